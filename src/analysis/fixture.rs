@@ -1,0 +1,89 @@
+//! A builder for the rows that unit tests judge.
+
+use std::sync::Arc;
+
+use super::state;
+use crate::model::*;
+
+pub const NOW: Time = Time::from_timestamp_nanos(1_798_900_000_000_000_000);
+
+pub struct Hpa {
+    pub autoscaler: Autoscaler,
+    pub target: TargetStatus,
+    pub rivals: Vec<Key>,
+}
+
+impl Hpa {
+    /// A healthy HPA for 2 to 10 replicas, settled at `count` with CPU on its 60% target.
+    pub fn at(count: u32) -> Self {
+        let autoscaler = Autoscaler {
+            key: Key::new(Kind::HorizontalPodAutoscaler, "shop", "web"),
+            uid: "uid".into(),
+            revision: Some(1),
+            api_version: "autoscaling/v2",
+            created: None,
+            target: TargetKey {
+                kind: TargetKind::new("apps/v1", "Deployment"),
+                namespace: "shop".into(),
+                name: "web".into(),
+            },
+            written: WrittenBounds { min: Some(2), max: Some(10) },
+            writers: Writers::default(),
+            metrics: vec![Metric::utilization("cpu", 60)],
+            behavior: None,
+            status: Status { current: count, desired: count, ..Status::default() },
+            owner: None,
+            particulars: Particulars::None,
+        };
+        Self { autoscaler, target: TargetStatus::Unknown, rivals: Vec::new() }
+            .target(count, count)
+            .cpu(60)
+            .condition(Condition::ABLE, true, "ReadyForNewScale")
+            .condition(Condition::ACTIVE, true, "ValidMetricFound")
+            .condition(Condition::LIMITED, false, "DesiredWithinRange")
+    }
+
+    pub fn with(mut self, change: impl FnOnce(&mut Autoscaler)) -> Self {
+        change(&mut self.autoscaler);
+        self
+    }
+
+    pub fn named(self, kind: Kind, name: &str) -> Self {
+        self.with(|hpa| {
+            hpa.key = Key::new(kind, "shop", name);
+            hpa.target.name = name.into();
+        })
+    }
+
+    pub fn bounds(self, min: u32, max: u32) -> Self {
+        self.with(|hpa| hpa.written = WrittenBounds { min: Some(min), max: Some(max) })
+    }
+
+    pub fn cpu(self, percent: impl Into<Option<u32>>) -> Self {
+        self.with(|hpa| hpa.metrics[0].current = percent.into().map(Quantity::whole))
+    }
+
+    pub fn metric(self, metric: Metric) -> Self {
+        self.with(|hpa| hpa.metrics.push(metric))
+    }
+
+    pub fn desired(self, desired: u32) -> Self {
+        self.with(|hpa| hpa.status.desired = desired)
+    }
+
+    pub fn target(self, requested: u32, ready: u32) -> Self {
+        Self { target: TargetStatus::Found(Replicas { requested, existing: requested, ready: Some(ready) }), ..self }
+    }
+
+    pub fn condition(self, kind: &str, holds: bool, reason: &str) -> Self {
+        self.with(|hpa| {
+            hpa.status.conditions.retain(|condition| condition.kind != kind);
+            let (kind, reason, message) = (kind.into(), reason.into(), "the controller's words".into());
+            hpa.status.conditions.push(Condition { kind, holds: Some(holds), reason, message, since: None });
+        })
+    }
+
+    pub fn row(self) -> Row {
+        state::assess(Arc::new(self.autoscaler), self.target, self.rivals, NOW)
+    }
+}

@@ -1,0 +1,4 @@
+//! `top` for Kubernetes autoscalers.
+
+pub mod analysis;
+pub mod model;

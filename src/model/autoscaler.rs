@@ -1,0 +1,124 @@
+use super::{Behavior, Bounds, Key, Kind, Metric, Owner, OwnerKind, TargetKey, Text, Time, WrittenBounds};
+
+/// An autoscaler of any kind, read through any API version.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Autoscaler {
+    pub key: Key,
+    pub uid: Text,
+    /// Its resource version, which tells whether this copy is from before or after a write.
+    pub revision: Option<u64>,
+    /// The version it was read through, which is also the one to write through.
+    pub api_version: &'static str,
+    pub created: Option<Time>,
+    pub target: TargetKey,
+    pub written: WrittenBounds,
+    pub writers: Writers,
+    /// In the spec's order.
+    pub metrics: Vec<Metric>,
+    pub behavior: Option<Box<Behavior>>,
+    pub status: Status,
+    pub owner: Option<Box<Owner>>,
+    pub particulars: Particulars,
+}
+
+/// What the controller last reported. Parts of it can be stale; `analysis` knows which.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Status {
+    /// The target's requested count when the last sync began.
+    pub current: u32,
+    pub desired: u32,
+    pub last_scaled: Option<Time>,
+    pub conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Condition {
+    pub kind: Text,
+    pub holds: Option<bool>,
+    pub reason: Text,
+    pub message: Text,
+    /// When `holds` last changed. A new reason alone does not move it.
+    pub since: Option<Time>,
+}
+
+/// Who last set each bound, from `managedFields`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Writers {
+    pub min: Option<Writer>,
+    pub max: Option<Writer>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Writer {
+    pub manager: Text,
+    pub time: Option<Time>,
+}
+
+/// What only one kind has.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Particulars {
+    #[default]
+    None,
+    ScaledObject {
+        paused: bool,
+        /// `idleReplicaCount`: where KEDA puts the target while no trigger is active.
+        idle: Option<u32>,
+        /// The name of its HPA, once KEDA has made one.
+        hpa: Option<Text>,
+    },
+    MachineAutoscaler {
+        /// `lastTargetRef`, when the operator has not yet moved to the target in the spec.
+        previous_target: Option<Text>,
+    },
+}
+
+impl Autoscaler {
+    pub fn bounds(&self) -> Bounds {
+        self.written.in_force(self.key.kind())
+    }
+
+    pub fn is_paused(&self) -> bool {
+        matches!(self.particulars, Particulars::ScaledObject { paused: true, .. })
+    }
+
+    /// The ScaledObject that this HPA works for, if any.
+    pub fn scaled_object(&self) -> Option<Key> {
+        let owner = self.owner.as_ref()?;
+        let by_keda = matches!(&owner.kind, OwnerKind::Controller(kind) if *kind == Kind::ScaledObject.name());
+        (by_keda && self.key.kind() == Kind::HorizontalPodAutoscaler)
+            .then(|| Key::new(Kind::ScaledObject, self.key.namespace().clone(), owner.name.clone()))
+    }
+}
+
+impl Status {
+    pub fn condition(&self, kind: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.kind == kind)
+    }
+
+    /// The condition of this kind, if it is `False`.
+    pub fn failed(&self, kind: &str) -> Option<&Condition> {
+        self.condition(kind).filter(|condition| condition.holds == Some(false))
+    }
+
+    pub fn reason(&self, kind: &str) -> &str {
+        self.condition(kind).map_or("", |condition| &condition.reason)
+    }
+
+    /// The condition at which the last sync gave up. All that follows it is left from an earlier sync.
+    pub fn stopped_at(&self) -> Option<&Condition> {
+        self.failed(Condition::ABLE).or_else(|| self.failed(Condition::ACTIVE))
+    }
+}
+
+impl Condition {
+    pub const ABLE: &str = "AbleToScale";
+    pub const ACTIVE: &str = "ScalingActive";
+    pub const LIMITED: &str = "ScalingLimited";
+    /// KEDA's verdict on a ScaledObject.
+    pub const READY: &str = "Ready";
+
+    pub fn is_metric_failure(&self) -> bool {
+        self.reason == "InvalidMetricSourceType"
+            || self.reason.starts_with("FailedGet") && self.reason.ends_with("Metric")
+    }
+}

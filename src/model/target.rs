@@ -1,0 +1,61 @@
+use std::fmt;
+
+use super::Text;
+
+/// The API group and kind of something that is scaled. Versions are views of one object.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TargetKind {
+    pub group: Text,
+    pub name: Text,
+}
+
+impl TargetKind {
+    pub fn new(api_version: &str, kind: &str) -> Self {
+        let group = match (api_version.split_once('/').map_or("", |(group, _)| group), kind) {
+            // Old manifests name these through `extensions`, or give no group at all.
+            ("" | "extensions", "Deployment" | "ReplicaSet" | "StatefulSet") => "apps",
+            (group, _) => group,
+        };
+        Self { group: group.into(), name: kind.into() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TargetKey {
+    pub kind: TargetKind,
+    pub namespace: Text,
+    pub name: Text,
+}
+
+impl fmt::Display for TargetKey {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.kind.name, self.name)
+    }
+}
+
+/// A target's own counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Replicas {
+    pub requested: u32,
+    pub existing: u32,
+    /// The scale subresource has no ready count, so a custom target may not either.
+    pub ready: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TargetStatus {
+    /// Not loaded yet, or it may not be read.
+    Unknown,
+    /// A complete list of its kind does not have it.
+    Missing,
+    Found(Replicas),
+}
+
+impl TargetStatus {
+    pub fn replicas(self) -> Option<Replicas> {
+        match self {
+            Self::Found(replicas) => Some(replicas),
+            Self::Unknown | Self::Missing => None,
+        }
+    }
+}
