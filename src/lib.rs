@@ -1,4 +1,7 @@
 //! `top` for Kubernetes autoscalers.
 
 pub mod analysis;
+pub mod fleet;
+pub mod history;
 pub mod model;
+pub mod source;

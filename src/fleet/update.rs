@@ -1,0 +1,82 @@
+use std::fmt;
+
+use chrono::Utc;
+
+use crate::model::{Autoscaler, Fault, Key, Kind, Replicas, Scope, Server, TargetKey, TargetKind, Text, Time};
+
+/// One piece of news from a cluster.
+#[derive(Clone, Debug)]
+pub enum Update {
+    /// Starts afresh in this scope. The notice says why it is not the one that was asked for.
+    Scope(Scope, Option<Text>),
+    Server(Server),
+    /// The API version through which HPAs are read.
+    HpaVersion(&'static str),
+    Autoscalers(Vec<Autoscaler>),
+    /// An autoscaler that exists but could not be decoded, and why.
+    Unreadable(Key, Text),
+    AutoscalerGone(Key),
+    /// Targets that exist, with their counts if those could be read.
+    Targets(Vec<(TargetKey, Option<Replicas>)>),
+    TargetGone(TargetKey),
+    Feed(Feed, Progress),
+}
+
+/// One list and its watch.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Feed {
+    pub subject: Subject,
+    /// `None` is the whole cluster.
+    pub namespace: Option<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Subject {
+    /// The liveness probe, which has no items.
+    Server,
+    Autoscalers(Kind),
+    Targets(TargetKind),
+}
+
+#[derive(Clone, Debug)]
+pub enum Progress {
+    /// A list begins. Whatever it has not mentioned by the next `Live` is gone.
+    Listing,
+    Live,
+    Failed {
+        fault: Fault,
+        /// The last moment at which the feed was known to be current.
+        since: Time,
+    },
+}
+
+impl Progress {
+    /// A failure that is noticed as it happens.
+    pub fn failed(fault: Fault) -> Self {
+        Self::Failed { fault, since: Utc::now() }
+    }
+}
+
+impl Feed {
+    pub const SERVER: Self = Self { subject: Subject::Server, namespace: None };
+
+    /// A kind of autoscaler that a cluster need not have.
+    pub fn is_add_on(&self) -> bool {
+        matches!(self.subject, Subject::Autoscalers(kind) if kind != Kind::HorizontalPodAutoscaler)
+    }
+
+    pub fn covers(&self, namespace: &Text) -> bool {
+        self.namespace.as_ref().is_none_or(|own| own == namespace)
+    }
+}
+
+impl fmt::Display for Feed {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.subject {
+            Subject::Server => formatter.write_str("the server")?,
+            Subject::Autoscalers(kind) => write!(formatter, "{}s", kind.name())?,
+            Subject::Targets(kind) => write!(formatter, "{}s", kind.name)?,
+        }
+        self.namespace.iter().try_for_each(|namespace| write!(formatter, " in {namespace}"))
+    }
+}

@@ -1,0 +1,144 @@
+//! What the dashboard and the commands need from a cluster, real or simulated.
+
+use async_trait::async_trait;
+use chrono::Utc;
+use tokio::sync::mpsc;
+
+use crate::{
+    fleet::{Fleet, Update},
+    model::{Autoscaler, Change, Event, Fault, Key, Kind, Scope, Text, Time, WrittenBounds},
+};
+
+#[async_trait]
+pub trait Source: Send + Sync {
+    fn identity(&self) -> &Identity;
+
+    /// Sends what the query matches and, if it is live, every change until the future is dropped.
+    async fn follow(&self, query: Query, sink: Sink);
+
+    /// Sends an autoscaler's manifest and events, and their changes, until the future is dropped.
+    /// The events include those of `worker`, the HPA behind a ScaledObject.
+    async fn inspect(&self, key: &Key, worker: Option<&Key>, sink: mpsc::Sender<Inspected>);
+
+    async fn cluster_id(&self) -> Result<ClusterId, Fault>;
+
+    async fn namespaces(&self) -> Result<Vec<Text>, Fault>;
+
+    /// The autoscaler as the server holds it now, or `None` if there is none.
+    async fn read(&self, key: &Key) -> Result<Option<Autoscaler>, Fault>;
+
+    /// Whether the user may edit this autoscaler, if the server will say.
+    async fn may_patch(&self, key: &Key) -> Option<bool>;
+
+    /// Sends both bounds in one write, which fails unless the change's guard holds.
+    async fn patch(&self, change: &Change, write: Write) -> Result<Patched, Fault>;
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Identity {
+    pub context: Text,
+    /// The server's URL, without credentials.
+    pub server: Text,
+    /// The namespace that the context names, if any.
+    pub namespace: Option<Text>,
+    /// The flags with which kubectl reaches the same cluster as the same user.
+    pub kubectl_flags: Vec<Text>,
+    pub is_demo: bool,
+    pub read_only: bool,
+}
+
+/// Tells clusters apart in the store, where a context's name would not: many are called `admin`.
+#[derive(Clone, Debug, Default)]
+pub struct ClusterId {
+    /// The UID of `kube-system`, if the user may read it.
+    pub uid: Option<Text>,
+    /// A digest of the server's URL, its CA and the context's name.
+    pub address: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    pub scope: Scope,
+    /// Where to look instead if `scope` is forbidden.
+    pub fallback: Option<Scope>,
+    pub labels: Option<String>,
+    /// Narrows the query to what is needed to judge one autoscaler. Others may come too.
+    pub name: Option<Name>,
+    pub live: bool,
+}
+
+impl Query {
+    pub fn named(namespace: Text, name: Name) -> Self {
+        Self { scope: Scope::one(namespace), name: Some(name), ..Self::default() }
+    }
+}
+
+/// An autoscaler as a command names it: `web` or `hpa/web`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name {
+    pub kind: Option<Kind>,
+    pub name: Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Write {
+    DryRun,
+    Real,
+}
+
+/// What the server made of a patch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Patched {
+    /// An admission webhook may store other bounds than those it was sent.
+    pub stored: WrittenBounds,
+    pub revision: Option<u64>,
+    pub warnings: Vec<Text>,
+}
+
+#[derive(Debug)]
+pub enum Inspected {
+    /// YAML, a line each.
+    Manifest(Result<Vec<Text>, Fault>),
+    /// Newest first.
+    Events(Result<Vec<Event>, Fault>),
+}
+
+pub type Updates = mpsc::Receiver<(Time, Update)>;
+
+/// Where a source sends its updates. It is bounded, so a fast list waits for a slow reader.
+#[derive(Clone)]
+pub struct Sink(mpsc::Sender<(Time, Update)>);
+
+impl Sink {
+    pub fn channel() -> (Self, Updates) {
+        let (sender, receiver) = mpsc::channel(32);
+        (Self(sender), receiver)
+    }
+
+    pub async fn send(&self, update: Update) {
+        self.send_at(Utc::now(), update).await;
+    }
+
+    pub async fn send_at(&self, time: Time, update: Update) {
+        // The reader only goes away together with the future that is sending.
+        let _ = self.0.send((time, update)).await;
+    }
+}
+
+/// Runs a query once, to its end.
+pub async fn snapshot(source: &dyn Source, query: Query) -> Fleet {
+    let (sink, mut updates) = Sink::channel();
+    let mut fleet = Fleet::default();
+    let collect = async {
+        while let Some((time, update)) = updates.recv().await {
+            fleet.apply(update, time);
+        }
+    };
+    tokio::join!(source.follow(Query { live: false, ..query }, sink), collect);
+    fleet
+}
+
+/// A manifest as [`Inspected::Manifest`] carries it.
+pub fn yaml_lines(manifest: &impl serde::Serialize) -> Vec<Text> {
+    serde_saphyr::to_string(manifest).unwrap_or_else(|error| error.to_string()).lines().map(Text::from).collect()
+}
