@@ -1,6 +1,7 @@
 //! `top` for Kubernetes autoscalers.
 
 pub mod analysis;
+pub mod cluster;
 pub mod fleet;
 pub mod history;
 pub mod model;

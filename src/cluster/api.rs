@@ -1,0 +1,189 @@
+//! The one door to the API server: every request gets a deadline, and every failure a cause.
+
+use std::{error::Error, iter, time::Duration};
+
+use bytes::Bytes;
+use http::{HeaderMap, Method, Request, StatusCode, header};
+use http_body_util::BodyExt;
+use kube::client::AuthError;
+use serde::{Deserialize, de::DeserializeOwned};
+use tokio::time::timeout;
+
+use super::stream::OBJECT_LIMIT;
+use crate::model::{Fault, FaultKind, Text};
+
+/// How long to wait for a sign of life from the server.
+#[derive(Clone, Copy, Debug)]
+pub enum Patience {
+    /// For small reads, which a healthy server answers at once.
+    Brief,
+    /// For whole lists, and for writes, which admission webhooks can hold up.
+    Long,
+    Exactly(Duration),
+}
+
+#[derive(Clone)]
+pub struct Api {
+    client: kube::Client,
+    server: Text,
+    request_timeout: Option<Duration>,
+    read_only: bool,
+}
+
+/// A response that is read as it arrives.
+pub struct Answer {
+    pub headers: HeaderMap,
+    body: kube::client::Body,
+    server: Text,
+    wait: Duration,
+}
+
+/// The body of a refusal, and of a watch's `ERROR` event.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Refusal {
+    code: u16,
+    message: Text,
+}
+
+impl Api {
+    pub fn new(
+        config: kube::Config,
+        server: Text,
+        request_timeout: Option<Duration>,
+        read_only: bool,
+    ) -> Result<Self, Fault> {
+        let client = kube::Client::try_from(config).map_err(|error| match error {
+            kube::Error::Auth(error) => login_fault(&error),
+            error => Fault::new(
+                FaultKind::Refused,
+                format!("cannot use the kubeconfig's settings for {server}: {}", root_cause(&error)),
+            ),
+        })?;
+        Ok(Self { client, server, request_timeout, read_only })
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Fault> {
+        self.open(path, Patience::Brief).await?.json().await
+    }
+
+    pub async fn open(&self, path: &str, patience: Patience) -> Result<Answer, Fault> {
+        self.send(Request::get(path), Vec::new(), patience).await
+    }
+
+    pub async fn send(
+        &self,
+        request: http::request::Builder,
+        body: Vec<u8>,
+        patience: Patience,
+    ) -> Result<Answer, Fault> {
+        let request = request.header(header::ACCEPT, "application/json").body(body.into());
+        let request = request.map_err(|error| Fault::new(FaultKind::Refused, error.to_string()))?;
+        if self.read_only && request.method() != Method::GET {
+            return Err(Fault::new(FaultKind::Refused, "scaletop is in read-only mode"));
+        }
+        let wait = match patience {
+            Patience::Brief => self.request_timeout.unwrap_or(Duration::from_secs(8)),
+            Patience::Long => self.request_timeout.unwrap_or(Duration::from_secs(45)),
+            Patience::Exactly(wait) => wait,
+        };
+        let sent = timeout(wait, self.client.send(request)).await.map_err(|_| silence(&self.server, wait))?;
+        let (head, body) = sent.map_err(|error| transport_fault(&self.server, &error))?.into_parts();
+        let answer = Answer { headers: head.headers, body, server: self.server.clone(), wait };
+        if head.status.is_success() {
+            return Ok(answer);
+        }
+        let refusal = answer.json().await.ok().filter(|refusal: &Refusal| !refusal.message.is_empty());
+        let message = refusal
+            .map_or_else(|| format!("{} answered {}", self.server, head.status).into(), |refusal| refusal.message);
+        Err(match head.status {
+            StatusCode::UNAUTHORIZED => {
+                Fault::new(FaultKind::Login, format!("{} refused the login: {message}", self.server))
+            }
+            status => Refusal { code: status.as_u16(), message }.into(),
+        })
+    }
+}
+
+impl Answer {
+    /// Changes how long the next pieces may take.
+    pub fn wait_for(self, wait: Duration) -> Self {
+        Self { wait, ..self }
+    }
+
+    /// The next piece of the body, or `None` at its end.
+    pub async fn chunk(&mut self) -> Result<Option<Bytes>, Fault> {
+        let frame = timeout(self.wait, self.body.frame()).await.map_err(|_| silence(&self.server, self.wait))?;
+        let frame = frame.transpose().map_err(|error| transport_fault(&self.server, &error))?;
+        Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
+    }
+
+    pub async fn json<T: DeserializeOwned>(mut self) -> Result<T, Fault> {
+        let mut body = Vec::new();
+        while let Some(chunk) = self.chunk().await? {
+            body.extend_from_slice(&chunk);
+            if body.len() > OBJECT_LIMIT {
+                return Err(super::stream::too_large());
+            }
+        }
+        serde_json::from_slice(&body).map_err(super::stream::garbled)
+    }
+}
+
+impl From<Refusal> for Fault {
+    fn from(Refusal { code, message }: Refusal) -> Self {
+        let kind = match code {
+            300..=399 => FaultKind::Garbled,
+            401 => FaultKind::Login,
+            403 => FaultKind::Forbidden,
+            404 => FaultKind::NotFound,
+            410 => FaultKind::Expired,
+            // A server restored from a backup is behind the version that a watch resumes from.
+            _ if message.contains("Too large resource version") => FaultKind::Expired,
+            429 | 500.. => FaultKind::Busy,
+            _ => FaultKind::Refused,
+        };
+        Self { kind, message }
+    }
+}
+
+fn silence(server: &str, wait: Duration) -> Fault {
+    Fault::new(FaultKind::NoAnswer, format!("no answer from {server} in {}", humantime::format_duration(wait)))
+}
+
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    iter::successors(Some(error), |error| (*error).source())
+}
+
+fn root_cause(error: &kube::Error) -> String {
+    causes(error).last().map(ToString::to_string).unwrap_or_default()
+}
+
+fn transport_fault(server: &str, error: &kube::Error) -> Fault {
+    if let Some(error) = causes(error).find_map(|cause| cause.downcast_ref::<AuthError>()) {
+        return login_fault(error);
+    }
+    let cause = root_cause(error);
+    let mut client_errors = causes(error).filter_map(|cause| cause.downcast_ref::<hyper_util::client::legacy::Error>());
+    if cause.contains("invalid peer certificate") {
+        Fault::new(FaultKind::Untrusted, format!("cannot trust {server}: {cause}"))
+    } else if client_errors.any(|error| error.is_connect()) {
+        let cause = if cause == "deadline has elapsed" { "timed out" } else { &cause };
+        Fault::new(FaultKind::Unreachable, format!("cannot connect to {server}: {cause}"))
+    } else {
+        Fault::new(FaultKind::NoAnswer, format!("lost the connection to {server}: {cause}"))
+    }
+}
+
+/// kube's own wording quotes a plugin's command line, environment and output, which hold secrets.
+fn login_fault(error: &AuthError) -> Fault {
+    let cause = match error {
+        AuthError::AuthExecRun { out, .. } => format!("the kubeconfig's login plugin failed ({})", out.status),
+        AuthError::AuthExecStart(error) => format!("cannot run the kubeconfig's login plugin: {error}"),
+        AuthError::AuthExecParse(_) | AuthError::AuthExec(_) => {
+            "the kubeconfig's login plugin gave no credential".to_owned()
+        }
+        error => error.to_string(),
+    };
+    Fault::new(FaultKind::Login, cause)
+}

@@ -1,0 +1,220 @@
+//! Decides which lists and watches a query needs, and runs them side by side.
+//!
+//! The HPAs are asked for at once, without discovery. Every other kind is read only once something
+//! shows that it is there: a target's kind by an autoscaler naming it, an add-on by the probe.
+
+use std::{
+    collections::HashSet,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use chrono::{TimeDelta, Utc};
+use itertools::Itertools;
+use tokio::{
+    sync::{mpsc, watch},
+    task::JoinSet,
+    time::sleep,
+};
+
+use super::{
+    Cluster,
+    api::{Api, Patience},
+    kinds,
+    resource::Selection,
+    server::{self, Groups},
+    targets,
+    watcher::{Extent, Seen},
+};
+use crate::{
+    fleet::{Feed, Progress, Subject, Update},
+    model::{Autoscaler, Fault, FaultKind, Key, Kind, Scope, Text},
+    source::{Query, Sink},
+};
+
+/// The time between probes, and the time each may take: silence shows within twice this.
+const PROBE: Duration = Duration::from_secs(5);
+/// A pause between probes this long means that the machine slept, and its connections may be dead.
+const SLEPT: TimeDelta = TimeDelta::seconds(20);
+
+struct Follower {
+    api: Api,
+    url: Text,
+    query: Query,
+    sink: Sink,
+    reconnect: watch::Sender<()>,
+    running: Mutex<HashSet<Feed>>,
+    start: mpsc::UnboundedSender<Feed>,
+}
+
+/// The query's scope is forbidden, and it has a fallback.
+struct FallBack(Scope);
+
+pub async fn run(cluster: &Cluster, mut query: Query, sink: Sink) {
+    let mut notice = None;
+    while let Err(FallBack(scope)) = run_in_scope(cluster, query.clone(), notice, sink.clone()).await {
+        notice = Some(format!("Showing {scope}: you may not list autoscalers in {}.", query.scope).into());
+        query = Query { scope, fallback: None, ..query };
+    }
+}
+
+async fn run_in_scope(cluster: &Cluster, query: Query, notice: Option<Text>, sink: Sink) -> Result<(), FallBack> {
+    sink.send(Update::Scope(query.scope.clone(), notice)).await;
+    let (start, mut wanted) = mpsc::unbounded_channel();
+    let (api, url, reconnect) = (cluster.api.clone(), cluster.identity.server.clone(), cluster.reconnect.clone());
+    let follower = Arc::new(Follower { api, url, query, sink, reconnect, running: Mutex::default(), start });
+    follower.want_autoscalers(Kind::HorizontalPodAutoscaler).await;
+    follower.want(Feed::SERVER).await;
+
+    let mut tasks = JoinSet::new();
+    loop {
+        tokio::select! {
+            biased;
+            Some(feed) = wanted.recv() => drop(tasks.spawn(follower.clone().run(feed))),
+            ended = tasks.join_next() => match ended {
+                None => return Ok(()),
+                Some(Ok(Ok(()))) => {}
+                Some(Ok(Err(fall_back))) => {
+                    tasks.shutdown().await;
+                    return Err(fall_back);
+                }
+                // A feed that died must not leave its rows on screen as if they were live.
+                Some(Err(error)) => std::panic::resume_unwind(error.into_panic()),
+            },
+        }
+    }
+}
+
+impl Follower {
+    fn running(&self) -> MutexGuard<'_, HashSet<Feed>> {
+        self.running.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn want(&self, feed: Feed) {
+        if self.running().insert(feed.clone()) {
+            self.sink.send(Update::Feed(feed.clone(), Progress::Listing)).await;
+            let _ = self.start.send(feed);
+        }
+    }
+
+    async fn want_autoscalers(&self, kind: Kind) {
+        for namespace in self.query.scope.parts() {
+            self.want(Feed { subject: Subject::Autoscalers(kind), namespace }).await;
+        }
+    }
+
+    async fn run(self: Arc<Self>, feed: Feed) -> Result<(), FallBack> {
+        let extent = if self.query.live { Extent::Live(self.reconnect.subscribe()) } else { Extent::Once };
+        let selection = Selection { namespace: feed.namespace.clone(), ..Selection::default() };
+        match &feed.subject {
+            Subject::Server => self.probe().await,
+            Subject::Targets(kind) => targets::follow(&self.api, kind, selection, extent, &self.sink).await,
+            Subject::Autoscalers(kind) => {
+                let selection = Selection { labels: self.query.labels.clone(), ..selection };
+                self.autoscalers(*kind, &feed, selection, extent).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn autoscalers(&self, kind: Kind, feed: &Feed, selection: Selection, extent: Extent) -> Result<(), FallBack> {
+        let mut watcher = kinds::watch(&self.api, kind, selection, extent);
+        let mut fallback = self.query.fallback.clone().filter(|_| !feed.is_add_on());
+        while let Some((seen, version)) = watcher.next().await {
+            match &seen {
+                Seen::Items(items) => {
+                    let kinds: Vec<_> =
+                        items.iter().flatten().map(|autoscaler| &autoscaler.target.kind).dedup().collect();
+                    for kind in kinds {
+                        self.want(Feed { subject: Subject::Targets(kind.clone()), namespace: feed.namespace.clone() })
+                            .await;
+                    }
+                }
+                Seen::Progress(Progress::Listing) if !feed.is_add_on() => {
+                    fallback = None;
+                    self.sink.send(Update::HpaVersion(version)).await;
+                }
+                Seen::Progress(Progress::Failed { fault, .. }) => match (fault.kind, &fallback) {
+                    (FaultKind::Forbidden, Some(scope)) => return Err(FallBack(scope.clone())),
+                    // Its CRD is gone. The probe starts this feed again if it comes back.
+                    (FaultKind::NotFound, _) if feed.is_add_on() => {
+                        report(feed, kind, seen, &self.sink).await;
+                        self.running().remove(feed);
+                        break;
+                    }
+                    _ => {}
+                },
+                Seen::Gone(_) | Seen::Progress(_) => {}
+            }
+            report(feed, kind, seen, &self.sink).await;
+        }
+        Ok(())
+    }
+
+    /// Asks for the API groups again and again: one small request that shows both that the server
+    /// is there and which add-ons it has. A watch cannot tell a quiet cluster from a dead network.
+    async fn probe(&self) {
+        let (mut last_answer, mut healthy, mut identified) = (Utc::now(), false, false);
+        let mut patience = Patience::Brief;
+        let mut was_down = false;
+        loop {
+            let answer = match Groups::read(&self.api, patience).await {
+                _ if healthy && Utc::now() - last_answer > SLEPT => {
+                    Err(Fault::new(FaultKind::NoAnswer, "scaletop was not running"))
+                }
+                Err(fault) if fault.kind == FaultKind::Forbidden => Ok(Groups::default()),
+                answer => answer,
+            };
+            match answer {
+                Ok(groups) => {
+                    last_answer = Utc::now();
+                    if std::mem::take(&mut was_down) {
+                        self.reconnect.send_replace(());
+                    }
+                    for kind in Kind::ALL
+                        .into_iter()
+                        .filter(|kind| kinds::versions(*kind).iter().any(|version| groups.serves(version)))
+                    {
+                        self.want_autoscalers(kind).await;
+                    }
+                    if !std::mem::replace(&mut healthy, true) {
+                        self.sink.send(Update::Feed(Feed::SERVER, Progress::Live)).await;
+                    }
+                    if !identified && let Ok(server) = server::identify(&self.api, &self.url, &groups).await {
+                        identified = true;
+                        self.sink.send(Update::Server(server)).await;
+                    }
+                }
+                Err(fault) => {
+                    // It may come back upgraded.
+                    (healthy, identified, was_down) = (false, false, true);
+                    let silent = fault.kind == FaultKind::NoAnswer;
+                    self.sink.send(Update::Feed(Feed::SERVER, Progress::Failed { fault, since: last_answer })).await;
+                    if silent {
+                        self.reconnect.send_replace(());
+                    }
+                }
+            }
+            if !self.query.live {
+                return;
+            }
+            patience = Patience::Exactly(PROBE);
+            sleep(if healthy { PROBE } else { PROBE.mul_f64(0.2 + fastrand::f64() / 5.0) }).await;
+        }
+    }
+}
+
+/// Passes on what a watcher of autoscalers has seen.
+pub async fn report(feed: &Feed, kind: Kind, seen: Seen<Autoscaler>, sink: &Sink) {
+    match seen {
+        Seen::Items(items) => {
+            let (autoscalers, odd): (Vec<_>, Vec<_>) = items.into_iter().partition_result();
+            sink.send(Update::Autoscalers(autoscalers)).await;
+            for odd in odd {
+                sink.send(Update::Unreadable(Key::new(kind, odd.head.namespace, odd.head.name), odd.cause)).await;
+            }
+        }
+        Seen::Gone(head) => sink.send(Update::AutoscalerGone(Key::new(kind, head.namespace, head.name))).await,
+        Seen::Progress(progress) => sink.send(Update::Feed(feed.clone(), progress)).await,
+    }
+}

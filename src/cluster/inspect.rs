@@ -1,0 +1,129 @@
+//! One autoscaler's manifest and events, watched only while someone is looking at them.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use futures::{StreamExt, stream};
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::sync::mpsc::Sender;
+
+use super::{
+    api::Api,
+    kinds,
+    resource::{Resource, Selection},
+    stream::{Head, garbled},
+    watcher::{Extent, Seen, Watcher},
+};
+use crate::{
+    fleet::Progress,
+    model::{Event, Key, Text, Time},
+    source::{Inspected, yaml_lines},
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct WireEvent {
+    metadata: Head,
+    r#type: Text,
+    reason: Text,
+    message: Text,
+    count: Option<u32>,
+    last_timestamp: Option<Time>,
+    /// Writers of the newer events API leave the two fields above empty.
+    event_time: Option<Time>,
+    series: Option<Series>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Series {
+    count: Option<u32>,
+    last_observed_time: Option<Time>,
+}
+
+pub async fn run(api: &Api, key: &Key, worker: Option<&Key>, extent: Extent, sink: Sender<Inspected>) {
+    let keys: Vec<_> = [key].into_iter().chain(worker).collect();
+    tokio::join!(manifest(api, key, extent.clone(), &sink), events(api, &keys, extent, &sink));
+}
+
+async fn manifest(api: &Api, key: &Key, extent: Extent, sink: &Sender<Inspected>) {
+    let kind = key.kind();
+    let mut watcher =
+        Watcher::<Value>::new(api, kinds::resources(kind), Selection::named(key.namespace(), key.name()), extent);
+    while let Some(seen) = watcher.next().await {
+        let manifest = match seen {
+            Seen::Items(mut items) => match items.pop() {
+                Some(Ok(Value::Object(mut object))) => {
+                    // The items of a list do not say what they are.
+                    object.insert("apiVersion".to_owned(), kinds::versions(kind)[watcher.served()].into());
+                    object.insert("kind".to_owned(), kind.name().into());
+                    object
+                        .get_mut("metadata")
+                        .and_then(Value::as_object_mut)
+                        .and_then(|metadata| metadata.remove("managedFields"));
+                    Ok(yaml_lines(&object))
+                }
+                Some(Err(odd)) => Err(garbled(odd.cause)),
+                _ => continue,
+            },
+            // An outage leaves the last manifest, which the header then calls stale.
+            Seen::Progress(Progress::Failed { fault, .. }) if fault.is_denial() => Err(fault),
+            Seen::Gone(_) | Seen::Progress(_) => continue,
+        };
+        let _ = sink.send(Inspected::Manifest(manifest)).await;
+    }
+}
+
+async fn events(api: &Api, keys: &[&Key], extent: Extent, sink: &Sender<Inspected>) {
+    let mut streams = Vec::new();
+    for (index, key) in keys.iter().enumerate() {
+        let fields =
+            vec![("involvedObject.kind", key.kind().name().into()), ("involvedObject.name", key.name().clone())];
+        let selection = Selection { namespace: Some(key.namespace().clone()), labels: None, fields };
+        let watcher = Watcher::<WireEvent>::new(api, vec![Resource::new("v1", "events")], selection, extent.clone());
+        streams.push(
+            stream::unfold(watcher, move |mut watcher| async move { Some(((index, watcher.next().await?), watcher)) })
+                .boxed(),
+        );
+    }
+
+    let mut news = stream::select_all(streams);
+    let mut known = BTreeMap::new();
+    while let Some((index, seen)) = news.next().await {
+        match seen {
+            Seen::Items(items) => known.extend(
+                items.into_iter().flatten().map(|wire| ((index, wire.metadata.name.clone()), Event::from(wire))),
+            ),
+            Seen::Gone(head) => drop(known.remove(&(index, head.name))),
+            Seen::Progress(Progress::Live) => {}
+            Seen::Progress(Progress::Listing) => {
+                known.retain(|(source, _), _| *source != index);
+                continue;
+            }
+            Seen::Progress(Progress::Failed { fault, .. }) => {
+                if known.is_empty() || fault.is_denial() {
+                    let _ = sink.send(Inspected::Events(Err(fault))).await;
+                }
+                continue;
+            }
+        }
+        // Times are in whole seconds, but a name ends in the event's first time in nanoseconds.
+        let mut events: Vec<Event> = known.values().rev().cloned().collect();
+        events.sort_by_key(|event| Reverse(event.last_seen));
+        let _ = sink.send(Inspected::Events(Ok(events))).await;
+    }
+}
+
+impl From<WireEvent> for Event {
+    fn from(wire: WireEvent) -> Self {
+        let (count, last_observed) =
+            wire.series.map_or((None, None), |series| (series.count, series.last_observed_time));
+        Self {
+            last_seen: last_observed.or(wire.last_timestamp).or(wire.event_time),
+            is_warning: wire.r#type == "Warning",
+            reason: wire.reason,
+            message: wire.message,
+            count: count.or(wire.count).unwrap_or(1),
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! An autoscaler's `metadata`. Only the labels and annotations named here are decoded at all.
+
+use memchr::memmem;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use crate::model::{
+    Autoscaler, Key, Kind, Owner, OwnerKind, Particulars, Status, TargetKey, Text, Time, Writer, Writers, WrittenBounds,
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Metadata {
+    name: Text,
+    pub namespace: Text,
+    uid: Text,
+    resource_version: Text,
+    creation_timestamp: Option<Time>,
+    labels: Labels,
+    pub annotations: Annotations,
+    owner_references: Vec<OwnerReference>,
+    managed_fields: Vec<ManagedFields>,
+}
+
+#[derive(Default, Deserialize)]
+struct Labels {
+    #[serde(rename = "app.kubernetes.io/instance")]
+    instance: Option<Text>,
+    #[serde(rename = "kustomize.toolkit.fluxcd.io/name")]
+    kustomization: Option<Text>,
+    #[serde(rename = "kustomize.toolkit.fluxcd.io/reconcile")]
+    flux_reconcile: Option<Text>,
+    #[serde(rename = "kustomize.toolkit.fluxcd.io/ssa")]
+    flux_apply: Option<Text>,
+    #[serde(rename = "helm.toolkit.fluxcd.io/name")]
+    helm_release: Option<Text>,
+    #[serde(rename = "helm.toolkit.fluxcd.io/driftDetection")]
+    drift_detection: Option<Text>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Annotations {
+    // JSON for what an older HPA version has no field for.
+    #[serde(rename = "autoscaling.alpha.kubernetes.io/metrics")]
+    pub metrics: Option<String>,
+    #[serde(rename = "autoscaling.alpha.kubernetes.io/current-metrics")]
+    pub current_metrics: Option<String>,
+    #[serde(rename = "autoscaling.alpha.kubernetes.io/conditions")]
+    pub conditions: Option<String>,
+    #[serde(rename = "autoscaling.alpha.kubernetes.io/behavior")]
+    pub behavior: Option<String>,
+
+    #[serde(rename = "autoscaling.keda.sh/paused")]
+    pub paused: Option<Text>,
+    #[serde(rename = "autoscaling.keda.sh/paused-replicas")]
+    pub paused_replicas: Option<Text>,
+
+    #[serde(rename = "argocd.argoproj.io/tracking-id")]
+    argo_tracking_id: Option<Text>,
+    #[serde(rename = "kustomize.toolkit.fluxcd.io/reconcile")]
+    flux_reconcile: Option<Text>,
+    #[serde(rename = "kustomize.toolkit.fluxcd.io/ssa")]
+    flux_apply: Option<Text>,
+    #[serde(rename = "helm.toolkit.fluxcd.io/driftDetection")]
+    drift_detection: Option<Text>,
+    #[serde(rename = "meta.helm.sh/release-name")]
+    helm_release: Option<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct OwnerReference {
+    kind: Text,
+    name: Text,
+    controller: Option<bool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ManagedFields {
+    manager: Text,
+    time: Option<Time>,
+    #[serde(rename = "fieldsV1", deserialize_with = "owned_bounds")]
+    owns: [bool; 2],
+}
+
+/// Whether a field set holds min and max. Searching its text spares building a tree to throw away.
+fn owned_bounds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[bool; 2], D::Error> {
+    let fields = <&RawValue>::deserialize(deserializer)?.get().as_bytes();
+    Ok([b"\"f:minReplica", b"\"f:maxReplica"].map(|name| memmem::find(fields, name).is_some()))
+}
+
+impl Metadata {
+    /// An autoscaler with what every kind has, and nothing else yet.
+    pub fn into_autoscaler(
+        self,
+        kind: Kind,
+        api_version: &'static str,
+        target: TargetKey,
+        written: WrittenBounds,
+    ) -> Autoscaler {
+        Autoscaler {
+            owner: self.owner(kind).map(Box::new),
+            writers: Writers { min: self.writer(0), max: self.writer(1) },
+            key: Key::new(kind, self.namespace, self.name),
+            uid: self.uid,
+            revision: self.resource_version.parse().ok(),
+            api_version,
+            created: self.creation_timestamp,
+            target,
+            written,
+            metrics: Vec::new(),
+            behavior: None,
+            status: Status::default(),
+            particulars: Particulars::None,
+        }
+    }
+
+    fn writer(&self, bound: usize) -> Option<Writer> {
+        let latest = self.managed_fields.iter().filter(|fields| fields.owns[bound]).max_by_key(|fields| fields.time)?;
+        Some(Writer { manager: latest.manager.clone(), time: latest.time })
+    }
+
+    /// KEDA and Knative copy labels and annotations down to their HPAs, so references come first.
+    fn owner(&self, kind: Kind) -> Option<Owner> {
+        let (labels, annotations) = (&self.labels, &self.annotations);
+        let says = |marks: [&Option<Text>; 2], word: &str| {
+            marks.into_iter().flatten().any(|mark| mark.eq_ignore_ascii_case(word))
+        };
+        let owner = |kind, name: &Text, exempt| Some(Owner { kind, name: name.clone(), exempt });
+
+        if let Some(reference) = self.owner_references.iter().find(|reference| reference.controller == Some(true)) {
+            let kind = if reference.kind == "PodAutoscaler" {
+                OwnerKind::Knative
+            } else {
+                OwnerKind::Controller(reference.kind.clone())
+            };
+            owner(kind, &reference.name, false)
+        } else if let Some(app) = self.argo_app(kind) {
+            owner(OwnerKind::ArgoCd, &app, false)
+        } else if let Some(name) = &labels.helm_release {
+            owner(
+                OwnerKind::FluxHelmRelease,
+                name,
+                says([&labels.drift_detection, &annotations.drift_detection], "disabled"),
+            )
+        } else if let Some(name) = &labels.kustomization {
+            let apply = [&labels.flux_apply, &annotations.flux_apply];
+            let exempt = says([&labels.flux_reconcile, &annotations.flux_reconcile], "disabled")
+                || says(apply, "IfNotPresent")
+                || says(apply, "Ignore");
+            owner(OwnerKind::FluxKustomization, name, exempt)
+        } else {
+            owner(OwnerKind::Helm, annotations.helm_release.as_ref()?, false)
+        }
+    }
+
+    fn argo_app(&self, kind: Kind) -> Option<Text> {
+        match &self.annotations.argo_tracking_id {
+            // An id that names another object was only copied here.
+            Some(id) => id
+                .strip_suffix(&format!(":{}/{}:{}/{}", kind.group(), kind.name(), self.namespace, self.name))
+                .map(Text::from),
+            // Many tools set the instance label, so it counts only where Argo CD has also written.
+            None => self
+                .labels
+                .instance
+                .clone()
+                .filter(|_| self.managed_fields.iter().any(|fields| fields.manager.starts_with("argocd"))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn metadata(mut fields: Value) -> Metadata {
+        (fields["namespace"], fields["name"]) = ("shop".into(), "web".into());
+        serde_json::from_str(&fields.to_string()).unwrap()
+    }
+
+    fn owner(fields: Value) -> Option<String> {
+        let owner = metadata(fields).owner(Kind::HorizontalPodAutoscaler)?;
+        Some(format!("{owner}{}", if owner.exempt { ", exempt" } else { "" }))
+    }
+
+    #[test]
+    fn owners_are_told_by_their_marks() {
+        let tracking = |name| json!({"argocd.argoproj.io/tracking-id": format!("store:autoscaling/HorizontalPodAutoscaler:shop/{name}")});
+        let instance = json!({"app.kubernetes.io/instance": "store"});
+        let helm = json!({"meta.helm.sh/release-name": "store"});
+        let flux = json!({"kustomize.toolkit.fluxcd.io/name": "apps"});
+        let reference = |kind, controller| json!([{"kind": kind, "name": "boss", "controller": controller}]);
+        for (fields, expected) in [
+            (json!({}), None),
+            (json!({"annotations": tracking("web")}), Some("Argo CD app store")),
+            (json!({"annotations": tracking("other")}), None),
+            (json!({"labels": instance}), None),
+            (
+                json!({"labels": instance, "managedFields": [{"manager": "argocd-controller"}]}),
+                Some("Argo CD app store"),
+            ),
+            (json!({"annotations": helm}), Some("Helm release store")),
+            (
+                json!({"annotations": helm, "labels": {"helm.toolkit.fluxcd.io/name": "store"}}),
+                Some("Flux HelmRelease store"),
+            ),
+            (json!({"labels": flux}), Some("Flux Kustomization apps")),
+            (
+                json!({"labels": flux, "annotations": {"kustomize.toolkit.fluxcd.io/ssa": "IfNotPresent"}}),
+                Some("Flux Kustomization apps, exempt"),
+            ),
+            (
+                json!({"annotations": helm, "ownerReferences": reference("PodAutoscaler", true)}),
+                Some("Knative revision boss"),
+            ),
+            (json!({"ownerReferences": reference("Widget", true)}), Some("Widget boss")),
+            (json!({"ownerReferences": reference("Widget", false)}), None),
+        ] {
+            assert_eq!(owner(fields.clone()).as_deref(), expected, "{fields}");
+        }
+    }
+
+    #[test]
+    fn each_bound_has_its_own_writer() {
+        let metadata = metadata(json!({"managedFields": [
+            {"manager": "helm", "time": "2027-01-01T00:00:00Z", "fieldsV1": {"f:spec": {"f:minReplicas": {}}}},
+            {"manager": "kubectl", "time": "2027-01-01T01:00:00Z", "fieldsV1": {"f:spec": {"f:maxReplicas": {}}}},
+            {"manager": "controller", "time": "2027-01-01T02:00:00Z", "fieldsV1": {"f:status": {}}},
+        ]}));
+        assert_eq!([0, 1].map(|bound| metadata.writer(bound).unwrap().manager), ["helm", "kubectl"]);
+    }
+}

@@ -1,0 +1,92 @@
+//! A real cluster: connect, discover, watch and patch. The API's wire shapes end here.
+
+mod api;
+mod connect;
+mod follow;
+mod inspect;
+mod kinds;
+mod lookup;
+mod patch;
+mod resource;
+mod server;
+mod stream;
+mod targets;
+mod watcher;
+
+use async_trait::async_trait;
+use serde_json::Value;
+use tokio::sync::{mpsc, watch};
+
+use api::Api;
+pub use connect::Options;
+use resource::{Resource, Selection};
+use stream::Headed;
+use watcher::{Extent, Watcher};
+
+use crate::{
+    model::{Autoscaler, Change, Fault, Key, Text},
+    source::{ClusterId, Identity, Inspected, Patched, Query, Sink, Source, Write},
+};
+
+pub struct Cluster {
+    api: Api,
+    identity: Identity,
+    address: String,
+    /// The liveness probe tells every watch through this when to open a new connection.
+    reconnect: watch::Sender<()>,
+}
+
+impl Cluster {
+    /// Reads the kubeconfig and runs its login plugin, if any. The server is not contacted yet.
+    pub async fn connect(options: &Options) -> anyhow::Result<Self> {
+        let (config, identity) = connect::configure(options).await?;
+        let address = connect::address(&config, &identity);
+        let api = Api::new(config, identity.server.clone(), options.request_timeout, options.read_only)?;
+        Ok(Self { api, identity, address, reconnect: watch::Sender::new(()) })
+    }
+}
+
+#[async_trait]
+impl Source for Cluster {
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    async fn follow(&self, query: Query, sink: Sink) {
+        match &query.name {
+            Some(name) => lookup::run(&self.api, name, &query, &sink).await,
+            None => follow::run(self, query, sink).await,
+        }
+    }
+
+    async fn inspect(&self, key: &Key, worker: Option<&Key>, sink: mpsc::Sender<Inspected>) {
+        inspect::run(&self.api, key, worker, Extent::Live(self.reconnect.subscribe()), sink).await;
+    }
+
+    async fn cluster_id(&self) -> Result<ClusterId, Fault> {
+        let uid = match self.api.get::<Value>("/api/v1/namespaces/kube-system").await {
+            Ok(namespace) => namespace["metadata"]["uid"].as_str().map(Text::from),
+            Err(fault) if fault.is_denial() => None,
+            Err(fault) => return Err(fault),
+        };
+        Ok(ClusterId { uid, address: self.address.clone() })
+    }
+
+    async fn namespaces(&self) -> Result<Vec<Text>, Fault> {
+        let resource = Resource::new("v1", "namespaces");
+        let mut watcher = Watcher::<Headed>::new(&self.api, vec![resource], Selection::default(), Extent::Once);
+        Ok(watcher.collect().await?.into_iter().flatten().map(|namespace| namespace.metadata.name).collect())
+    }
+
+    async fn read(&self, key: &Key) -> Result<Option<Autoscaler>, Fault> {
+        lookup::read(&self.api, key).await
+    }
+
+    async fn may_patch(&self, key: &Key) -> Option<bool> {
+        patch::is_allowed(&self.api, key).await
+    }
+
+    async fn patch(&self, change: &Change, write: Write) -> Result<Patched, Fault> {
+        patch::send(&self.api, change, write).await
+    }
+}

@@ -1,0 +1,97 @@
+//! What the server is: its API groups, version and distribution.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::api::{Api, Patience};
+use crate::model::{Distribution, Fault, Server, Text};
+
+const OPENSHIFT_CONFIG: &str = "config.openshift.io/v1";
+
+/// The answer to `/apis`. Unlike full discovery, it never waits on an aggregated API.
+#[derive(Default, Deserialize)]
+pub struct Groups {
+    groups: Vec<Group>,
+}
+
+#[derive(Deserialize)]
+struct Group {
+    versions: Option<Vec<GroupVersion>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct GroupVersion {
+    group_version: Text,
+}
+
+impl Groups {
+    pub async fn read(api: &Api, patience: Patience) -> Result<Self, Fault> {
+        api.open("/apis", patience).await?.json().await
+    }
+
+    pub fn serves(&self, api_version: &str) -> bool {
+        self.groups
+            .iter()
+            .flat_map(|group| group.versions.iter().flatten())
+            .any(|version| version.group_version == api_version)
+    }
+}
+
+pub async fn identify(api: &Api, url: &str, groups: &Groups) -> Result<Server, Fault> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Version {
+        git_version: Text,
+    }
+
+    let full = api.get::<Version>("/version").await?.git_version;
+    let version = full.trim_start_matches('v').split(['-', '+']).next().unwrap_or_default().into();
+    // OpenShift also runs on each cloud, so it is looked for first.
+    if groups.serves(OPENSHIFT_CONFIG) {
+        return Ok(Server { distribution: Distribution::OpenShift, version, release: openshift_release(api).await });
+    }
+    Ok(Server { distribution: distribution(&full, url), version, release: None })
+}
+
+/// The last release that was fully applied; `status.desired` may be an upgrade in progress.
+async fn openshift_release(api: &Api) -> Option<Text> {
+    let cluster: Value = api.get(&format!("/apis/{OPENSHIFT_CONFIG}/clusterversions/version")).await.ok()?;
+    let completed = cluster["status"]["history"].as_array()?.iter().find(|entry| entry["state"] == "Completed")?;
+    completed["version"].as_str().map(Text::from)
+}
+
+fn distribution(git_version: &str, url: &str) -> Distribution {
+    let marks = [
+        ("-eks-", Distribution::Eks),
+        ("-gke.", Distribution::Gke),
+        ("+k3s", Distribution::K3s),
+        ("+rke2", Distribution::Rke2),
+    ];
+    let on_azure =
+        || url.parse::<http::Uri>().is_ok_and(|url| url.host().is_some_and(|host| host.ends_with(".azmk8s.io")));
+    match marks.into_iter().find(|(mark, _)| git_version.contains(mark)) {
+        Some((_, distribution)) => distribution,
+        None if on_azure() => Distribution::Aks,
+        None => Distribution::Kubernetes,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn distributions_are_told_by_version_and_host() {
+        for (version, url, expected) in [
+            ("v1.34.1-eks-113cf36", "https://10.0.0.1", Distribution::Eks),
+            ("v1.33.5-gke.1080000", "https://10.0.0.1", Distribution::Gke),
+            ("v1.34.1+k3s1", "https://localhost:6443", Distribution::K3s),
+            ("v1.34.1+rke2r1", "https://localhost:6443", Distribution::Rke2),
+            ("v1.34.1", "https://shop-1a2b.hcp.westeurope.azmk8s.io:443", Distribution::Aks),
+            ("v1.34.1", "https://example.com/x.azmk8s.io", Distribution::Kubernetes),
+        ] {
+            assert_eq!(distribution(version, url), expected, "{version} at {url}");
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Any other kind with a scale subresource, such as an Argo Rollout.
+//!
+//! Its CRD says which fields the subresource reads, and a watch then gives the counts for free.
+//! Where the CRD may not be read, `/scale` is asked once for each object and again when it changes.
+
+use std::time::Duration;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResourceList};
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::time::sleep;
+
+use super::{Reporter, Workload};
+use crate::{
+    cluster::{
+        api::Api,
+        resource::{Resource, Selection, escape, group_path},
+        stream::{Head, Item},
+        watcher::{Extent, PAUSE_AFTER_DENIAL, Seen, Watcher},
+    },
+    fleet::Progress,
+    model::{Fault, FaultKind, Replicas, TargetKind},
+};
+
+const SCALE_REQUESTS_AT_ONCE: usize = 8;
+/// How soon a kind that was not there, or did not answer, is looked for again.
+const RETRY: Duration = Duration::from_secs(10);
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Object {
+    metadata: Head,
+    spec: Value,
+    status: Value,
+}
+
+/// JSON pointers below `spec` and `status`.
+struct Paths {
+    requested: String,
+    existing: String,
+    /// The schema has `status.readyReplicas`, so an object without it has none ready.
+    has_ready: bool,
+}
+
+pub async fn follow(api: &Api, reporter: &Reporter<'_>, selection: Selection, extent: Extent) {
+    while let Err(fault) = attempt(api, reporter, selection.clone(), extent.clone()).await {
+        let pause = if fault.kind == FaultKind::Forbidden { PAUSE_AFTER_DENIAL } else { RETRY };
+        reporter.progress(Progress::failed(fault)).await;
+        if !matches!(extent, Extent::Live(_)) {
+            return;
+        }
+        sleep(pause).await;
+    }
+}
+
+async fn attempt(api: &Api, reporter: &Reporter<'_>, selection: Selection, extent: Extent) -> Result<(), Fault> {
+    let resource = discover(api, reporter.kind).await?;
+    let paths = paths(api, reporter.kind, &resource).await;
+    let mut watcher = Watcher::<Object>::new(api, vec![resource.clone()], selection, extent);
+    while let Some(seen) = watcher.next().await {
+        match (seen, &paths) {
+            // The CRD may come back with another version or other paths.
+            (Seen::Progress(Progress::Failed { fault, .. }), _) if fault.kind == FaultKind::NotFound => {
+                return Err(fault);
+            }
+            (Seen::Items(items), None) => {
+                let requests = stream::iter(items).map(|item| ask_scale(api, &resource, item));
+                let counted = requests.buffered(SCALE_REQUESTS_AT_ONCE).try_collect().await?;
+                reporter.report(Seen::Items(counted), |counted| counted).await;
+            }
+            (seen, paths) => {
+                let counts = |object: Object| {
+                    let counts = paths.as_ref().and_then(|paths| paths.read(&object));
+                    (object.metadata, counts)
+                };
+                reporter.report(seen, counts).await;
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn discover(api: &Api, kind: &TargetKind) -> Result<Resource, Fault> {
+    let absent = || Fault::new(FaultKind::NotFound, format!("the server has no {} that can be scaled", kind.name));
+    let versions = match kind.group.as_str() {
+        "" => vec!["v1".to_owned()],
+        "." | ".." => return Err(absent()),
+        group => match api.get::<APIGroup>(&format!("/apis/{}", escape(group))).await {
+            Ok(group) => group.versions.into_iter().map(|version| version.group_version).collect(),
+            Err(fault) => return Err(if fault.kind == FaultKind::NotFound { absent() } else { fault }),
+        },
+    };
+    for api_version in versions {
+        let resources = api.get::<APIResourceList>(&group_path(&api_version)).await?.resources;
+        let scalable = |plural: &str| resources.iter().any(|other| other.name.strip_suffix("/scale") == Some(plural));
+        if let Some(found) = resources
+            .iter()
+            .find(|resource| resource.kind == *kind.name && resource.namespaced && scalable(&resource.name))
+        {
+            return Ok(Resource::new(&api_version, &found.name));
+        }
+    }
+    Err(absent())
+}
+
+async fn paths(api: &Api, kind: &TargetKind, resource: &Resource) -> Option<Paths> {
+    let definitions = Resource::new("apiextensions.k8s.io/v1", "customresourcedefinitions");
+    let definition: Value =
+        api.get(&definitions.object(None, &format!("{}.{}", resource.plural, kind.group))).await.ok()?;
+    let served = resource.api_version.rsplit('/').next()?;
+    let version = definition["spec"]["versions"].as_array()?.iter().find(|version| version["name"] == served)?;
+    let pointer = |field: &str, root| {
+        Some(version["subresources"]["scale"][field].as_str()?.strip_prefix(root)?.replace('.', "/"))
+    };
+    Some(Paths {
+        requested: pointer("specReplicasPath", ".spec")?,
+        existing: pointer("statusReplicasPath", ".status")?,
+        has_ready: version.pointer("/schema/openAPIV3Schema/properties/status/properties/readyReplicas").is_some(),
+    })
+}
+
+impl Paths {
+    fn read(&self, object: &Object) -> Option<Replicas> {
+        Some(Replicas {
+            requested: count(&object.spec, &self.requested)?,
+            existing: count(&object.status, &self.existing).unwrap_or(0),
+            ready: object.ready().or(self.has_ready.then_some(0)),
+        })
+    }
+}
+
+impl Object {
+    fn ready(&self) -> Option<u32> {
+        count(&self.status, "/readyReplicas")
+    }
+}
+
+fn count(value: &Value, pointer: &str) -> Option<u32> {
+    value.pointer(pointer)?.as_u64()?.try_into().ok()
+}
+
+async fn ask_scale(
+    api: &Api,
+    resource: &Resource,
+    item: Item<Object>,
+) -> Result<Item<(Head, Option<Replicas>)>, Fault> {
+    let object = match item {
+        Ok(object) => object,
+        Err(odd) => return Ok(Err(odd)),
+    };
+    let url = resource.object(Some(&object.metadata.namespace), &object.metadata.name) + "/scale";
+    let counts = match api.get::<Workload>(&url).await {
+        Ok(scale) => Some(Replicas {
+            requested: scale.spec.replicas.unwrap_or(0),
+            existing: scale.status.replicas.unwrap_or(0),
+            ready: object.ready(),
+        }),
+        // It has just been deleted, or it has no value at its replicas path, which answers 500.
+        Err(fault) if matches!(fault.kind, FaultKind::NotFound | FaultKind::Busy) => None,
+        Err(fault) => return Err(fault),
+    };
+    Ok(Ok((object.metadata, counts)))
+}
