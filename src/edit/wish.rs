@@ -1,0 +1,161 @@
+//! What the user typed, and the change that it means for one autoscaler.
+
+use std::str::FromStr;
+
+use crate::model::{Autoscaler, Bounds, Change, Particulars, WrittenBounds};
+
+/// A bound as typed: `12`, `+2` or `-1`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Amount {
+    Exactly(u32),
+    By(i64),
+}
+
+impl FromStr for Amount {
+    type Err = String;
+
+    /// The error completes a sentence that begins with the bound's name.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        let digits = text.strip_prefix(['+', '-']).unwrap_or(text);
+        if text.is_empty() {
+            return Err("is empty".to_owned());
+        }
+        if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Err("is not a whole number".to_owned());
+        }
+        let count = digits.parse::<u32>().ok().filter(|count| *count <= Bounds::LARGEST).ok_or_else(too_large)?;
+        Ok(match text.as_bytes()[0] {
+            b'+' => Self::By(count.into()),
+            b'-' => Self::By(-i64::from(count)),
+            _ => Self::Exactly(count),
+        })
+    }
+}
+
+fn too_large() -> String {
+    format!("is too large: the most is {}", Bounds::LARGEST)
+}
+
+/// `None` leaves a bound as it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Wish {
+    min: Option<Amount>,
+    max: Option<Amount>,
+}
+
+impl Wish {
+    /// Reads what was typed for min and for max.
+    pub fn parse([min, max]: &[Option<String>; 2]) -> Result<Self, String> {
+        let amount = |name, text: &Option<String>| {
+            text.as_deref().map(str::parse).transpose().map_err(|reason| format!("{name} {reason}"))
+        };
+        Ok(Self { min: amount("min", min)?, max: amount("max", max)? })
+    }
+
+    /// The change, `None` if there is none to make, or why it cannot be made.
+    ///
+    /// These are the rules that a server may fail to enforce: KEDA's and OpenShift's webhooks let
+    /// everything through while they are down. Whether an HPA's min may be 0 is for the dry run.
+    pub fn change(self, autoscaler: &Autoscaler) -> Result<Option<Change>, String> {
+        if let Some(owner) = autoscaler.scaled_object() {
+            return Err(format!(
+                "its bounds belong to ScaledObject {}, which cannot be read; KEDA would undo an edit here",
+                owner.name()
+            ));
+        }
+        let (written, old) = (autoscaler.written, autoscaler.bounds());
+        let new = Bounds { min: resolve("min", self.min, old.min)?, max: resolve("max", self.max, old.max)? };
+        if new == old {
+            return Ok(None);
+        }
+        if new.max == 0 {
+            return Err("max must be at least 1".to_owned());
+        }
+        if new.min > new.max {
+            return Err(format!("min {} is above max {}", new.min, new.max));
+        }
+        if let Particulars::ScaledObject { idle, .. } = autoscaler.particulars
+            && new.min != old.min
+        {
+            if let Some(idle) = idle.filter(|idle| *idle >= new.min) {
+                return Err(format!("min must be above the idleReplicaCount of {idle}"));
+            }
+            if new.min == 0 && autoscaler.metrics.iter().all(|metric| metric.source.is_resource()) {
+                return Err("min must be at least 1: CPU and memory triggers cannot wake a target from zero".to_owned());
+            }
+        }
+        // A field that is absent stays absent unless its value changes.
+        let min = if new.min == old.min { written.min } else { Some(new.min) };
+        let max = if new.max == old.max { written.max } else { Some(new.max) };
+        Ok(Some(Change::of(autoscaler, WrittenBounds { min, max })))
+    }
+}
+
+fn resolve(name: &str, amount: Option<Amount>, old: u32) -> Result<u32, String> {
+    match amount {
+        None => Ok(old),
+        Some(Amount::Exactly(count)) => Ok(count),
+        Some(Amount::By(step)) => match u32::try_from(i64::from(old) + step) {
+            Ok(count) if count <= Bounds::LARGEST => Ok(count),
+            _ if step < 0 => Err(format!("{name} cannot be negative: {old} less {}", -step)),
+            _ => Err(format!("{name} {}", too_large())),
+        },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{analysis::fixture::Hpa, model::Kind};
+
+    fn wish(hpa: &Hpa, min: &str, max: &str) -> Result<String, String> {
+        let change =
+            Wish::parse(&[min, max].map(|text| (text != "keep").then(|| text.to_owned())))?.change(&hpa.autoscaler)?;
+        Ok(change.map(|change| change.to_string()).unwrap_or_default())
+    }
+
+    #[test]
+    fn amounts_are_absolute_or_relative() {
+        let hpa = Hpa::at(2);
+        assert_eq!(wish(&hpa, "004", " 20 ").unwrap(), "min 2 → 4, max 10 → 20");
+        assert_eq!(wish(&hpa, "-1", "+5").unwrap(), "min 2 → 1, max 10 → 15");
+        assert_eq!(wish(&hpa, "keep", "2147483647").unwrap(), "max 10 → ∞");
+        assert_eq!(wish(&hpa, "+0", "10").unwrap(), "");
+    }
+
+    #[test]
+    fn each_refusal_names_its_reason() {
+        for (min, max, reason) in [
+            ("11", "keep", "min 11 is above max 10"),
+            ("0", "0", "max must be at least 1"),
+            ("", "keep", "min is empty"),
+            ("1.5", "keep", "min is not a whole number"),
+            ("+", "keep", "min is not a whole number"),
+            ("-3", "keep", "min cannot be negative: 2 less 3"),
+            ("keep", "2147483648", "max is too large: the most is 2147483647"),
+            ("keep", "99999999999999999999999", "max is too large: the most is 2147483647"),
+            ("keep", "+2147483647", "max is too large: the most is 2147483647"),
+        ] {
+            assert_eq!(wish(&Hpa::at(2), min, max).unwrap_err(), reason);
+        }
+    }
+
+    #[test]
+    fn a_scaled_objects_absent_bound_stays_absent() {
+        let so = Hpa::at(2).named(Kind::ScaledObject, "web").with(|so| so.written = WrittenBounds::default());
+        let change = Wish { min: Some(Amount::Exactly(0)), max: Some(Amount::By(1)) }.change(&so.autoscaler);
+        assert_eq!(change.unwrap().unwrap().to, WrittenBounds { min: None, max: Some(101) });
+    }
+
+    #[test]
+    fn kedas_rules_for_zero_are_checked_here() {
+        let so = |idle| {
+            Hpa::at(2)
+                .named(Kind::ScaledObject, "web")
+                .with(|so| so.particulars = Particulars::ScaledObject { paused: false, idle, hpa: None })
+        };
+        assert!(wish(&so(Some(0)), "0", "keep").unwrap_err().contains("idleReplicaCount"));
+        assert!(wish(&so(None), "0", "keep").unwrap_err().contains("CPU and memory triggers"));
+    }
+}
