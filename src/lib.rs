@@ -2,6 +2,7 @@
 
 pub mod analysis;
 pub mod cluster;
+pub mod demo;
 pub mod edit;
 pub mod fleet;
 pub mod history;

@@ -1,0 +1,170 @@
+//! The demo's fleet: an online shop some minutes into a flash sale.
+
+use std::f64::consts::TAU;
+
+use chrono::TimeDelta;
+
+use super::{PAST, workload::Workload};
+use crate::model::*;
+
+/// A load that swings by `size` once in each `period` of minutes, with a little unevenness.
+fn wave(minute: f64, period: f64, size: f64) -> f64 {
+    size * ((minute / period * TAU).sin() + 0.2 * (minute / period * TAU * 3.7).sin())
+}
+
+/// From 0 to 1 between two minutes.
+fn ramp(minute: f64, from: f64, to: f64) -> f64 {
+    ((minute - from) / (to - from)).clamp(0.0, 1.0)
+}
+
+pub fn all(now: Time) -> Vec<Workload> {
+    let app = |name, min, max, load| workload(Kind::HorizontalPodAutoscaler, name, [min, max], load, now);
+    let consumer = |name, min, max, load, trigger, target| {
+        workload(Kind::ScaledObject, name, [min, max], load, now).metrics([average(
+            MetricSource::External,
+            trigger,
+            target,
+        )])
+    };
+    let cpu = |target| Metric::utilization("cpu", target);
+    let memory = |target| average(MetricSource::Resource, "memory", target);
+    let requests = |target| average(MetricSource::Pods, "requests", target);
+    vec![
+        app("shop/checkout", 2, 10, |t| {
+            3.2 + wave(t, 31.0, 0.7) + 21.5 * ramp(t, -24.0, -2.0).powi(2) + wave(t, 1.3, 0.15)
+        })
+        .owned(OwnerKind::ArgoCd, "shop"),
+        app("shop/cart", 2, 12, |t| 4.0 + wave(t, 37.0, 1.6))
+            .with(|app| app.blind_from = -9.0)
+            .owned(OwnerKind::ArgoCd, "shop"),
+        app("shop/storefront", 4, 40, |t| 12.0 + wave(t, 47.0, 3.0) + 14.0 * ramp(t, -26.0, -6.0))
+            .metrics([cpu(65), requests("120")]),
+        app("shop/catalog", 3, 20, |t| 7.0 + wave(t, 23.0, 2.5) + 3.0 * ramp(t, -20.0, -8.0))
+            .metrics([cpu(70), memory("1536Mi")]),
+        app("shop/recommendations", 2, 24, |t| {
+            6.0 + wave(t, 40.0, 1.0) + 9.0 * ramp(t, -0.3, -0.2) + wave(t.max(0.0), 9.0, 3.0)
+        })
+        .with(|app| app.sluggishness = 3),
+        app("shop/reviews", 2, 8, |t| 0.9 + wave(t, 13.0, 0.2)),
+        app("payments/gateway", 3, 12, |t| 6.0 + 6.9 * ramp(t, -35.0, -12.0))
+            .metrics([requests("250"), cpu(60)])
+            .owned(OwnerKind::FluxKustomization, "payments"),
+        app("payments/fraud-check", 2, 16, |t| {
+            4.0 + wave(t, 60.0, 0.8) + 7.0 * (ramp(t, -12.0, -9.0) - ramp(t, -3.0, -2.0))
+        })
+        .slow_down(900)
+        .owned(OwnerKind::FluxKustomization, "payments"),
+        app("payments/ledger", 3, 3, |t| 2.2 + wave(t, 17.0, 0.4))
+            .with(|app| app.autoscaler.target.kind.name = "StatefulSet".into()),
+        app("search/query", 3, 30, |t| 11.0 + wave(t, 29.0, 5.0))
+            .metrics([requests("400"), cpu(75)])
+            .owned(OwnerKind::Helm, "search"),
+        app("search/indexer", 1, 16, |t| 2.0 + 11.0 * (ramp(t, -44.0, -38.0) - ramp(t, -5.1, -5.05)))
+            .metrics([memory("2Gi")])
+            .with(|app| app.sluggishness = 6),
+        app("search/suggest-v1", 2, 6, |_| 2.0).with(|app| app.replicas = None),
+        app("search/suggest", 2, 12, |t| 2.6 + wave(t, 7.0, 1.0)).with(|app| {
+            (app.autoscaler.created, app.first_sync) =
+                (Some(now - TimeDelta::seconds(10)), now + TimeDelta::minutes(2));
+            app.autoscaler.status = Status::default();
+        }),
+        app("platform/ingress", 3, 18, |t| 6.0 + wave(t, 41.0, 1.5) + 4.0 * ramp(t, -25.0, -10.0))
+            .owned(OwnerKind::Helm, "ingress"),
+        app("platform/auth", 2, 10, |t| 3.5 + wave(t, 19.0, 1.2)).metrics([cpu(50)]),
+        app("platform/dns", 2, 6, |t| 1.1 + wave(t, 11.0, 0.2)).metrics([average(
+            MetricSource::Resource,
+            "cpu",
+            "250m",
+        )]),
+        app("platform/thumbnails", 1, Bounds::LARGEST, |t| 4.0 + wave(t, 16.0, 2.5))
+            .owned(OwnerKind::Knative, "thumbnails-00012"),
+        app("platform/legacy-api", 2, 6, |_| 0.0)
+            .with(|app| app.replicas = Some(Replicas { requested: 0, existing: 0, ready: Some(0) })),
+        consumer(
+            "jobs/mailer",
+            0,
+            20,
+            |t| 9.0 * (ramp(t, -58.0, -52.0) - ramp(t, -46.0, -41.0)) + 4.0 * (ramp(t, 3.0, 4.0) - ramp(t, 8.0, 9.0)),
+            "queue",
+            "10",
+        ),
+        consumer("jobs/orders", 1, 30, |t| 4.0 + wave(t, 14.0, 1.5) + 12.0 * ramp(t, -22.0, -5.0), "kafka-lag", "500"),
+        consumer("jobs/exports", 1, 8, |_| 1.0, "backlog", "25").with(Workload::pause),
+        workload(Kind::MachineAutoscaler, "nodes/workers-1a", [2, 12], |t| 3.5 + 4.0 * ramp(t, -22.0, -6.0), now)
+            .metrics([]),
+    ]
+}
+
+fn average(source: MetricSource, name: &str, target: &str) -> Metric {
+    Metric::new(source, name, Aim::AverageValue, Quantity::parse(target))
+}
+
+fn workload(kind: Kind, path: &str, [min, max]: [u32; 2], load: fn(f64) -> f64, now: Time) -> Workload {
+    let (namespace, name) = path.split_once('/').unwrap_or_default();
+    let (api_version, target, particulars) = match kind {
+        Kind::HorizontalPodAutoscaler => {
+            ("autoscaling/v2", TargetKind::new("apps/v1", "Deployment"), Particulars::None)
+        }
+        Kind::ScaledObject => (
+            "keda.sh/v1alpha1",
+            TargetKind::new("apps/v1", "Deployment"),
+            Particulars::ScaledObject { paused: false, idle: None, hpa: None },
+        ),
+        Kind::MachineAutoscaler => (
+            "autoscaling.openshift.io/v1beta1",
+            TargetKind::new("machine.openshift.io/v1beta1", "MachineSet"),
+            Particulars::MachineAutoscaler { previous_target: None },
+        ),
+    };
+    let count = (load(-PAST.num_minutes() as f64).ceil() as u32).clamp(min, max);
+    let last_scaled = (kind != Kind::MachineAutoscaler).then(|| now - TimeDelta::hours(5 * name.len() as i64));
+    let autoscaler = Autoscaler {
+        key: Key::new(kind, namespace, name),
+        uid: path.into(),
+        revision: Some(1),
+        api_version,
+        created: Some(now - TimeDelta::days(9 * path.len() as i64)),
+        target: TargetKey { kind: target, namespace: namespace.into(), name: name.into() },
+        written: WrittenBounds { min: Some(min), max: Some(max) },
+        writers: Writers::default(),
+        metrics: vec![Metric::utilization("cpu", 60)],
+        behavior: None,
+        status: Status { last_scaled, ..Status::default() },
+        owner: None,
+        particulars,
+    };
+    Workload {
+        autoscaler,
+        replicas: Some(Replicas { requested: count, existing: count, ready: Some(count) }),
+        load,
+        blind_from: f64::INFINITY,
+        first_sync: now - PAST,
+        sluggishness: 1,
+        events: Vec::new(),
+        recommendations: Default::default(),
+    }
+}
+
+impl Workload {
+    fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    fn metrics(self, metrics: impl Into<Vec<Metric>>) -> Self {
+        self.with(|app| app.autoscaler.metrics = metrics.into())
+    }
+
+    fn owned(self, kind: OwnerKind, name: &str) -> Self {
+        self.with(|app| app.autoscaler.owner = Some(Owner { kind, name: name.into(), exempt: false }.into()))
+    }
+
+    fn slow_down(self, window: u32) -> Self {
+        let rules = |window| Rules {
+            window: Some(window),
+            policies: vec![Policy { unit: PolicyUnit::Percent, value: 100, period: 15 }],
+            ..Rules::default()
+        };
+        self.with(|app| app.autoscaler.behavior = Some(Behavior { up: rules(0), down: rules(window) }.into()))
+    }
+}

@@ -1,0 +1,204 @@
+//! A simulated cluster. From [`Update`] on, it goes through the same code as a real one.
+
+mod cast;
+mod manifest;
+mod workload;
+
+use std::{
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use chrono::{TimeDelta, Utc};
+use itertools::Itertools;
+use tokio::{sync::mpsc, time::sleep};
+
+use workload::{SYNC, Workload};
+
+use crate::{
+    fleet::{Feed, Progress, Subject, Update},
+    model::{Autoscaler, Change, Distribution, Fault, FaultKind, Key, Kind, Scope, Server, Text, Time},
+    source::{ClusterId, Identity, Inspected, Patched, Query, Sink, Source, Write, yaml_lines},
+};
+
+/// How much has already happened when the demo opens. The first minutes only settle it.
+const PAST: TimeDelta = TimeDelta::minutes(66);
+const POLL: Duration = Duration::from_millis(200);
+
+pub struct Demo {
+    identity: Identity,
+    world: Mutex<World>,
+}
+
+struct World {
+    opened: Time,
+    synced: Time,
+    workloads: Vec<Workload>,
+}
+
+impl Demo {
+    pub fn new(now: Time, read_only: bool) -> Self {
+        let identity = Identity {
+            context: Text::literal("prod-eu"),
+            server: Text::literal("the simulation"),
+            kubectl_flags: vec![Text::literal("--context=scaletop-demo")],
+            namespace: None,
+            is_demo: true,
+            read_only,
+        };
+        Self { identity, world: Mutex::new(World { opened: now, synced: now - PAST, workloads: cast::all(now) }) }
+    }
+
+    /// Everything that a real cluster would have sent by `now`, had it been watched all along.
+    pub fn opening(&self, scope: &Scope, now: Time) -> Vec<(Time, Update)> {
+        let mut world = self.world();
+        let server = Server { distribution: Distribution::Eks, version: Text::literal("1.35.4"), release: None };
+        let targets = world
+            .workloads
+            .iter()
+            .map(|workload| workload.autoscaler.target.kind.clone())
+            .unique()
+            .map(Subject::Targets);
+        let subjects =
+            Kind::ALL.map(Subject::Autoscalers).into_iter().chain(targets).chain([Subject::Server]).collect_vec();
+        let feeds = |progress: Progress| {
+            subjects
+                .iter()
+                .map(move |subject| Update::Feed(Feed { subject: subject.clone(), namespace: None }, progress.clone()))
+        };
+
+        let start = world.synced;
+        let mut updates =
+            vec![Update::Scope(scope.clone(), None), Update::Server(server), Update::HpaVersion("autoscaling/v2")];
+        updates.extend(feeds(Progress::Listing).chain(world.updates(scope)).chain(feeds(Progress::Live)));
+        let mut updates = updates.into_iter().map(|update| (start, update)).collect_vec();
+        while world.sync(now) {
+            updates.extend(world.updates(scope).map(|update| (world.synced, update)));
+        }
+        updates
+    }
+
+    fn world(&self) -> MutexGuard<'_, World> {
+        self.world.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn with<T>(&self, key: &Key, work: impl FnOnce(&mut Workload) -> T) -> Option<T> {
+        self.world().workloads.iter_mut().find(|workload| workload.autoscaler.key == *key).map(work)
+    }
+}
+
+impl World {
+    /// Runs the next sync, if it is due by `now`.
+    fn sync(&mut self, now: Time) -> bool {
+        let due = self.synced + SYNC <= now;
+        if due {
+            self.synced += SYNC;
+            let minute = (self.synced - self.opened).num_seconds() as f64 / 60.0;
+            self.workloads.iter_mut().for_each(|workload| workload.sync(self.synced, minute));
+        }
+        due
+    }
+
+    fn updates(&self, scope: &Scope) -> [Update; 2] {
+        let shown = self
+            .workloads
+            .iter()
+            .filter(|workload| workload.exists(self.synced) && scope.contains(workload.autoscaler.key.namespace()));
+        let targets =
+            shown.clone().filter_map(|workload| Some((workload.autoscaler.target.clone(), Some(workload.replicas?))));
+        [
+            Update::Targets(targets.collect()),
+            Update::Autoscalers(shown.map(|workload| workload.autoscaler.clone()).collect()),
+        ]
+    }
+}
+
+#[async_trait]
+impl Source for Demo {
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    async fn follow(&self, query: Query, sink: Sink) {
+        for (time, update) in self.opening(&query.scope, Utc::now()) {
+            sink.send_at(time, update).await;
+        }
+        if !query.live {
+            return;
+        }
+        loop {
+            sleep(POLL).await;
+            let updates = {
+                let mut world = self.world();
+                while world.sync(Utc::now()) {}
+                world.updates(&query.scope)
+            };
+            for update in updates {
+                sink.send(update).await;
+            }
+        }
+    }
+
+    async fn inspect(&self, key: &Key, _worker: Option<&Key>, sink: mpsc::Sender<Inspected>) {
+        while let Some((manifest, events)) =
+            self.with(key, |workload| (manifest::of(&workload.autoscaler), workload.events.clone()))
+        {
+            let _ = sink.send(Inspected::Manifest(Ok(yaml_lines(&manifest)))).await;
+            let _ = sink.send(Inspected::Events(Ok(events))).await;
+            sleep(Duration::from_secs(1)).await;
+        }
+    }
+
+    async fn cluster_id(&self) -> Result<ClusterId, Fault> {
+        Ok(ClusterId::default())
+    }
+
+    async fn namespaces(&self) -> Result<Vec<Text>, Fault> {
+        Ok(self.world().workloads.iter().map(|workload| workload.autoscaler.key.namespace().clone()).collect())
+    }
+
+    async fn read(&self, key: &Key) -> Result<Option<Autoscaler>, Fault> {
+        Ok(self.with(key, |workload| workload.autoscaler.clone()))
+    }
+
+    async fn may_patch(&self, _key: &Key) -> Option<bool> {
+        Some(!self.identity.read_only)
+    }
+
+    async fn patch(&self, change: &Change, write: Write) -> Result<Patched, Fault> {
+        let refuse = |message: &str| Err(Fault::new(FaultKind::Refused, message));
+        let patch = |workload: &mut Workload| {
+            if self.identity.read_only || !change.guard_holds(&workload.autoscaler) {
+                return refuse("the patch does not apply");
+            }
+            if change.key.kind() == Kind::HorizontalPodAutoscaler && change.after().min == 0 {
+                return refuse("spec.minReplicas: Invalid value: 0: must be greater than or equal to 1");
+            }
+            if write == Write::Real {
+                workload.set_bounds(change.to, "scaletop", Utc::now());
+            }
+            Ok(Patched { stored: change.to, revision: workload.autoscaler.revision, warnings: Vec::new() })
+        };
+        self.with(&change.key, patch).unwrap_or_else(|| refuse("not found"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{analysis::fixture::NOW, fleet::Fleet, model::State};
+
+    #[test]
+    fn every_state_is_on_show_for_the_first_seconds() {
+        for seconds in [0, 5, 10, 20] {
+            let mut fleet = Fleet::default();
+            for (time, update) in Demo::new(NOW, false).opening(&Scope::All, NOW + TimeDelta::seconds(seconds)) {
+                fleet.apply(update, time);
+            }
+            let absent =
+                State::ALL.into_iter().filter(|state| fleet.rows().all(|row| row.state != *state)).collect_vec();
+            assert_eq!(absent, [], "after {seconds} seconds");
+        }
+    }
+}
