@@ -1,6 +1,16 @@
 //! `top` for Kubernetes autoscalers.
+//!
+//! ```text
+//! API server ─▶ cluster ─▶ Update ─▶ fleet ─▶ analysis ─▶ app ─▶ ui ─▶ terminal
+//!       demo ─────────────────┘        └────▶ history ─────┴───▶ cli ─▶ stdout
+//! API server ◀─ cluster ◀─ edit plan ◀─ app or cli
+//! ```
+//!
+//! The library exists for the binary, its tests and its benchmarks. It is not a stable interface.
 
 pub mod analysis;
+pub mod app;
+pub mod cli;
 pub mod cluster;
 pub mod demo;
 pub mod edit;
@@ -8,3 +18,4 @@ pub mod fleet;
 pub mod history;
 pub mod model;
 pub mod source;
+pub mod ui;

@@ -1,0 +1,75 @@
+//! What `/` matches.
+
+use crate::model::Row;
+
+/// Words that must all be found, in any letter case. `a|b` is either, and `!a` must not be found.
+#[derive(Debug, Default)]
+pub struct Filter {
+    text: String,
+    terms: Vec<Term>,
+}
+
+#[derive(Debug)]
+struct Term {
+    wanted: bool,
+    any_of: Vec<String>,
+}
+
+impl Filter {
+    pub fn new(text: &str) -> Self {
+        let term = |word: &str| {
+            let any_of: Vec<_> = word
+                .trim_start_matches('!')
+                .split('|')
+                .filter(|part| !part.is_empty())
+                .map(str::to_lowercase)
+                .collect();
+            (!any_of.is_empty()).then_some(Term { wanted: !word.starts_with('!'), any_of })
+        };
+        Self { text: text.to_owned(), terms: text.split_whitespace().filter_map(term).collect() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Looks in `namespace/name`, the state, `hpa/name` and the target's name.
+    pub fn matches(&self, row: &Row) -> bool {
+        if self.terms.is_empty() {
+            return true;
+        }
+        let key = row.key();
+        let parts = [
+            key.namespace(),
+            "/",
+            key.name(),
+            " ",
+            row.state.name(),
+            " ",
+            key.kind().short_name(),
+            "/",
+            key.name(),
+            " ",
+            &row.autoscaler.target.name,
+        ];
+        let text = parts.concat();
+        self.terms.iter().all(|term| term.any_of.iter().any(|part| text.contains(part)) == term.wanted)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::fixture::Hpa;
+
+    #[test]
+    fn words_alternatives_and_negation() {
+        let row = Hpa::at(2).row();
+        for text in ["", "WEB", "shop/w", "steady shop", "cart|web", "!capped", "hpa/", "!", "web|"] {
+            assert!(Filter::new(text).matches(&row), "{text}");
+        }
+        for text in ["cart", "web capped", "!shop", "!cart|web", "so/"] {
+            assert!(!Filter::new(text).matches(&row), "{text}");
+        }
+    }
+}

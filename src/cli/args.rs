@@ -1,0 +1,229 @@
+//! The command line. Flags that kubectl has are spelt and read as kubectl does.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::{
+    Args, Parser, Subcommand, ValueEnum,
+    builder::{FalseyValueParser, PossibleValuesParser},
+};
+use itertools::Itertools;
+
+use crate::{
+    cluster::Options,
+    edit::EntryId,
+    model::{Kind, Scope, Text},
+    source::{Identity, Name, Query},
+    ui::Theme,
+};
+
+/// top for Kubernetes autoscalers
+///
+/// With no command, opens the dashboard. Press ? there for its keys.
+#[derive(Parser)]
+#[command(name = "scaletop", version, max_term_width = 100)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
+    /// The dashboard's colours
+    #[arg(long, default_value = "dark", ignore_case = true, value_parser = PossibleValuesParser::new(Theme::names()))]
+    pub theme: String,
+
+    #[command(flatten)]
+    pub cluster: ClusterFlags,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print the table once
+    Get {
+        /// NAME, hpa/NAME, so/NAME or ma/NAME
+        #[arg(value_parser = name)]
+        name: Option<Name>,
+
+        #[arg(short, long, value_enum, ignore_case = true, default_value_t = Format::Table)]
+        output: Format,
+    },
+    /// Change an autoscaler's min, max or both
+    #[command(group = clap::ArgGroup::new("bounds").required(true).multiple(true))]
+    Set {
+        /// NAME, hpa/NAME, so/NAME or ma/NAME
+        #[arg(value_parser = name)]
+        name: Name,
+
+        /// A count, or a step such as +2 or -1
+        #[arg(long, value_name = "N", group = "bounds", allow_hyphen_values = true)]
+        min: Option<String>,
+
+        /// A count, or a step such as +2 or -1
+        #[arg(long, value_name = "N", group = "bounds", allow_hyphen_values = true)]
+        max: Option<String>,
+
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Reverse your last edit to this cluster; run it again for the one before
+    Undo {
+        /// Reverse this edit from `scaletop edits` instead
+        id: Option<EntryId>,
+
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// List your edits to this cluster, and which are still in force
+    Edits {
+        #[arg(short, long, value_enum, ignore_case = true, default_value_t = Format::Table)]
+        output: Format,
+    },
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Consent {
+    /// Print the review and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+
+    /// Apply without asking
+    #[arg(short, long)]
+    pub yes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Table,
+    Wide,
+    Json,
+    Yaml,
+    Csv,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Cluster")]
+pub struct ClusterFlags {
+    /// Use a simulated cluster
+    #[arg(long, global = true, conflicts_with_all = ["kubeconfig", "context", "labels"])]
+    pub demo: bool,
+
+    /// Send the cluster nothing but reads. SCALETOP_READ_ONLY=1 does the same
+    #[arg(long, global = true, visible_alias = "readonly", env = "SCALETOP_READ_ONLY", hide_env = true, value_parser = FalseyValueParser::new())]
+    pub read_only: bool,
+
+    /// The kubeconfig to use, instead of $KUBECONFIG or ~/.kube/config
+    #[arg(long, global = true, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+
+    /// The kubeconfig context to use
+    #[arg(long, global = true, value_name = "NAME")]
+    context: Option<String>,
+
+    /// Look in this namespace; may repeat
+    #[arg(short, long = "namespace", global = true, value_name = "NAME", value_parser = Scope::parse_namespace)]
+    namespaces: Vec<Text>,
+
+    /// Look in every namespace
+    #[arg(short = 'A', long, global = true)]
+    all_namespaces: bool,
+
+    /// Only autoscalers with these labels, such as team=shop
+    #[arg(short = 'l', long = "selector", global = true, value_name = "SELECTOR")]
+    labels: Option<String>,
+
+    /// Impersonate this user
+    #[arg(long = "as", global = true, value_name = "USER")]
+    impersonate: Option<String>,
+
+    /// Impersonate this group; may repeat
+    #[arg(long = "as-group", global = true, value_name = "GROUP", requires = "impersonate")]
+    impersonate_groups: Vec<String>,
+
+    /// How long to wait for an answer, such as 30s; 0 waits without limit
+    #[arg(long, global = true, value_name = "TIME", value_parser = timeout)]
+    request_timeout: Option<Duration>,
+}
+
+impl ClusterFlags {
+    pub fn options(&self) -> Options {
+        Options {
+            kubeconfig: self.kubeconfig.clone(),
+            context: self.context.clone().filter(|context| !context.is_empty()),
+            impersonate: self.impersonate.clone(),
+            impersonate_groups: self.impersonate_groups.clone(),
+            request_timeout: self.request_timeout,
+            read_only: self.read_only,
+        }
+    }
+
+    /// For a view of many: the flags' namespaces, else the context's, else all that may be seen.
+    pub fn query(&self, identity: &Identity) -> Query {
+        let (scope, fallback) = match (&identity.namespace, &self.namespaces[..]) {
+            _ if self.all_namespaces => (Scope::All, None),
+            (None, []) => (Scope::All, Some(Scope::one("default"))),
+            (Some(namespace), []) => (Scope::one(namespace.clone()), None),
+            (_, namespaces) => (Scope::Only(namespaces.iter().unique().cloned().collect()), None),
+        };
+        Query { scope, fallback, labels: self.labels.clone(), name: None, live: true }
+    }
+
+    /// For a command that takes a name: one namespace, as with kubectl.
+    pub fn namespace(&self, identity: &Identity) -> anyhow::Result<Text> {
+        anyhow::ensure!(self.labels.is_none(), "a name cannot be used together with -l");
+        match &self.namespaces.iter().unique().collect_vec()[..] {
+            [] if !self.all_namespaces => Ok(identity.namespace.clone().unwrap_or(Text::literal("default"))),
+            [namespace] if !self.all_namespaces => Ok((*namespace).clone()),
+            _ => anyhow::bail!("a name is looked up in one namespace; give it with a single -n"),
+        }
+    }
+}
+
+fn name(text: &str) -> Result<Name, String> {
+    let (kind, name) = text.split_once('/').map_or((None, text), |(kind, name)| (Some(kind.to_lowercase()), name));
+    let find = |word: String| {
+        let word = word.split('.').next().unwrap_or_default();
+        let kind = Kind::ALL
+            .into_iter()
+            .find(|kind| [kind.short_name(), kind.plural()].contains(&word) || kind.name().eq_ignore_ascii_case(word));
+        kind.ok_or("before the slash must come hpa, so or ma; give a namespace with -n")
+    };
+    if name.is_empty() {
+        return Err("the name is empty".to_owned());
+    }
+    Ok(Name { kind: kind.map(find).transpose()?, name: name.into() })
+}
+
+fn timeout(text: &str) -> Result<Duration, String> {
+    const NO_LIMIT: Duration = Duration::from_secs(365 * 86_400);
+    let time = text
+        .parse()
+        .map(Duration::from_secs)
+        .or_else(|_| humantime::parse_duration(text))
+        .map_err(|error| error.to_string())?;
+    Ok(if time.is_zero() { NO_LIMIT } else { time.min(NO_LIMIT) })
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_docs_list_every_command_and_flag() {
+        let docs = include_str!("../../docs/usage.md");
+        let root = Arguments::command();
+        root.clone().debug_assert();
+        for command in root.get_subcommands().chain([&root]) {
+            assert!(docs.contains(command.get_name()), "{}", command.get_name());
+            for flag in command.get_arguments().filter_map(|argument| argument.get_long()) {
+                assert!(docs.contains(&format!("--{flag}")), "docs/usage.md lacks --{flag}");
+            }
+        }
+    }
+
+    #[test]
+    fn names_take_kubectls_spellings_of_a_kind() {
+        for text in ["so/a", "SO/a", "ScaledObject/a", "scaledobjects.keda.sh/a"] {
+            assert_eq!(name(text), Ok(Name { kind: Some(Kind::ScaledObject), name: "a".into() }));
+        }
+        assert!(name("shop/a").unwrap_err().contains("-n"));
+    }
+}

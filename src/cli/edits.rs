@@ -1,0 +1,95 @@
+//! `scaletop edits`: the journal, for a handover.
+
+use chrono::Local;
+use foldhash::HashMap;
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::{
+    args::Format,
+    output::{self, Record, or_empty},
+    warn,
+};
+use crate::{
+    edit::{Desk, Entry, EntryId, Standing},
+    model::{Kind, Text, Time, WrittenBounds},
+};
+
+pub async fn run(desk: &Desk, format: Format) -> anyhow::Result<()> {
+    let ledger = desk.ledger().await?;
+    let keys = ledger.open_keys().cloned().collect_vec();
+    let objects: HashMap<_, _> = keys.clone().into_iter().zip(desk.read_all(keys).await).collect();
+    objects.values().filter_map(|read| read.as_ref().err()).map(ToString::to_string).unique().for_each(warn);
+    if ledger.entries().is_empty() {
+        warn(format!("you have made no edits to {}", desk.source.identity().context));
+    }
+    let item = |entry| {
+        Item::new(
+            entry,
+            ledger.standing(entry, objects.get(&entry.key).and_then(|read| read.as_ref().ok()).map(Option::as_ref)),
+        )
+    };
+    Ok(output::print(&ledger.entries().iter().map(item).collect_vec(), format)?)
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Item<'a> {
+    id: EntryId,
+    time: Time,
+    kind: Kind,
+    namespace: &'a Text,
+    name: &'a Text,
+    old: WrittenBounds,
+    new: WrittenBounds,
+    status: &'static str,
+    in_force: Option<bool>,
+    #[serde(skip)]
+    entry: &'a Entry,
+    #[serde(skip)]
+    standing: Standing,
+}
+
+impl<'a> Item<'a> {
+    fn new(entry: &'a Entry, standing: Standing) -> Self {
+        let Entry { id, time, key, from, to, .. } = entry;
+        let in_force =
+            (standing != Standing::Unknown).then_some(matches!(standing, Standing::InForce | Standing::PartlyInForce));
+        Self {
+            id: *id,
+            time: *time,
+            kind: key.kind(),
+            namespace: key.namespace(),
+            name: key.name(),
+            old: *from,
+            new: *to,
+            status: standing.id(),
+            in_force,
+            entry,
+            standing,
+        }
+    }
+}
+
+impl Record for Item<'_> {
+    fn cells(&self, _wide: bool) -> Vec<(&'static str, String)> {
+        vec![
+            ("ID", self.id.to_string()),
+            ("TIME", self.time.with_timezone(&Local).format("%Y-%m-%d %H:%M:%S").to_string()),
+            ("NAMESPACE", self.namespace.to_string()),
+            ("NAME", self.entry.key.label().into_owned()),
+            ("CHANGE", self.entry.change().to_string()),
+            ("NOW", self.standing.to_string()),
+        ]
+    }
+
+    const CSV_HEADINGS: &'static [&'static str] =
+        &["id", "time", "kind", "namespace", "name", "old_min", "old_max", "new_min", "new_max", "status"];
+
+    fn csv(&self) -> Vec<String> {
+        let names = [&self.id.to_string(), &self.time.to_rfc3339(), self.kind.name(), self.namespace, self.name]
+            .map(String::from);
+        let bounds = [self.old.min, self.old.max, self.new.min, self.new.max].map(or_empty);
+        names.into_iter().chain(bounds).chain([self.status.to_owned()]).collect()
+    }
+}

@@ -1,0 +1,211 @@
+//! `scaletop get`: the table, once.
+
+use chrono::Utc;
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::{
+    args::{ClusterFlags, Format},
+    find,
+    output::{self, Record, or_empty},
+    require_autoscalers, warn,
+};
+use crate::{
+    analysis::{demand::demand, state::desired, summary::summary},
+    app::listing::Sort,
+    model::{Aim, Kind, MetricSource, Particulars, Quantity, Row, State, Text, Time, Unit, age, or_unknown},
+    source::{Name, Source, snapshot},
+};
+
+pub async fn run(source: &dyn Source, flags: &ClusterFlags, name: Option<Name>, format: Format) -> anyhow::Result<()> {
+    let identity = source.identity();
+    let (fleet, only) = match name {
+        Some(name) => find(source, flags.namespace(identity)?, name).await.map(|(fleet, row)| (fleet, Some(row)))?,
+        None => {
+            let fleet = snapshot(source, flags.query(identity)).await;
+            require_autoscalers(&fleet, None)?;
+            (fleet, None)
+        }
+    };
+    fleet.notices().for_each(warn);
+    if fleet.rows().len() == 0 && format != Format::Json && format != Format::Yaml {
+        warn(format!("no autoscalers in {}", fleet.scope()));
+    }
+
+    let now = Utc::now();
+    let rows = fleet.rows().filter(|row| only.as_ref().is_none_or(|only| only.key() == row.key()));
+    let rows = rows.sorted_by_cached_key(|row| (Sort::default().rank(row), row.key().clone()));
+    output::print(&rows.map(|row| Item::new(row, &identity.context, now)).collect_vec(), format)?;
+    // Freeing a large fleet piece by piece would only delay the exit.
+    std::mem::forget(fleet);
+    Ok(())
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Item<'a> {
+    context: &'a Text,
+    api_version: &'static str,
+    kind: Kind,
+    namespace: &'a Text,
+    name: &'a Text,
+    target: Named<'a>,
+    /// A MachineAutoscaler's `lastTargetRef`, while it differs from the target.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_target: Option<&'a Text>,
+    min: u32,
+    max: Option<u32>,
+    replicas: Replicas,
+    metrics: Vec<Metric<'a>>,
+    state: State,
+    since: Option<Time>,
+    last_scaled: Option<Time>,
+    summary: String,
+    owner: Option<Named<'a>>,
+    #[serde(skip)]
+    row: &'a Row,
+    #[serde(skip)]
+    now: Time,
+}
+
+#[derive(Serialize)]
+struct Named<'a> {
+    kind: &'a str,
+    name: &'a str,
+}
+
+#[derive(Serialize)]
+struct Replicas {
+    desired: Option<u32>,
+    requested: Option<u32>,
+    existing: Option<u32>,
+    ready: Option<u32>,
+    demand: Option<u32>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Metric<'a> {
+    name: &'a Text,
+    current: Option<Quantity>,
+    target: Option<Quantity>,
+    unit: Unit,
+    r#type: MetricSource,
+    target_type: Aim,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    of: Option<&'a Text>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    selector: Option<&'a Text>,
+}
+
+impl<'a> Item<'a> {
+    fn new(row: &'a Row, context: &'a Text, now: Time) -> Self {
+        let (autoscaler, key) = (&*row.autoscaler, row.key());
+        let metric = |metric: &'a crate::model::Metric| Metric {
+            name: &metric.name,
+            current: metric.current,
+            target: metric.target,
+            unit: metric.unit(),
+            r#type: metric.source,
+            target_type: metric.aim,
+            of: metric.subject.as_ref(),
+            selector: metric.selector.as_ref(),
+        };
+        let existing = row.target.replicas().map(|replicas| replicas.existing);
+        Self {
+            context,
+            api_version: autoscaler.api_version,
+            kind: key.kind(),
+            namespace: key.namespace(),
+            name: key.name(),
+            target: Named { kind: &autoscaler.target.kind.name, name: &autoscaler.target.name },
+            last_target: if let Particulars::MachineAutoscaler { previous_target } = &autoscaler.particulars {
+                previous_target.as_ref()
+            } else {
+                None
+            },
+            min: autoscaler.bounds().min,
+            max: autoscaler.bounds().limit().0,
+            replicas: Replicas {
+                desired: desired(row),
+                requested: row.requested(),
+                existing,
+                ready: row.ready(),
+                demand: demand(row),
+            },
+            metrics: autoscaler.metrics.iter().map(metric).collect(),
+            state: row.state,
+            since: row.since,
+            last_scaled: autoscaler.status.last_scaled,
+            summary: summary(row, now),
+            owner: autoscaler.owner.as_ref().map(|owner| Named { kind: owner.kind.id(), name: &owner.name }),
+            row,
+            now,
+        }
+    }
+}
+
+impl Record for Item<'_> {
+    fn cells(&self, wide: bool) -> Vec<(&'static str, String)> {
+        let (row, autoscaler) = (self.row, &self.row.autoscaler);
+        let or_dash = |text: String| if text.is_empty() { "-".to_owned() } else { text };
+        let mut cells = vec![
+            ("NAMESPACE", self.namespace.to_string()),
+            ("NAME", row.key().label().into_owned()),
+            ("STATE", self.state.name().to_owned()),
+            ("MIN", self.min.to_string()),
+            ("MAX", autoscaler.bounds().limit().to_string()),
+            ("READY", row.readiness()),
+            ("METRICS", or_dash(row.metrics().join(", "))),
+            (
+                "SCALED",
+                self.last_scaled
+                    .map_or_else(|| row.key().kind().never_scaled().to_owned(), |time| age(time, self.now).0),
+            ),
+        ];
+        if wide {
+            cells.extend([
+                ("TARGET", autoscaler.target.to_string()),
+                ("DESIRED", or_unknown(self.replicas.desired)),
+                ("EXISTING", or_unknown(self.replicas.existing)),
+                ("API", self.api_version.to_owned()),
+                ("OWNER", or_dash(or_empty(self.owner.as_ref().map(|owner| format!("{}/{}", owner.kind, owner.name))))),
+                ("SUMMARY", self.summary.clone()),
+            ]);
+        }
+        cells
+    }
+
+    const CSV_HEADINGS: &'static [&'static str] = &[
+        "context",
+        "kind",
+        "namespace",
+        "name",
+        "target",
+        "state",
+        "min",
+        "max",
+        "desired",
+        "requested",
+        "existing",
+        "ready",
+        "demand",
+        "metrics",
+        "summary",
+    ];
+
+    fn csv(&self) -> Vec<String> {
+        let Replicas { desired, requested, existing, ready, demand } = self.replicas;
+        let names = [
+            self.context,
+            self.kind.name(),
+            self.namespace,
+            self.name,
+            &self.row.autoscaler.target.to_string(),
+            self.state.name(),
+        ]
+        .map(String::from);
+        let counts = [Some(self.min), self.max, desired, requested, existing, ready, demand].map(or_empty);
+        names.into_iter().chain(counts).chain([self.row.metrics().join(", "), self.summary.clone()]).collect()
+    }
+}

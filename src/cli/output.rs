@@ -1,0 +1,73 @@
+//! The output formats that commands share.
+
+use std::io::{self, BufWriter, Write};
+
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+use super::args::Format;
+
+/// Something that a command prints many of. JSON and YAML come from its `Serialize`.
+pub trait Record: Serialize {
+    /// Headings and cells for people. `wide` adds columns.
+    fn cells(&self, wide: bool) -> Vec<(&'static str, String)>;
+
+    const CSV_HEADINGS: &[&str];
+
+    /// Plain values under those headings. Unknown is empty.
+    fn csv(&self) -> Vec<String>;
+}
+
+pub fn print<R: Record>(records: &[R], format: Format) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct List<'a, R> {
+        items: &'a [R],
+    }
+
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match format {
+        Format::Table | Format::Wide => {
+            table(&mut out, records.iter().map(|record| record.cells(format == Format::Wide)).collect())?
+        }
+        Format::Json => {
+            serde_json::to_writer_pretty(&mut out, &List { items: records })?;
+            writeln!(out)?;
+        }
+        Format::Yaml => {
+            out.write_all(serde_saphyr::to_string(&List { items: records }).map_err(io::Error::other)?.as_bytes())?
+        }
+        Format::Csv => {
+            let mut writer = csv::Writer::from_writer(Vec::new());
+            writer.write_record(R::CSV_HEADINGS)?;
+            records.iter().try_for_each(|record| writer.write_record(record.csv().into_iter().map(inert)))?;
+            out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)?;
+        }
+    }
+    out.flush()
+}
+
+fn table(out: &mut impl Write, rows: Vec<Vec<(&str, String)>>) -> io::Result<()> {
+    let Some(first) = rows.first() else { return Ok(()) };
+    let headings: Vec<_> = first.iter().map(|(heading, _)| (*heading, (*heading).to_owned())).collect();
+    let lines = || [&headings].into_iter().chain(&rows);
+    let widths: Vec<_> =
+        (0..headings.len()).map(|column| lines().map(|cells| cells[column].1.width()).max().unwrap_or(0)).collect();
+    for cells in lines() {
+        let mut padding = 0;
+        for ((_, cell), width) in cells.iter().zip(&widths) {
+            write!(out, "{:padding$}{cell}", "")?;
+            padding = (width - cell.width() + 3).min(u16::MAX.into());
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+/// A spreadsheet would run a cell that starts like a formula.
+fn inert(cell: String) -> String {
+    if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell }
+}
+
+pub fn or_empty(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}

@@ -1,0 +1,126 @@
+//! What every panel draws with.
+
+use chrono::{DateTime, FixedOffset};
+use ratatui::{
+    buffer::Buffer,
+    layout::{Margin, Rect},
+    style::{Style, Stylize},
+    text::{Line, Span},
+    widgets::{Block, BorderType, Widget},
+};
+use tui_input::Input;
+
+use super::{Theme, text};
+use crate::{
+    app::{App, Drawn, Spot, Target},
+    edit::review::Note,
+    model::{Time, Tone, age},
+};
+
+pub struct Canvas<'a> {
+    pub buffer: &'a mut Buffer,
+    pub app: &'a App,
+    pub theme: &'a Theme,
+    pub now: Time,
+    pub zone: FixedOffset,
+    pub drawn: Drawn,
+}
+
+impl Canvas<'_> {
+    /// Asks for a new frame by this time. Anything drawn from the clock must call it.
+    pub fn expire(&mut self, time: Time) {
+        self.drawn.expires = Some(self.drawn.expires.map_or(time, |earlier| earlier.min(time)));
+    }
+
+    pub fn age(&mut self, since: Time) -> String {
+        let (text, changes) = age(since, self.now);
+        self.expire(changes);
+        text
+    }
+
+    pub fn local(&self, time: Time) -> DateTime<FixedOffset> {
+        time.with_timezone(&self.zone)
+    }
+
+    pub fn span(&self, tone: Tone, text: impl Into<String>) -> Span<'static> {
+        Span::styled(text.into(), self.theme.tone(tone))
+    }
+
+    pub fn title(&self, text: impl Into<String>) -> Span<'static> {
+        Span::raw(text.into()).fg(self.theme.accent).bold()
+    }
+
+    /// Draws a line, ending it with `…` if it does not fit. Lines outside the area are dropped.
+    pub fn line(&mut self, area: Rect, index: usize, line: impl Into<Line<'static>>) {
+        if index < usize::from(area.height) {
+            self.buffer.set_line(area.x, area.y + index as u16, &text::fit(line.into(), area.width.into()), area.width);
+        }
+    }
+
+    pub fn lines(&mut self, area: Rect, lines: impl IntoIterator<Item = Line<'static>>) {
+        lines.into_iter().take(area.height.into()).enumerate().for_each(|(index, line)| self.line(area, index, line));
+    }
+
+    /// A note after its glyph, wrapped.
+    pub fn note(&self, note: &Note, width: u16) -> Vec<Line<'static>> {
+        let style = self.theme.tone(note.tone);
+        let style = if note.tone == Tone::Critical { style.bold() } else { style };
+        text::hang(Span::styled(format!("{} ", note.glyph()), style), &note.text, style, width)
+    }
+
+    /// A text field, with a block for its cursor.
+    pub fn input(&self, input: &Input) -> [Span<'static>; 3] {
+        let mut characters = input.value().chars();
+        let before: String = characters.by_ref().take(input.cursor()).collect();
+        let cursor = characters.next().unwrap_or(' ');
+        [before.into(), Span::raw(cursor.to_string()).reversed(), characters.collect::<String>().into()]
+    }
+
+    /// Draws a titled box, and returns what lies inside it and its one column of padding.
+    pub fn panel(&mut self, area: Rect, title: impl Into<Line<'static>>) -> Rect {
+        self.panel_in(Style::new().fg(self.theme.faint), area, title)
+    }
+
+    pub fn panel_in(&mut self, border: Style, area: Rect, title: impl Into<Line<'static>>) -> Rect {
+        Block::bordered().border_type(BorderType::Rounded).border_style(border).render(area, self.buffer);
+        let mut title = text::fit(title.into(), usize::from(area.width).saturating_sub(4));
+        title.spans.insert(0, " ".into());
+        title.spans.push(" ".into());
+        self.line(area.inner(Margin::new(1, 0)), 0, title);
+        area.inner(Margin::new(2, 1))
+    }
+
+    /// Sets a remark into the right of a panel's bottom border.
+    pub fn footnote(&mut self, panel: Rect, text: String) {
+        let span = self.span(Tone::Quiet, format!(" {text} "));
+        if let Some(indent) =
+            panel.width.checked_sub(span.width() as u16 + 2).filter(|indent| *indent > 0 && panel.height > 1)
+        {
+            self.buffer.set_span(panel.x + indent, panel.bottom() - 1, &span, panel.width);
+        }
+    }
+
+    /// Shows the part of a panel's text that the topmost view has scrolled to.
+    pub fn scroll(&mut self, panel: Rect, inner: Rect, lines: Vec<Line<'static>>) {
+        let (height, total) = (usize::from(inner.height), lines.len());
+        let last = total.saturating_sub(height);
+        let first = self.app.views.last().map_or(0, |view| view.position.min(last));
+        (self.drawn.page, self.drawn.last_position) = (height, last);
+        self.lines(inner, lines.into_iter().skip(first));
+        if last > 0 {
+            self.footnote(
+                panel,
+                format!("{} {}–{} of {total}", if first < last { "↓ more ·" } else { "↑" }, first + 1, first + height),
+            );
+        }
+    }
+
+    pub fn highlight(&mut self, line: Rect) {
+        self.buffer.set_style(line, Style::new().bg(self.theme.selection));
+        self.line(line, 0, Span::raw("▌").fg(self.theme.accent));
+    }
+
+    pub fn clickable(&mut self, area: Rect, target: Target) {
+        self.drawn.spots.push(Spot { columns: area.left()..area.right(), line: area.y, target });
+    }
+}

@@ -1,0 +1,182 @@
+//! Everything about one autoscaler, on one page.
+
+use itertools::Itertools;
+use ratatui::{
+    layout::{Constraint, Layout, Rect},
+    text::Line,
+};
+
+use super::{canvas::Canvas, chart, table::cells::metric_tone, text, why};
+use crate::{
+    analysis::{explain::arithmetic, state::desired},
+    app::Inspection,
+    edit::review::lasting,
+    model::{Aim, Condition, Kind, Metric, Row, Rules, Tone, or_unknown, span},
+};
+
+/// From this height the chart has room above the text.
+const TALL: u16 = 36;
+const LABEL: usize = 14;
+
+/// Builds the page's text, a labelled paragraph at a time.
+struct Page<'c, 'a> {
+    canvas: &'c mut Canvas<'a>,
+    width: u16,
+    lines: Vec<Line<'static>>,
+}
+
+pub fn draw(canvas: &mut Canvas, mut area: Rect) {
+    let Some(inspection) = &canvas.app.inspection else { return };
+    let row = canvas.app.fleet.row(&inspection.key);
+    if let Some(row) = row.filter(|_| area.height >= TALL) {
+        let [above, below] = Layout::vertical([Constraint::Length(area.height / 4), Constraint::Fill(1)]).areas(area);
+        chart::draw(canvas, above, row);
+        area = below;
+    }
+    let inner = canvas.panel(area, heading(canvas, "Details", inspection));
+    let mut page = Page { canvas, width: inner.width, lines: Vec::new() };
+    match row {
+        Some(row) => page.describe(row),
+        None => page.lines.push(page.canvas.span(Tone::Warning, GONE).into()),
+    }
+    page.events(inspection);
+    let lines = page.lines;
+    canvas.scroll(area, inner, lines);
+}
+
+pub const GONE: &str = "It has been deleted, or no longer matches.";
+
+pub fn heading(canvas: &Canvas, page: &str, inspection: &Inspection) -> Line<'static> {
+    Line::from(vec![
+        canvas.title(page),
+        canvas.span(Tone::Plain, format!(" · {} {}", inspection.key.kind().name(), inspection.key)),
+    ])
+}
+
+impl Page<'_, '_> {
+    fn section(&mut self, name: &str) {
+        self.lines.extend([Line::default(), self.canvas.title(name).into()]);
+    }
+
+    fn entry(&mut self, label: &str, tone: Tone, value: &str) {
+        let label = self.canvas.span(Tone::Quiet, format!("  {:LABEL$}  ", text::elide(label, LABEL)));
+        self.lines.extend(text::hang(label, value, self.canvas.theme.tone(tone), self.width));
+    }
+
+    fn remark(&mut self, tone: Tone, remark: &str) {
+        self.lines.extend(text::hang("  ".into(), remark, self.canvas.theme.tone(tone), self.width));
+    }
+
+    fn describe(&mut self, row: &Row) {
+        let autoscaler = &row.autoscaler;
+        self.lines = why::headline(self.canvas, row, self.width);
+        let counts = row.target.replicas();
+        let [requested, existing, ready, desired] =
+            [row.requested(), counts.map(|counts| counts.existing), row.ready(), desired(row)].map(or_unknown);
+        self.entry("State", row.state.tone(), &format!("{} {}", row.state.glyph(), row.state.name()));
+        self.entry(
+            "Target",
+            Tone::Plain,
+            &format!("{}: {requested} requested, {existing} existing, {ready} ready", autoscaler.target),
+        );
+        self.entry("Bounds", Tone::Plain, &format!("{}; desired {desired}", autoscaler.bounds()));
+        let created = or_unknown(autoscaler.created.map(|time| self.canvas.age(time)));
+        self.entry("Object", Tone::Plain, &format!("{}, created {created} ago", autoscaler.api_version));
+        if let Some(owner) = &autoscaler.owner {
+            self.entry("Owner", Tone::Plain, &lasting(owner).text);
+        }
+        if let Some((entry, standing)) = self.canvas.app.last_edit(row) {
+            self.entry("Your edit", standing.tone(), &format!("{}: {standing}", entry.change()));
+        }
+        if row.key().kind() == Kind::MachineAutoscaler {
+            return;
+        }
+
+        self.section("Metrics");
+        for metric in &autoscaler.metrics {
+            self.entry(
+                &metric.label(),
+                metric_tone(row, metric),
+                &format!("{}   {}", arithmetic(row, metric), about(metric)),
+            );
+        }
+        self.section("Conditions");
+        self.conditions(row);
+        self.section("Behaviour");
+        match &autoscaler.behavior {
+            Some(behavior) => {
+                self.entry("Scale up", Tone::Plain, &rules(&behavior.up, "none"));
+                self.entry("Scale down", Tone::Plain, &rules(&behavior.down, "the controller's, ~5m"));
+            }
+            None => self.remark(
+                Tone::Plain,
+                "Not set: up by double, or to 4, at each sync; down after the controller's window, ~5m.",
+            ),
+        }
+    }
+
+    fn conditions(&mut self, row: &Row) {
+        let status = &row.autoscaler.status;
+        if status.conditions.is_empty() {
+            self.remark(Tone::Quiet, "None yet.");
+        }
+        for condition in &status.conditions {
+            let stop = status.stopped_at();
+            let after_stop = [Condition::ACTIVE, Condition::LIMITED].contains(&condition.kind.as_str())
+                && stop.is_some_and(|stop| stop != condition);
+            let tone = match (condition.kind.as_str(), condition.holds) {
+                _ if after_stop => Tone::Quiet,
+                _ if stop == Some(condition) && condition.reason != "ScalingDisabled" => Tone::Critical,
+                (Condition::READY, Some(false)) => Tone::Critical,
+                (Condition::LIMITED, Some(true)) if condition.reason == "TooManyReplicas" => Tone::Warning,
+                _ => Tone::Plain,
+            };
+            let holds = condition.holds.map_or("Unknown", |holds| if holds { "True" } else { "False" });
+            let since = condition.since.map(|since| format!(" for {}", self.canvas.age(since))).unwrap_or_default();
+            let old = if after_stop { " (from an earlier sync)" } else { "" };
+            let why = [&condition.reason, &condition.message].into_iter().filter(|part| !part.is_empty()).join(": ");
+            self.entry(&condition.kind, tone, &format!("{holds}{since}{old}  {why}"));
+        }
+    }
+
+    fn events(&mut self, inspection: &Inspection) {
+        self.section("Events");
+        match &inspection.events {
+            None => self.remark(Tone::Quiet, "Loading…"),
+            Some(Err(fault)) => self.remark(Tone::Warning, &format!("? {}", fault.message)),
+            Some(Ok(events)) if events.is_empty() => {
+                self.remark(Tone::Quiet, "None. Servers usually keep events for an hour.")
+            }
+            Some(Ok(events)) => {
+                for event in events {
+                    let age = or_unknown(event.last_seen.map(|time| self.canvas.age(time)));
+                    let times = if event.count > 1 { format!(" ×{}", event.count) } else { String::new() };
+                    let (tone, glyph) = if event.is_warning { (Tone::Warning, "▲ ") } else { (Tone::Plain, "") };
+                    self.entry(
+                        &format!("{age} ago"),
+                        tone,
+                        &format!("{glyph}{}{times}: {}", event.reason, event.message),
+                    );
+                }
+            }
+        }
+    }
+}
+
+/// `(External queue_depth{queue=orders}, average per pod)`.
+fn about(metric: &Metric) -> String {
+    let aim = match metric.aim {
+        Aim::Utilization => "share of requests",
+        Aim::AverageValue => "average per pod",
+        Aim::Value => "total",
+    };
+    let selector = metric.selector.as_ref().map(|selector| format!("{{{selector}}}")).unwrap_or_default();
+    let subject = metric.subject.as_ref().map(|subject| format!(" of {subject}")).unwrap_or_default();
+    format!("({:?} {}{selector}{subject}, {aim})", metric.source, metric.name)
+}
+
+fn rules(rules: &Rules, unset_window: &str) -> String {
+    let window = rules.window.map_or_else(|| unset_window.to_owned(), span);
+    let tolerance = rules.tolerance.map(|tolerance| format!("; tolerance {}%", tolerance.millis() as f64 / 10.0));
+    format!("{}; window {window}{}", rules.rate(), tolerance.unwrap_or_default())
+}

@@ -1,0 +1,66 @@
+//! The keys, and what the table's words and marks mean.
+
+use itertools::{EitherOrBoth, Itertools};
+use ratatui::{
+    layout::Rect,
+    text::{Line, Span},
+};
+
+use super::{canvas::Canvas, text};
+use crate::{
+    app::keys::{self, BINDINGS},
+    model::{State, Tone},
+};
+
+const KEYS: usize = 15;
+/// Wide enough for the longest line; twice this gives two columns.
+const COLUMN: u16 = 66;
+
+const MARKS: [(&str, &str); 5] = [
+    ("?", "unknown"),
+    ("~", "an estimate"),
+    ("···", "time that was not observed"),
+    ("9/10", "READY is ready over requested replicas"),
+    ("mouse", "click a row, a heading or a hint; the wheel moves"),
+];
+
+pub fn draw(canvas: &mut Canvas, area: Rect) {
+    let title = Line::from(vec![
+        canvas.title("Help"),
+        canvas.span(Tone::Quiet, concat!(" · scaletop ", env!("CARGO_PKG_VERSION"))),
+    ]);
+    let inner = canvas.panel(area, title);
+    let section = |name: &str, entries: Vec<(Span<'static>, &str)>| {
+        let entry = |(mut lead, meaning): (Span<'static>, &str)| {
+            lead.content = format!("  {:KEYS$}", lead.content).into();
+            text::hang(lead, meaning, canvas.theme.tone(Tone::Plain), inner.width.min(COLUMN))
+        };
+        let heading = (!entries.is_empty()).then(|| Line::from(canvas.span(Tone::Quiet, name)));
+        let gap = heading.is_some().then(Line::default);
+        heading.into_iter().chain(entries.into_iter().flat_map(entry)).chain(gap).collect_vec()
+    };
+    let keyed = BINDINGS.iter().map(|(name, bindings)| {
+        section(
+            name,
+            keys::help(bindings, canvas.app.identity.read_only)
+                .into_iter()
+                .map(|(keys, help)| (canvas.title(keys), help))
+                .collect(),
+        )
+    });
+    let states = State::ALL
+        .map(|state| (canvas.span(state.tone(), format!("{} {}", state.glyph(), state.name())), state.meaning()));
+    let marks = MARKS.map(|(mark, meaning)| (canvas.span(Tone::Plain, mark), meaning));
+    let mut sections = keyed.chain([section("States", states.into()), section("Marks", marks.into())]).collect_vec();
+
+    let right = sections.split_off(if inner.width >= 2 * COLUMN { 4 } else { sections.len() }).concat();
+    let beside = |pair: EitherOrBoth<Line<'static>>| {
+        let (mut left, right) = pair.or_default();
+        if right.width() > 0 {
+            left.push_span(" ".repeat(usize::from(COLUMN).saturating_sub(left.width())));
+            left.extend(right);
+        }
+        left
+    };
+    canvas.scroll(area, inner, sections.concat().into_iter().zip_longest(right).map(beside).collect());
+}

@@ -1,0 +1,84 @@
+//! What an edit will do, and afterwards what it did.
+
+use ratatui::{
+    layout::{Constraint, Layout, Rect},
+    style::Stylize,
+    text::Line,
+};
+use unicode_width::UnicodeWidthStr;
+
+use super::{canvas::Canvas, text};
+use crate::{
+    app::editor::{Editor, Stage},
+    edit::review::{self, Section},
+    model::Tone,
+};
+
+/// The table keeps its borders, its headings and the row being edited.
+const TABLE_LINES: u16 = 4;
+
+pub fn has_panel(editor: &Editor) -> bool {
+    editor.subjects().is_empty()
+        || matches!(editor.stage, Stage::Review { .. } | Stage::Applying(_) | Stage::Results(_))
+}
+
+/// Draws at the bottom of the area, and returns the rest.
+pub fn draw(canvas: &mut Canvas, area: Rect, editor: &Editor) -> Rect {
+    let app = canvas.app;
+    let (title, sections) = match &editor.stage {
+        Stage::Review { plan, .. } => {
+            (review::title(plan, &app.identity), review::before(plan, &app.fleet, &app.identity))
+        }
+        Stage::Applying(plan) => ("Applying…".to_owned(), review::before(plan, &app.fleet, &app.identity)),
+        Stage::Results(plan) => (format!("Result · changed {}", review::tally(plan)), review::after(plan)),
+        Stage::Typing(_) | Stage::Forbidden(_) | Stage::Checking => {
+            ("Checking with the server…".to_owned(), Vec::new())
+        }
+    };
+    let gravest = sections.iter().flat_map(|section| &section.notes).map(|note| note.tone).max().unwrap_or(Tone::Plain);
+    // With many rows the commands would bury the warnings. `c` still copies them all.
+    let with_commands = sections.iter().filter(|section| !section.command.is_empty()).count() == 1;
+    let lines: Vec<_> =
+        sections.iter().flat_map(|section| describe(canvas, section, with_commands, area.width - 4)).collect();
+
+    let most = area.height.saturating_sub(TABLE_LINES).max(area.height.min(7));
+    let height = u16::try_from(lines.len() + 2).unwrap_or(u16::MAX).min(most);
+    let [above, panel] = Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(area);
+    let inner = canvas.panel_in(canvas.theme.graph(gravest), panel, canvas.title(title));
+    canvas.drawn.review_shown = usize::from(inner.height) >= lines.len().min(4);
+    canvas.scroll(panel, inner, lines);
+    above
+}
+
+fn describe(canvas: &Canvas, section: &Section, with_command: bool, width: u16) -> Vec<Line<'static>> {
+    let heading = &section.heading;
+    let mut lines = match heading.tone {
+        Tone::Plain => text::wrap(&heading.text, canvas.theme.tone(Tone::Plain).bold(), width),
+        _ => canvas.note(heading, width),
+    };
+    lines.extend(section.notes.iter().flat_map(|note| canvas.note(note, width)));
+    if with_command {
+        lines.extend(command(canvas, &section.command, width));
+    }
+    lines
+}
+
+/// Breaks between words, as a shell would accept.
+fn command(canvas: &Canvas, words: &[String], width: u16) -> Vec<Line<'static>> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in words {
+        match lines.last_mut() {
+            Some(line) if line.width() + word.width() + 5 <= width.into() => line.extend([" ", word]),
+            last => {
+                last.into_iter().for_each(|line| line.push_str(" \\"));
+                lines.push(word.clone());
+            }
+        }
+    }
+    let lead = |index| if index == 0 { "$ " } else { "  " }.fg(canvas.theme.quiet);
+    lines
+        .iter()
+        .enumerate()
+        .flat_map(|(index, line)| text::hang(lead(index), line, canvas.theme.tone(Tone::Quiet), width))
+        .collect()
+}
