@@ -142,6 +142,10 @@ fn value<T: DeserializeOwned>(input: &[u8]) -> Result<(T, &[u8]), Stop> {
     let mut values = serde_json::Deserializer::from_slice(input).into_iter();
     match values.next() {
         Some(Ok(value)) => Ok((value, &input[values.byte_offset()..])),
+        // serde_json calls a skipped number invalid when the input ends inside it.
+        Some(Err(error)) if error.is_syntax() && input.last().is_some_and(|last| b"+-.eE".contains(last)) => {
+            Err(Stop::NeedMore)
+        }
         Some(Err(error)) if !error.is_eof() => Err(Stop::Invalid(error.to_string())),
         _ => Err(Stop::NeedMore),
     }

@@ -7,6 +7,8 @@ use chrono::TimeDelta;
 use super::{PAST, workload::Workload};
 use crate::model::*;
 
+const DOUBLE: Policy = Policy { unit: PolicyUnit::Percent, value: 100, period: 15 };
+
 /// A load that swings by `size` once in each `period` of minutes, with a little unevenness.
 fn wave(minute: f64, period: f64, size: f64) -> f64 {
     size * ((minute / period * TAU).sin() + 0.2 * (minute / period * TAU * 3.7).sin())
@@ -52,16 +54,17 @@ pub fn all(now: Time) -> Vec<Workload> {
         app("payments/fraud-check", 2, 16, |t| {
             4.0 + wave(t, 60.0, 0.8) + 7.0 * (ramp(t, -12.0, -9.0) - ramp(t, -3.0, -2.0))
         })
-        .slow_down(900)
+        .slow_down(900, DOUBLE)
         .owned(OwnerKind::FluxKustomization, "payments"),
         app("payments/ledger", 3, 3, |t| 2.2 + wave(t, 17.0, 0.4))
             .with(|app| app.autoscaler.target.kind.name = "StatefulSet".into()),
         app("search/query", 3, 30, |t| 11.0 + wave(t, 29.0, 5.0))
             .metrics([requests("400"), cpu(75)])
             .owned(OwnerKind::Helm, "search"),
-        app("search/indexer", 1, 16, |t| 2.0 + 11.0 * (ramp(t, -44.0, -38.0) - ramp(t, -5.1, -5.05)))
+        app("search/indexer", 1, 32, |t| 2.0 + 26.0 * (ramp(t, -44.0, -38.0) - ramp(t, -5.4, -5.35)))
             .metrics([memory("2Gi")])
-            .with(|app| app.sluggishness = 6),
+            .slow_down(300, Policy { unit: PolicyUnit::Pods, value: 1, period: 5 })
+            .with(|app| app.sluggishness = 3),
         app("search/suggest-v1", 2, 6, |_| 2.0).with(|app| app.replicas = None),
         app("search/suggest", 2, 12, |t| 2.6 + wave(t, 7.0, 1.0)).with(|app| {
             (app.autoscaler.created, app.first_sync) =
@@ -159,12 +162,10 @@ impl Workload {
         self.with(|app| app.autoscaler.owner = Some(Owner { kind, name: name.into(), exempt: false }.into()))
     }
 
-    fn slow_down(self, window: u32) -> Self {
-        let rules = |window| Rules {
-            window: Some(window),
-            policies: vec![Policy { unit: PolicyUnit::Percent, value: 100, period: 15 }],
-            ..Rules::default()
-        };
-        self.with(|app| app.autoscaler.behavior = Some(Behavior { up: rules(0), down: rules(window) }.into()))
+    fn slow_down(self, window: u32, policy: Policy) -> Self {
+        let rules = |window, policy| Rules { window: Some(window), policies: vec![policy], ..Rules::default() };
+        self.with(|app| {
+            app.autoscaler.behavior = Some(Behavior { up: rules(0, DOUBLE), down: rules(window, policy) }.into())
+        })
     }
 }

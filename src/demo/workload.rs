@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use chrono::TimeDelta;
 
 use crate::model::{
-    Aim, Autoscaler, Condition, Event, Kind, Particulars, Quantity, Replicas, Time, Writer, WrittenBounds,
+    Aim, Autoscaler, Condition, Event, Kind, Particulars, PolicyUnit, Quantity, Replicas, Time, Writer, WrittenBounds,
 };
 
 pub const SYNC: TimeDelta = TimeDelta::seconds(5);
@@ -22,7 +22,7 @@ pub struct Workload {
     pub blind_from: f64,
     /// The controller leaves it alone until then.
     pub first_sync: Time,
-    /// How many syncs it takes for a pod to start, or to stop.
+    /// How many syncs it takes for a pod to start.
     pub sluggishness: i64,
     pub events: Vec<Event>,
     pub recommendations: VecDeque<(Time, u32)>,
@@ -54,7 +54,7 @@ impl Workload {
         // Real load is never quite level. The phase comes from the name, so that apps differ.
         let ripple = 0.97 + 0.025 * (minute * 11.0 + self.autoscaler.uid.len() as f64).sin();
         let load = (self.load)(minute).max(0.0) * ripple;
-        let bounds = self.autoscaler.bounds();
+        let (bounds, before) = (self.autoscaler.bounds(), replicas.requested);
         replicas.requested = match self.autoscaler.key.kind() {
             Kind::MachineAutoscaler => {
                 (load.ceil() as u32).clamp(bounds.min.min(replicas.requested), bounds.max.max(replicas.requested))
@@ -69,8 +69,8 @@ impl Workload {
         let moves = (minute * 12.0).round() as i64 % self.sluggishness == 0;
         let step = |gap: u32| if moves { gap.div_ceil(if self.sluggishness > 1 { 4 } else { 1 }) } else { 0 };
         replicas.ready = Some(ready + step(replicas.existing.min(replicas.requested).saturating_sub(ready)));
-        replicas.existing =
-            (replicas.existing - step(replicas.existing.saturating_sub(replicas.requested))).max(replicas.requested);
+        // Pods that are no longer wanted take one sync to go.
+        replicas.existing = replicas.requested.max(before);
         self.replicas = Some(replicas);
     }
 
@@ -98,7 +98,18 @@ impl Workload {
         } else {
             let wanted = self.measure(current, load, now);
             let stable = self.stabilise(wanted, current, now);
+            let policies = self.autoscaler.behavior.iter().flat_map(|behavior| &behavior.down.policies);
+            let least = policies
+                .filter(|policy| policy.unit == PolicyUnit::Pods)
+                .map(|policy| current.saturating_sub(policy.value))
+                .min()
+                .unwrap_or(0);
             let (limited, reason, message) = match stable {
+                _ if stable < least => (
+                    true,
+                    "ScaleDownLimit",
+                    "the desired replica count is decreasing faster than the maximum scale rate",
+                ),
                 _ if stable > bounds.max => {
                     (true, "TooManyReplicas", "the desired replica count is more than the maximum replica count")
                 }
@@ -108,7 +119,7 @@ impl Workload {
                 _ => (false, "DesiredWithinRange", "the desired count is within the acceptable range"),
             };
             self.set(Condition::LIMITED, limited, reason, message, now);
-            stable.min((2 * current).max(4)).clamp(floor, bounds.max)
+            stable.clamp(least, (2 * current).max(4)).clamp(floor, bounds.max)
         };
         self.autoscaler.status.desired = desired;
         if desired != current {
