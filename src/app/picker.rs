@@ -48,8 +48,8 @@ impl Picker {
         self.cursor = self.choices().iter().position(|choice| choice.scope == *scope).unwrap_or(0);
     }
 
-    /// What matches the typed text. A name that nothing matches is offered as it is, since a user
-    /// who may not list namespaces can still have rights in one.
+    /// What matches the typed text. Unless all are being watched, the typed name is offered too:
+    /// a user who may not list namespaces can still have rights in one.
     pub fn choices(&self) -> Vec<Choice> {
         let typed = self.input.value().trim().to_lowercase();
         let one = |(name, count): (&Text, &Option<usize>)| Choice { scope: Scope::one(name.clone()), count: *count };
@@ -59,8 +59,8 @@ impl Picker {
             self.namespaces.iter().filter(|(name, _)| name.contains(&typed) && name.as_str() != typed).map(one);
         let unlisted = Scope::parse_namespace(&typed)
             .ok()
-            .filter(|_| exact.is_none())
-            .map(|name| Choice { scope: Scope::one(name), count: self.total.map(|_| 0) });
+            .filter(|_| exact.is_none() && self.total.is_none())
+            .map(|name| Choice { scope: Scope::one(name), count: None });
         exact.into_iter().chain(all).chain(partial).chain(unlisted).collect()
     }
 

@@ -60,8 +60,7 @@ impl Demo {
             .map(|workload| workload.autoscaler.target.kind.clone())
             .unique()
             .map(Subject::Targets);
-        let subjects =
-            Kind::ALL.map(Subject::Autoscalers).into_iter().chain(targets).chain([Subject::Server]).collect_vec();
+        let subjects = Kind::ALL.map(Subject::Autoscalers).into_iter().chain(targets).collect_vec();
         let feeds = |progress: Progress| {
             subjects
                 .iter()
@@ -71,11 +70,14 @@ impl Demo {
         let start = world.synced;
         let mut updates =
             vec![Update::Scope(scope.clone(), None), Update::Server(server), Update::HpaVersion("autoscaling/v2")];
+        // The probe answers last, so that the past counts as part of loading.
+        updates.push(Update::Feed(Feed::SERVER, Progress::Listing));
         updates.extend(feeds(Progress::Listing).chain(world.updates(scope)).chain(feeds(Progress::Live)));
         let mut updates = updates.into_iter().map(|update| (start, update)).collect_vec();
         while world.sync(now) {
             updates.extend(world.updates(scope).map(|update| (world.synced, update)));
         }
+        updates.push((now, Update::Feed(Feed::SERVER, Progress::Live)));
         updates
     }
 

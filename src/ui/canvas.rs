@@ -115,9 +115,14 @@ impl Canvas<'_> {
         }
     }
 
-    pub fn highlight(&mut self, line: Rect) {
-        self.buffer.set_style(line, Style::new().bg(self.theme.selection));
-        self.line(line, 0, Span::raw("▌").fg(self.theme.accent));
+    /// Makes a line of a panel's list clickable and, if it is selected, marks it out to the border.
+    pub fn list_item(&mut self, line: Rect, target: Target, selected: bool) {
+        let padded = line.outer(Margin::new(1, 0));
+        self.clickable(padded, target);
+        if selected {
+            self.buffer.set_style(padded, Style::new().bg(self.theme.selection));
+            self.line(padded, 0, Span::raw("▌").fg(self.theme.accent));
+        }
     }
 
     pub fn clickable(&mut self, area: Rect, target: Target) {

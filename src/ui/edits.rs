@@ -51,12 +51,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         widths[2].min(usize::from(inner.width).saturating_sub(widths[0] + widths[1] + widths[3] + 8 + 12).max(10));
 
     for (index, (line, (tone, [cells @ .., standing]))) in inner.rows().zip(rows).enumerate() {
-        let padded = Rect { x: line.x - 1, width: line.width + 2, ..line };
         if let Some(entry) = (first + index).checked_sub(1).filter(|_| index > 0) {
-            canvas.clickable(padded, Target::Item(entry));
-            if entry == selected {
-                canvas.highlight(padded);
-            }
+            canvas.list_item(line, Target::Item(entry), entry == selected);
         }
         let text: String =
             cells.iter().zip(widths).map(|(cell, width)| format!("{:width$}  ", text::elide(cell, width))).collect();

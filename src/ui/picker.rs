@@ -28,14 +28,15 @@ pub fn draw(canvas: &mut Canvas, over: Rect, picker: &Picker) {
     let choices = picker.choices();
     let height = usize::from(inner.height).saturating_sub(1);
     canvas.drawn.page = height;
+    if choices.is_empty() {
+        canvas.line(inner, 1, canvas.span(Tone::Quiet, "No namespace like that has autoscalers."));
+    }
     if choices.len() > height {
         canvas.footnote(area, format!("{} of {}", picker.cursor + 1, choices.len()));
     }
     let first = picker.cursor.saturating_sub(height / 2).min(choices.len().saturating_sub(height));
     for (line, (index, choice)) in inner.rows().skip(1).zip(choices.iter().enumerate().skip(first)) {
-        if index == picker.cursor {
-            canvas.highlight(line);
-        }
+        canvas.list_item(line, Target::Item(index), index == picker.cursor);
         let name = match &choice.scope {
             Scope::Only(names) => names.concat(),
             all @ Scope::All => all.to_string(),
@@ -46,6 +47,5 @@ pub fn draw(canvas: &mut Canvas, over: Rect, picker: &Picker) {
         let spans =
             vec![canvas.span(tone, format!("{:room$} ", text::elide(&name, room))), canvas.span(Tone::Quiet, count)];
         canvas.line(line, 0, Line::from(spans));
-        canvas.clickable(line, Target::Item(index));
     }
 }

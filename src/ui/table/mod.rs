@@ -185,14 +185,11 @@ fn headings(canvas: &mut Canvas, inner: Rect, layout: &Layout) {
 
 fn draw_row(canvas: &mut Canvas, line: Rect, row: &Row, layout: &Layout) {
     let app = canvas.app;
-    let padded = Rect { x: line.x - 1, width: line.width + 2, ..line };
     let selected = app.listing.selected() == Some(row.key());
-    if selected {
-        canvas.highlight(padded);
-    }
+    canvas.list_item(line, Target::Row(row.key().clone()), selected);
     let marked = app.marks.contains(row.key());
     if marked {
-        canvas.line(padded, 0, canvas.span(Tone::Active, if selected { "▶" } else { "▸" }));
+        canvas.line(line.outer(Margin::new(1, 0)), 0, canvas.span(Tone::Active, if selected { "▶" } else { "▸" }));
     }
     for (column, start, width) in layout.columns() {
         let mut cell = cells::cell(canvas, row, column, width.into());
@@ -202,7 +199,6 @@ fn draw_row(canvas: &mut Canvas, line: Rect, row: &Row, layout: &Layout) {
         }
         draw_cell(canvas, Rect { x: line.x + start, width, ..line }, column, cell);
     }
-    canvas.clickable(padded, Target::Row(row.key().clone()));
 }
 
 /// Returns the column at which the text ends.

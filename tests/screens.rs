@@ -1,0 +1,158 @@
+//! Whole screens of the demo at a fixed moment, compared with the files in `snapshots/`.
+
+use std::sync::Arc;
+
+use chrono::{DateTime, FixedOffset};
+use crossterm::event::{Event, KeyCode};
+use ratatui::{Terminal, backend::TestBackend, buffer::Buffer, layout::Rect};
+use scaletop::{
+    app::{App, ViewKind},
+    demo::Demo,
+    edit::{Desk, Journal},
+    fleet::{Feed, Progress, Update},
+    model::{Fault, FaultKind, Scope},
+    source::Source,
+    ui::{self, Theme},
+};
+
+const SIZES: [(u16, u16); 2] = [(80, 24), (160, 45)];
+
+struct Scene {
+    app: App,
+    demo: Arc<Demo>,
+    now: DateTime<FixedOffset>,
+    theme: Theme,
+}
+
+impl Scene {
+    fn new() -> Self {
+        let now = DateTime::parse_from_rfc3339("2027-01-02T14:02:10+01:00").expect("a valid time");
+        let demo = Arc::new(Demo::new(now.to_utc(), false));
+        let mut app = App::new(demo.identity().clone(), None);
+        for (time, update) in demo.opening(&Scope::All, now.to_utc()) {
+            app.on_update(update, time);
+        }
+        Self { app, demo, now, theme: Theme::named("dark").expect("the default theme") }
+    }
+
+    fn press(mut self, keys: &str) -> Self {
+        for key in keys.chars() {
+            let code = match key {
+                '\n' => KeyCode::Enter,
+                '\t' => KeyCode::Tab,
+                '\x1b' => KeyCode::Esc,
+                key => KeyCode::Char(key),
+            };
+            self.app.on_input(Event::Key(code.into()), self.now.to_utc());
+        }
+        self
+    }
+
+    /// Does what the event loop does with an `enter` in the editor.
+    async fn review(mut self) -> Self {
+        let desk = Desk { source: self.demo.clone(), journal: Journal::in_memory() };
+        if let Some(ViewKind::Edit(editor)) = self.app.views.last_mut().map(|view| &mut view.kind) {
+            let changes = editor.submit().expect("valid bounds");
+            editor.checked(desk.check(changes.into_iter().map(|change| (change, None)).collect()).await);
+        }
+        self
+    }
+
+    fn draw(&mut self, (width, height): (u16, u16)) -> Buffer {
+        let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
+        self.app.refresh();
+        let drawn = ui::draw(&mut buffer, &self.app, &self.theme, self.now);
+        self.app.on_drawn(drawn);
+        buffer
+    }
+
+    fn matches(mut self, name: &str) {
+        for size in SIZES {
+            let mut terminal = Terminal::new(TestBackend::new(size.0, size.1)).expect("a test terminal");
+            let buffer = self.draw(size);
+            terminal.draw(|frame| frame.buffer_mut().merge(&buffer)).expect("a test frame");
+            insta::assert_snapshot!(format!("{name}_{}x{}", size.0, size.1), terminal.backend());
+        }
+    }
+}
+
+#[test]
+fn table() {
+    Scene::new().matches("table");
+}
+
+#[test]
+fn details() {
+    Scene::new().press("/fraud\n\n").matches("details");
+}
+
+#[test]
+fn help() {
+    Scene::new().press("?").matches("help");
+}
+
+#[test]
+fn picker() {
+    Scene::new().press("np").matches("picker");
+}
+
+#[test]
+fn refusal_in_the_row() {
+    Scene::new().press("e12\n").matches("refusal");
+}
+
+#[tokio::test]
+async fn review_of_a_cut() {
+    Scene::new().press("e\t4").review().await.matches("review");
+}
+
+#[test]
+fn stale() {
+    let mut scene = Scene::new().press("/storefront\n");
+    let fault = Fault::new(FaultKind::NoAnswer, "no answer from https://example.com in 5s");
+    let since = scene.now.to_utc();
+    scene.now += chrono::TimeDelta::minutes(8);
+    scene.app.on_update(Update::Feed(Feed::SERVER, Progress::Failed { fault, since }), scene.now.to_utc());
+    scene.matches("stale");
+}
+
+#[test]
+fn faults_are_saturated_and_the_rest_is_quiet() {
+    let mut scene = Scene::new();
+    let buffer = scene.draw((160, 45));
+    let colour = |glyph: &str| buffer.content.iter().rev().find(|cell| cell.symbol() == glyph).map(|cell| cell.fg);
+    assert_eq!(colour("✕"), Some(scene.theme.critical));
+    assert_eq!(colour("▲"), Some(scene.theme.warning));
+    assert_eq!(colour("○"), Some(scene.theme.quiet));
+}
+
+#[test]
+fn a_frame_holds_until_the_moment_it_names() {
+    for keys in ["", "/reviews\n", "/reviews\n\n", "/mailer\n"] {
+        let mut scene = Scene::new().press(keys);
+        for _ in 0..6 {
+            let frame = scene.draw((160, 45));
+            let expires = scene.app.drawn.expires.expect("the header has a clock").with_timezone(scene.now.offset());
+            scene.now = expires - chrono::TimeDelta::milliseconds(1);
+            assert!(scene.draw((160, 45)) == frame, "after {keys:?}, the frame had changed by {}", scene.now);
+            scene.now = expires;
+        }
+    }
+}
+
+#[tokio::test]
+async fn every_view_survives_any_size() {
+    let mut random = fastrand::Rng::with_seed(11);
+    let mut scenes =
+        ["", "\n", "y", "?", "n", "E", "u", "/zzz", "e99999999999999999999\t88888888888888888888\n", " j j e"]
+            .map(|keys| Scene::new().press(keys));
+    let mut reviewed = Scene::new().press(" j j e\t+2").review().await;
+    for scene in scenes.iter_mut().chain([&mut reviewed]) {
+        let edges = [(0, 0), (1, 1), (40, 10), (41, 11), (70, 18), (400, 10), (40, 120)];
+        for size in edges.into_iter().chain((0..20).map(|_| (random.u16(30..130), random.u16(8..44)))) {
+            let buffer = scene.draw(size);
+            let text: String = buffer.content.iter().map(|cell| cell.symbol()).collect();
+            assert!(size.0 < 40 || size.1 < 10 || text.contains("demo"), "the demo mark is missing at {size:?}");
+        }
+    }
+}
