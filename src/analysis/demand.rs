@@ -4,7 +4,7 @@
 
 use std::cmp::Ordering;
 
-use crate::model::{Aim, Bounds, Metric, Row, Rules};
+use crate::model::{Aim, Bounds, Metric, Row, Rules, TargetStatus};
 
 /// The controller's default for `--horizontal-pod-autoscaler-tolerance`.
 const DEFAULT_TOLERANCE: f64 = 0.1;
@@ -29,7 +29,7 @@ pub fn demand(row: &Row) -> Option<u32> {
 }
 
 pub fn proposal(row: &Row, metric: &Metric) -> Option<Proposal> {
-    let ratio = metric.pressure()?;
+    let ratio = metric.pressure().filter(|_| row.target != TargetStatus::Missing)?;
     // The values were measured at the last sync, so they go with the count at that sync.
     let current = row.autoscaler.status.current;
     let total_over_pods = !metric.source.is_per_pod() && metric.aim == Aim::AverageValue;

@@ -53,7 +53,8 @@ impl Editor {
 
     /// What the two fields show in this autoscaler's row, if it is being edited.
     pub fn texts(&self, key: &Key) -> Option<[String; 2]> {
-        let bounds = self.subjects.iter().find(|subject| subject.key == *key)?.bounds();
+        let open = !matches!(self.stage, Stage::Results(_));
+        let bounds = self.subjects.iter().find(|subject| open && subject.key == *key)?.bounds();
         Some(
             [(0, bounds.min), (1, bounds.max)]
                 .map(|(index, old)| self.fields[index].clone().unwrap_or_else(|| old.to_string())),

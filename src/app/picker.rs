@@ -37,7 +37,8 @@ impl Picker {
 
     /// Adds namespaces that are not being watched.
     pub fn offer(&mut self, names: Vec<Text>) {
-        let chosen = self.chosen();
+        // The first choice for what was typed may well be one of the new names.
+        let chosen = self.chosen().filter(|_| self.cursor > 0);
         for name in names {
             self.namespaces.entry(name).or_default();
         }

@@ -156,7 +156,12 @@ fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn
 }
 
 fn root_cause(error: &kube::Error) -> String {
-    causes(error).last().map(ToString::to_string).unwrap_or_default()
+    let cause = causes(error).last().map(ToString::to_string).unwrap_or_default();
+    match cause.as_str() {
+        "deadline has elapsed" => "timed out".to_owned(),
+        "tls handshake eof" => "it hung up before the TLS handshake was done".to_owned(),
+        _ => cause.split(" (os error ").next().unwrap_or_default().to_owned(),
+    }
 }
 
 fn transport_fault(server: &str, error: &kube::Error) -> Fault {
@@ -168,7 +173,6 @@ fn transport_fault(server: &str, error: &kube::Error) -> Fault {
     if cause.contains("invalid peer certificate") {
         Fault::new(FaultKind::Untrusted, format!("cannot trust {server}: {cause}"))
     } else if client_errors.any(|error| error.is_connect()) {
-        let cause = if cause == "deadline has elapsed" { "timed out" } else { &cause };
         Fault::new(FaultKind::Unreachable, format!("cannot connect to {server}: {cause}"))
     } else {
         Fault::new(FaultKind::NoAnswer, format!("lost the connection to {server}: {cause}"))

@@ -21,8 +21,10 @@ pub async fn send(api: &Api, change: &Change, write: Write) -> Result<Patched, F
     let request = request.header(header::CONTENT_TYPE, "application/json-patch+json");
     let answer = api.send(request, operations(change).to_string().into_bytes(), Patience::Long).await?;
 
-    let warnings =
-        answer.headers.get_all(header::WARNING).iter().filter_map(|value| warning(value.as_bytes())).collect();
+    let warnings = answer.headers.get_all(header::WARNING).iter().filter_map(|value| warning(value.as_bytes()));
+    // That the best version on offer is deprecated says nothing about the edit.
+    let about_version = format!("{} {} is deprecated", change.api_version, key.kind().name());
+    let warnings = warnings.filter(|warning| !warning.starts_with(&about_version)).collect();
     let object: Value = answer.json().await?;
     let [min, max] =
         key.kind().bound_fields().map(|field| object["spec"][field].as_u64().and_then(|count| count.try_into().ok()));
