@@ -1,0 +1,31 @@
+//! The keys of an edit, for the many tests that make one.
+
+use super::{Terminal, key};
+
+impl Terminal {
+    /// On screen only while a checked change waits for its `y`.
+    pub const REVIEW: &str = "y apply";
+
+    /// Opens the editor on the selected row, types both bounds and presses enter.
+    pub fn submit_bounds(&mut self, min: &str, max: &str) {
+        self.send(&["e", min, key::TAB, max, key::ENTER].concat());
+    }
+
+    /// Makes a whole edit of the selected row, as far as the `y` that applies it.
+    #[track_caller]
+    pub fn edit_bounds(&mut self, min: u32, max: u32) {
+        self.submit_bounds(&min.to_string(), &max.to_string());
+        self.wait_for(Self::REVIEW);
+        self.send("y");
+    }
+
+    /// Waits until the editor in the row for `name` holds this min and max.
+    #[track_caller]
+    pub fn wait_for_fields(&self, name: &str, expected: [&str; 2]) {
+        self.wait_until(&format!("the fields to hold {expected:?}"), |screen| {
+            let row = screen.row(name).unwrap_or_default().join(" ");
+            let fields = row.split('[').skip(1).filter_map(|rest| Some(rest.split_once(']')?.0.trim()));
+            fields.eq(expected)
+        });
+    }
+}

@@ -1,0 +1,40 @@
+//! The harness: real Kubernetes control planes on loopback, and ways to run the program.
+//!
+//! Every call blocks, and panics with what it saw when it fails, so a test reads as its steps.
+
+mod api;
+mod certificates;
+mod cluster;
+mod display;
+mod editing;
+mod kubeconfig;
+mod listener;
+mod live;
+mod metrics;
+mod namespace;
+pub mod objects;
+mod process;
+mod program;
+mod relay;
+mod screen;
+pub mod shared;
+mod terminal;
+pub mod tools;
+mod wait;
+
+pub use cluster::Cluster;
+pub use kubeconfig::Kubeconfig;
+pub use live::LiveCluster;
+pub use namespace::Namespace;
+pub use process::free_port;
+pub use program::Scaletop;
+pub use relay::Relay;
+pub use screen::Screen;
+pub use terminal::{Terminal, key};
+pub use tools::Release;
+pub use wait::eventually;
+
+/// A folder that goes when dropped. One left by a killed run goes with `cargo clean`.
+fn scratch() -> tempfile::TempDir {
+    tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).expect("a scratch folder")
+}

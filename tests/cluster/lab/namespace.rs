@@ -1,0 +1,85 @@
+//! One test's corner of a cluster, and the objects in it.
+
+use serde_json::{Value, json};
+
+use super::api::Api;
+use super::objects::Kind;
+use super::{Cluster, Kubeconfig, Scaletop, eventually};
+
+pub struct Namespace {
+    pub name: String,
+    /// A user with every right that no other test uses, in a context that names this namespace.
+    pub admin: Kubeconfig,
+    api: Api,
+}
+
+impl Namespace {
+    pub(super) fn new(cluster: &Cluster, name: String) -> Self {
+        Self { admin: cluster.admin().in_namespace(&name), api: cluster.api.clone(), name }
+    }
+
+    /// The program, pointed at this namespace.
+    pub fn scaletop(&self) -> Scaletop {
+        Scaletop::with(&self.admin)
+    }
+
+    #[track_caller]
+    pub fn create(&self, object: Value) -> Value {
+        let kind = Kind {
+            api_version: object["apiVersion"].as_str().expect("an apiVersion"),
+            name: object["kind"].as_str().expect("a kind"),
+        };
+        self.api.send("POST", &kind.path(&self.name), Some(&object))
+    }
+
+    #[track_caller]
+    pub fn get(&self, kind: Kind, name: &str) -> Value {
+        self.api.send("GET", &self.path(kind, name), None)
+    }
+
+    /// Applies a JSON merge patch.
+    #[track_caller]
+    pub fn patch(&self, kind: Kind, name: &str, patch: Value) {
+        self.api.send("PATCH", &self.path(kind, name), Some(&patch));
+    }
+
+    /// Merges `status` into the object's, as its controller would.
+    #[track_caller]
+    pub fn set_status(&self, kind: Kind, name: &str, status: Value) {
+        self.patch(kind, &format!("{name}/status"), json!({"status": status}));
+    }
+
+    #[track_caller]
+    pub fn delete(&self, kind: Kind, name: &str) {
+        // Some kinds default to a policy that waits for a garbage collector, and none is running.
+        let options = json!({"propagationPolicy": "Background"});
+        self.api.send("DELETE", &self.path(kind, name), Some(&options));
+    }
+
+    /// Lets `user` use `verbs` on `kind` in this namespace, and waits until the server agrees.
+    pub fn grant(&self, user: &Kubeconfig, verbs: &[&str], kind: Kind) {
+        const RBAC: &str = "rbac.authorization.k8s.io/v1";
+        let name = format!("{}-{}-{}", user.user, verbs.join("-"), kind.plural());
+        self.create(json!({
+            "apiVersion": RBAC, "kind": "Role", "metadata": {"name": name},
+            "rules": [{"apiGroups": [kind.group()], "resources": [kind.plural()], "verbs": verbs}],
+        }));
+        self.create(json!({
+            "apiVersion": RBAC, "kind": "RoleBinding", "metadata": {"name": name},
+            "roleRef": {"kind": "Role", "name": name},
+            "subjects": [{"kind": "User", "name": user.user}],
+        }));
+        let question = json!({"spec": {"user": user.user, "resourceAttributes": {
+            "namespace": self.name, "verb": verbs[0], "group": kind.group(), "resource": kind.plural(),
+        }}});
+        eventually("the role to take effect", || {
+            let path = "/apis/authorization.k8s.io/v1/subjectaccessreviews";
+            let answer = self.api.try_send("POST", path, Some(&question))?;
+            (answer["status"]["allowed"] == true).then_some(()).ok_or_else(|| answer.to_string())
+        });
+    }
+
+    fn path(&self, kind: Kind, name: &str) -> String {
+        format!("{}/{name}", kind.path(&self.name))
+    }
+}

@@ -1,0 +1,175 @@
+//! Runs the built program, cut off from the settings of whoever runs the tests.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{Kubeconfig, Terminal, eventually, scratch};
+
+/// A way to launch the program. Each launch gets a new home folder.
+pub struct Scaletop {
+    kubeconfig: Option<Kubeconfig>,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    /// `None` if a signal ended it.
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    /// It must have ended with `code`, printed no result, and said all of `phrases`.
+    #[track_caller]
+    pub fn assert_failure(&self, code: i32, phrases: &[&str]) {
+        assert_eq!((self.code, &*self.stdout), (Some(code), ""), "{self:#?}");
+        for phrase in phrases {
+            assert!(self.stderr.contains(phrase), "no {phrase:?} in {self:#?}");
+        }
+    }
+}
+
+impl Scaletop {
+    pub fn with(kubeconfig: &Kubeconfig) -> Self {
+        Self { kubeconfig: Some(kubeconfig.clone()) }
+    }
+
+    pub fn without_kubeconfig() -> Self {
+        Self { kubeconfig: None }
+    }
+
+    /// Starts it in a terminal that is large enough for every column and panel.
+    pub fn open(&self, args: &[&str]) -> Terminal {
+        self.open_at(160, 45, args)
+    }
+
+    pub fn open_at(&self, columns: u16, rows: u16, args: &[&str]) -> Terminal {
+        let home = scratch();
+        Terminal::open(&self.command(home.path(), args), home, columns, rows)
+    }
+
+    /// Runs it to its end, with no terminal.
+    #[track_caller]
+    pub fn run(&self, args: &[&str]) -> Output {
+        let home = scratch();
+        let stdout = File::create(home.path().join("stdout")).expect("a file for output");
+        self.finish(&home, args, stdout.into())
+    }
+
+    /// Runs it as `scaletop ... | head -0` would.
+    #[track_caller]
+    pub fn run_into_closed_pipe(&self, args: &[&str]) -> Output {
+        let (reader, writer) = std::io::pipe().expect("a pipe");
+        drop(reader);
+        self.finish(&scratch(), args, writer.into())
+    }
+
+    /// Both `get` and the dashboard must give up with status 2, and say all of `phrases`.
+    /// Returns what they said.
+    #[track_caller]
+    pub fn assert_cannot_start(&self, args: &[&str], phrases: &[&str]) -> String {
+        // Wide, so that no phrase is split between lines.
+        let mut terminal = self.open_at(1000, 24, args);
+        let output = self.run(&[&["get"], args].concat());
+        output.assert_failure(2, phrases);
+
+        assert_eq!(terminal.wait_for_exit().exit_code(), 2);
+        assert_eq!(terminal.changes(), [""; 0]);
+        let screen = terminal.screen();
+        assert!(phrases.iter().all(|phrase| screen.contains(phrase)), "{screen}");
+        format!("{}{screen}", output.stderr)
+    }
+
+    /// What a run that must succeed printed.
+    #[track_caller]
+    pub fn stdout(&self, args: &[&str]) -> String {
+        let output = self.run(args);
+        assert_eq!(output.code, Some(0), "scaletop {args:?}: {output:#?}");
+        output.stdout
+    }
+
+    /// The rows that `get -o json` prints, given `args` as well.
+    #[track_caller]
+    pub fn items(&self, args: &[&str]) -> Vec<Value> {
+        let text = self.stdout(&[&["get", "-o", "json"], args].concat());
+        let document: Value = serde_json::from_str(&text).expect("JSON on standard output");
+        document["items"].as_array().expect("a list of items").clone()
+    }
+
+    /// Waits until the row `name` of `get -o json` has all the fields of `expected`, and returns it.
+    #[track_caller]
+    pub fn wait_for_item(&self, name: &str, expected: Value) -> Value {
+        eventually(&format!("{name} to have {expected}"), || {
+            let items = self.items(&[]);
+            match items.iter().find(|item| item["name"] == name) {
+                Some(item) if includes(item, &expected) => Ok(item.clone()),
+                Some(item) => Err(format!("{item:#}")),
+                None => Err(format!("{} other rows", items.len())),
+            }
+        })
+    }
+
+    #[track_caller]
+    fn finish(&self, home: &TempDir, args: &[&str], stdout: Stdio) -> Output {
+        let stderr = File::create(home.path().join("stderr")).expect("a file for errors");
+        let mut command = self.command(home.path(), args);
+        command.stdin(Stdio::null()).stdout(stdout).stderr(stderr);
+        let mut child = KillOnDrop(command.spawn().expect("the program starts"));
+        let read = |name| fs::read_to_string(home.path().join(name));
+        let status = eventually(&format!("scaletop {args:?} to end"), || {
+            let status = child.0.try_wait().expect("the status of a child");
+            status.ok_or_else(|| read("stderr").unwrap_or_default())
+        });
+        Output {
+            code: status.code(),
+            stdout: read("stdout").unwrap_or_default(),
+            stderr: read("stderr").expect("errors in UTF-8"),
+        }
+    }
+
+    /// Inherits no variable, so no proxy, kubeconfig or in-cluster address can leak in.
+    fn command(&self, home: &Path, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_scaletop"));
+        command
+            .args(args)
+            .env_clear()
+            .env("HOME", home)
+            .env("XDG_CONFIG_HOME", home.join("config"))
+            .env("XDG_STATE_HOME", home.join("state"))
+            .env("TERM", "xterm-256color")
+            .env("LANG", "C.UTF-8");
+        if let Some(kubeconfig) = &self.kubeconfig {
+            let path = home.join("kubeconfig");
+            fs::write(&path, kubeconfig.render()).expect("the home folder is writable");
+            command.env("KUBECONFIG", path);
+        }
+        command
+    }
+}
+
+struct KillOnDrop(Child);
+
+impl Drop for KillOnDrop {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// Equality, but for fields that `expected` leaves out, and between `2` and `2.0`.
+fn includes(actual: &Value, expected: &Value) -> bool {
+    match (actual, expected) {
+        (Value::Object(actual), Value::Object(expected)) => {
+            expected.iter().all(|(key, value)| actual.get(key).is_some_and(|field| includes(field, value)))
+        }
+        (Value::Array(actual), Value::Array(expected)) => {
+            actual.len() == expected.len() && actual.iter().zip(expected).all(|(a, e)| includes(a, e))
+        }
+        (Value::Number(actual), Value::Number(expected)) => actual.as_f64() == expected.as_f64(),
+        _ => actual == expected,
+    }
+}

@@ -1,0 +1,119 @@
+//! A network between the program and its API server, which a test can break and mend.
+
+use std::io::{Read, Write};
+use std::net::{Ipv4Addr, Shutdown, TcpStream};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::Kubeconfig;
+use super::listener::Listener;
+
+pub struct Relay {
+    /// Reaches the server through the relay.
+    pub kubeconfig: Kubeconfig,
+    state: Arc<Mutex<State>>,
+    _listener: Listener,
+}
+
+#[derive(Default)]
+struct State {
+    mode: Mode,
+    links: Vec<Arc<Link>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Mode {
+    #[default]
+    Open,
+    Silent,
+    Cut,
+}
+
+/// One connection from the program.
+struct Link {
+    client: TcpStream,
+    silent: AtomicBool,
+}
+
+impl Relay {
+    pub fn to(server: &Kubeconfig) -> Self {
+        let state = Arc::new(Mutex::new(State::default()));
+        let (shared, port) = (state.clone(), server.port);
+        let listener = Listener::start(move |client| carry(client, port, &shared));
+        Self { kubeconfig: Kubeconfig { port: listener.port, ..server.clone() }, state, _listener: listener }
+    }
+
+    /// Drops every byte and closes nothing, as a lost VPN does. The connections that it catches
+    /// stay open and dead for good, even once the relay has healed.
+    pub fn silence(&self) {
+        let mut state = lock(&self.state);
+        state.mode = Mode::Silent;
+        for link in &state.links {
+            link.silent.store(true, Ordering::SeqCst);
+        }
+    }
+
+    /// Closes every connection, and each new one as it arrives.
+    pub fn cut(&self) {
+        let mut state = lock(&self.state);
+        state.mode = Mode::Cut;
+        for link in state.links.drain(..) {
+            let _ = link.client.shutdown(Shutdown::Both);
+        }
+    }
+
+    /// Lets new connections through again.
+    pub fn heal(&self) {
+        lock(&self.state).mode = Mode::Open;
+    }
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        self.cut();
+    }
+}
+
+fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
+    state.lock().expect("no holder panics")
+}
+
+fn carry(client: TcpStream, port: u16, state: &Mutex<State>) {
+    let link = {
+        let mut state = lock(state);
+        if state.mode == Mode::Cut {
+            return;
+        }
+        let silent = AtomicBool::new(state.mode == Mode::Silent);
+        let link = Arc::new(Link { client, silent });
+        state.links.push(link.clone());
+        link
+    };
+    let Ok(server) = TcpStream::connect((Ipv4Addr::LOCALHOST, port)) else {
+        return link.close(&link.client);
+    };
+    let _ = server.set_nodelay(true);
+    std::thread::scope(|threads| {
+        threads.spawn(|| link.copy(&server, &link.client));
+        link.copy(&link.client, &server);
+        let _ = server.shutdown(Shutdown::Both);
+    });
+}
+
+impl Link {
+    fn copy(&self, mut from: &TcpStream, mut to: &TcpStream) {
+        let mut buffer = [0; 16 * 1024];
+        while let Ok(length @ 1..) = from.read(&mut buffer) {
+            if !self.silent.load(Ordering::SeqCst) && to.write_all(&buffer[..length]).is_err() {
+                break;
+            }
+        }
+        self.close(to);
+    }
+
+    fn close(&self, end: &TcpStream) {
+        if !self.silent.load(Ordering::SeqCst) {
+            let _ = end.shutdown(Shutdown::Both);
+        }
+    }
+}
