@@ -2,11 +2,15 @@
 
 use async_trait::async_trait;
 use chrono::Utc;
+use futures::{StreamExt, stream};
 use tokio::sync::mpsc;
 
 use crate::{
+    analysis::findings::needs_pods,
     fleet::{Fleet, Update},
-    model::{Autoscaler, Change, Event, Fault, Key, Kind, Scope, Text, Time, WrittenBounds},
+    model::{
+        ApiUsage, Autoscaler, Change, Event, Examination, Fault, Key, Kind, Scope, TargetKey, Text, Time, WrittenBounds,
+    },
 };
 
 #[async_trait]
@@ -19,6 +23,11 @@ pub trait Source: Send + Sync {
     /// Sends an autoscaler's manifest and events, and their changes, until the future is dropped.
     /// The events include those of `worker`, the HPA behind a ScaledObject.
     async fn inspect(&self, key: &Key, worker: Option<&Key>, sink: mpsc::Sender<Inspected>);
+
+    /// Reads a target's pods and sends what they show: once or, if live, at every change.
+    async fn examine(&self, target: &TargetKey, live: bool, sink: mpsc::Sender<Examination>);
+
+    async fn api_usage(&self) -> ApiUsage;
 
     async fn cluster_id(&self) -> Result<ClusterId, Fault>;
 
@@ -135,7 +144,24 @@ pub async fn snapshot(source: &dyn Source, query: Query) -> Fleet {
         }
     };
     tokio::join!(source.follow(Query { live: false, ..query }, sink), collect);
+
+    // The neighbours that come with a named autoscaler have no target, and so are not examined.
+    let puzzling = fleet.rows().filter(|row| needs_pods(row) && row.target.replicas().is_some());
+    let targets: Vec<_> = puzzling.map(|row| row.autoscaler.target.clone()).collect();
+    let examined = |target| async move { (examine(source, &target).await, target) };
+    let mut examinations = stream::iter(targets).map(examined).buffer_unordered(EXAMINATIONS_AT_ONCE);
+    while let Some((examination, target)) = examinations.next().await {
+        fleet.apply(Update::Examined(target, examination), Utc::now());
+    }
     fleet
+}
+
+pub const EXAMINATIONS_AT_ONCE: usize = 4;
+
+pub async fn examine(source: &dyn Source, target: &TargetKey) -> Examination {
+    let (sink, mut examinations) = mpsc::channel(1);
+    source.examine(target, false, sink).await;
+    examinations.try_recv().unwrap_or_default()
 }
 
 /// A manifest as [`Inspected::Manifest`] carries it.

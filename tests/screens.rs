@@ -6,6 +6,7 @@ use chrono::{DateTime, FixedOffset};
 use crossterm::event::{Event, KeyCode};
 use ratatui::{Terminal, backend::TestBackend, buffer::Buffer, layout::Rect};
 use scaletop::{
+    analysis::calendar::Calendar,
     app::{App, ViewKind},
     demo::Demo,
     edit::{Desk, Journal},
@@ -28,7 +29,7 @@ impl Scene {
     fn new() -> Self {
         let now = DateTime::parse_from_rfc3339("2027-01-02T14:02:10+01:00").expect("a valid time");
         let demo = Arc::new(Demo::new(now.to_utc(), false));
-        let mut app = App::new(demo.identity().clone(), None);
+        let mut app = App::new(demo.identity().clone(), None, Calendar::built_in());
         for (time, update) in demo.opening(&Scope::All, now.to_utc()) {
             app.on_update(update, time);
         }
@@ -92,6 +93,11 @@ fn help() {
 }
 
 #[test]
+fn versions() {
+    Scene::new().press("v").matches("versions");
+}
+
+#[test]
 fn picker() {
     Scene::new().press("np").matches("picker");
 }
@@ -144,7 +150,7 @@ fn a_frame_holds_until_the_moment_it_names() {
 async fn every_view_survives_any_size() {
     let mut random = fastrand::Rng::with_seed(11);
     let mut scenes =
-        ["", "\n", "y", "?", "n", "E", "u", "/zzz", "e99999999999999999999\t88888888888888888888\n", " j j e"]
+        ["", "\n", "y", "?", "n", "E", "v", "u", "/zzz", "e99999999999999999999\t88888888888888888888\n", " j j e"]
             .map(|keys| Scene::new().press(keys));
     let mut reviewed = Scene::new().press(" j j e\t+2").review().await;
     for scene in scenes.iter_mut().chain([&mut reviewed]) {

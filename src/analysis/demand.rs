@@ -4,7 +4,8 @@
 
 use std::cmp::Ordering;
 
-use crate::model::{Aim, Bounds, Metric, Row, Rules, TargetStatus};
+use super::state::floor;
+use crate::model::{Aim, Bounds, Metric, Minor, Policy, PolicyUnit, Row, Rules, Select, TargetStatus};
 
 /// The controller's default for `--horizontal-pod-autoscaler-tolerance`.
 const DEFAULT_TOLERANCE: f64 = 0.1;
@@ -17,6 +18,8 @@ pub struct Proposal {
     pub pods: u32,
     /// Which way the metric pushes; `Equal` is inside the tolerance.
     pub push: Ordering,
+    /// It would push up, but for the pods that are not ready.
+    pub diluted: bool,
 }
 
 /// The count that the load asks for, with no bounds or rate limits.
@@ -38,17 +41,20 @@ pub fn proposal(row: &Row, metric: &Metric) -> Option<Proposal> {
             replicas: ceil(ratio),
             pods: 1,
             push: Ordering::Greater,
+            diluted: false,
         });
     }
     let ready = row.ready().filter(|ready| *ready > 0 && row.requested() == Some(current));
     let pods = if total_over_pods { current } else { ready.map_or(current, |ready| ready.min(current)) };
 
     let push = direction(row, ratio);
-    let hold = Proposal { replicas: current, pods, push: Ordering::Equal };
     // On the way up, the controller counts pods that are not ready as using nothing.
-    let diluted = || direction(row, ratio * f64::from(pods) / f64::from(current)) != Ordering::Greater;
-    if push == Ordering::Equal || push == Ordering::Greater && metric.source.is_per_pod() && diluted() {
-        return Some(hold);
+    let diluted = push.is_gt()
+        && metric.source.is_per_pod()
+        && pods < current
+        && !direction(row, ratio * f64::from(pods) / f64::from(current)).is_gt();
+    if push.is_eq() || diluted {
+        return Some(Proposal { replicas: current, pods, push: Ordering::Equal, diluted });
     }
     let replicas = if total_over_pods {
         // The status holds the total divided by the pods and rounded up; undo that rounding's last step.
@@ -57,21 +63,70 @@ pub fn proposal(row: &Row, metric: &Metric) -> Option<Proposal> {
     } else {
         ceil(ratio * f64::from(pods))
     };
-    Some(Proposal { replicas, pods, push })
+    Some(Proposal { replicas, pods, push, diluted: false })
+}
+
+/// The tolerances for scaling up and down.
+pub fn tolerances(row: &Row) -> [f64; 2] {
+    let of = |rules: &Rules| rules.tolerance.map_or(DEFAULT_TOLERANCE, |value| value.to_f64());
+    row.autoscaler.behavior.as_deref().map_or([DEFAULT_TOLERANCE; 2], |behavior| [of(&behavior.up), of(&behavior.down)])
 }
 
 /// Which way a ratio pushes, once the tolerance is allowed for.
 pub fn direction(row: &Row, ratio: f64) -> Ordering {
-    let behavior = row.autoscaler.behavior.as_deref();
-    let tolerance = |rules: Option<&Rules>| {
-        rules.and_then(|rules| rules.tolerance).map_or(DEFAULT_TOLERANCE, |value| value.to_f64())
+    let [up, down] = tolerances(row);
+    // The two forms round differently: exactly 10% over is outside the first and inside the second.
+    let within = match row.evidence.kubernetes {
+        Some(version) if version < Minor(1, 33) => (1.0 - ratio).abs() <= up,
+        _ => (1.0 - down..=1.0 + up).contains(&ratio),
     };
-    if ratio > 1.0 + tolerance(behavior.map(|behavior| &behavior.up)) {
-        Ordering::Greater
-    } else if ratio < 1.0 - tolerance(behavior.map(|behavior| &behavior.down)) {
-        Ordering::Less
-    } else {
-        Ordering::Equal
+    if within { Ordering::Equal } else { ratio.total_cmp(&1.0) }
+}
+
+/// What kept a sync from giving the load what it asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limiter {
+    Min,
+    Max,
+    Rate(Ordering),
+}
+
+/// The count that the last sync could reach within the bounds and the rate policies.
+///
+/// The controller's memory is out of sight, so this takes no window to apply, and no other rescale
+/// to have used up a policy's period.
+pub fn allowed(row: &Row) -> Option<(u32, Option<Limiter>)> {
+    let (demand, current) = (demand(row)?, row.autoscaler.status.current);
+    let (min, max) = (floor(row), row.autoscaler.bounds().max);
+    let (least, most) = match row.autoscaler.behavior.as_deref() {
+        None => (0, current.saturating_mul(2).max(4)),
+        Some(behavior) => {
+            (reach(&behavior.down, current, Ordering::Less), reach(&behavior.up, current, Ordering::Greater))
+        }
+    };
+    Some(match demand {
+        _ if demand > most && most < max => (most, Some(Limiter::Rate(Ordering::Greater))),
+        _ if demand > max => (max, Some(Limiter::Max)),
+        _ if demand < least && least > min => (least, Some(Limiter::Rate(Ordering::Less))),
+        _ if demand < min => (min, Some(Limiter::Min)),
+        _ => (demand, None),
+    })
+}
+
+/// The furthest count that one direction's policies allow from `start`.
+fn reach(rules: &Rules, start: u32, direction: Ordering) -> u32 {
+    let by = |policy: &Policy| match (policy.unit, direction) {
+        (PolicyUnit::Pods, Ordering::Less) => start.saturating_sub(policy.value),
+        (PolicyUnit::Pods, _) => start.saturating_add(policy.value),
+        (PolicyUnit::Percent, Ordering::Less) => (f64::from(start) * (1.0 - f64::from(policy.value) / 100.0)) as u32,
+        (PolicyUnit::Percent, _) => ceil(f64::from(start) * (1.0 + f64::from(policy.value) / 100.0)),
+    };
+    let limits = rules.policies.iter().map(by);
+    let unlimited = if direction.is_lt() { 0 } else { u32::MAX };
+    match rules.select {
+        Select::Disabled => start,
+        Select::Max => limits.max_by_key(|limit| limit.abs_diff(start)).unwrap_or(unlimited),
+        Select::Min => limits.min_by_key(|limit| limit.abs_diff(start)).unwrap_or(unlimited),
     }
 }
 

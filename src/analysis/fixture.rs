@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::state;
+use super::{Before, assess};
 use crate::model::*;
 
 pub const NOW: Time = Time::from_timestamp_nanos(1_798_900_000_000_000_000);
@@ -10,7 +10,7 @@ pub const NOW: Time = Time::from_timestamp_nanos(1_798_900_000_000_000_000);
 pub struct Hpa {
     pub autoscaler: Autoscaler,
     pub target: TargetStatus,
-    pub rivals: Vec<Key>,
+    pub evidence: Evidence,
 }
 
 impl Hpa {
@@ -29,13 +29,14 @@ impl Hpa {
             },
             written: WrittenBounds { min: Some(2), max: Some(10) },
             writers: Writers::default(),
+            old_writers: Box::default(),
             metrics: vec![Metric::utilization("cpu", 60)],
             behavior: None,
             status: Status { current: count, desired: count, ..Status::default() },
             owner: None,
             particulars: Particulars::None,
         };
-        Self { autoscaler, target: TargetStatus::Unknown, rivals: Vec::new() }
+        Self { autoscaler, target: TargetStatus::Unknown, evidence: Evidence::default() }
             .target(count, count)
             .cpu(60)
             .condition(Condition::ABLE, true, "ReadyForNewScale")
@@ -83,7 +84,22 @@ impl Hpa {
         })
     }
 
+    pub fn workload(mut self, workload: Workload) -> Self {
+        self.evidence.workload = Some(Arc::new(workload));
+        self
+    }
+
     pub fn row(self) -> Row {
-        state::assess(Arc::new(self.autoscaler), self.target, self.rivals, NOW)
+        self.following(None, NOW)
+    }
+
+    pub fn following(self, before: Option<&Row>, now: Time) -> Row {
+        assess(
+            Arc::new(self.autoscaler),
+            self.target,
+            self.evidence,
+            before.map(|row| Before { row, watched: true }),
+            now,
+        )
     }
 }

@@ -3,27 +3,15 @@
 //! A sync that stops early leaves the later conditions and `desiredReplicas` as they were, and an
 //! edit is not reflected until the next sync. Each rule here first asks whether its input is fresh.
 
-use std::{cmp::Ordering, sync::Arc};
+use std::cmp::Ordering;
 
 use chrono::TimeDelta;
 
-use super::demand::demand;
-use crate::model::{Autoscaler, Condition, Key, Kind, Particulars, Row, State, TargetStatus, Time};
+use super::{clock::Clock, demand::demand};
+use crate::model::{Condition, Kind, Particulars, Row, State, TargetStatus, Time};
 
 /// For this long after a rescale, replicas that are not ready are taken to be starting.
 const START_UP: TimeDelta = TimeDelta::minutes(3);
-
-pub fn assess(autoscaler: Arc<Autoscaler>, target: TargetStatus, rivals: Vec<Key>, now: Time) -> Row {
-    let mut row = Row { autoscaler, target, rivals, state: State::Steady, since: None, rebounded: None };
-    row.state = state(&row, now);
-    row.since = since(&row);
-    row
-}
-
-/// When the state would change with no news at all.
-pub fn expires(row: &Row, now: Time) -> Option<Time> {
-    starting_until(row).filter(|end| *end > now)
-}
 
 /// What the autoscaler last decided, unless that is left over from before something went wrong.
 pub fn desired(row: &Row) -> Option<u32> {
@@ -35,25 +23,23 @@ pub fn desired(row: &Row) -> Option<u32> {
     }
 }
 
-/// Why an autoscaler cannot do its job at all.
-pub enum Failure<'a> {
-    TargetMissing,
-    Shared(&'a [Key]),
-    Reported(&'a Condition),
+fn is_failing(row: &Row) -> bool {
+    let status = &row.autoscaler.status;
+    row.target == TargetStatus::Missing
+        || !row.evidence.rivals.is_empty()
+        || status.stopped_at().is_some_and(|stop| !stop.is_metric_failure() && stop.reason != "ScalingDisabled")
+        // KEDA also reports a trigger that it cannot read as not ready; its HPA then tells us more.
+        || status.failed(Condition::READY).is_some() && status.condition(Condition::ACTIVE).is_none()
 }
 
-pub fn failure(row: &Row) -> Option<Failure<'_>> {
+/// An HPA controller should have written a status for it, and has not.
+pub(super) fn is_blank(row: &Row) -> bool {
     let status = &row.autoscaler.status;
-    if row.target == TargetStatus::Missing {
-        return Some(Failure::TargetMissing);
-    }
-    if !row.rivals.is_empty() {
-        return Some(Failure::Shared(&row.rivals));
-    }
-    let stop = status.stopped_at().filter(|stop| !stop.is_metric_failure() && stop.reason != "ScalingDisabled");
-    // KEDA also reports a trigger that it cannot read as not ready; its HPA then tells us more.
-    let unready = status.failed(Condition::READY).filter(|_| status.condition(Condition::ACTIVE).is_none());
-    stop.or(unready).map(Failure::Reported)
+    let blank = status.current == 0 && status.desired == 0 && status.condition(Condition::ABLE).is_none();
+    blank
+        && row.key().kind() != Kind::MachineAutoscaler
+        && !row.autoscaler.is_paused()
+        && status.condition(Condition::READY).is_none_or(|ready| ready.holds.is_none())
 }
 
 /// What keeps the count from following the load.
@@ -83,16 +69,16 @@ pub fn hold(row: &Row) -> Option<Hold> {
 }
 
 /// The least that the HPA controller asks for. KEDA gives its HPA a min of at least 1.
-fn floor(row: &Row) -> u32 {
+pub(super) fn floor(row: &Row) -> u32 {
     row.autoscaler.bounds().min.max((row.key().kind() == Kind::ScaledObject).into())
 }
 
-fn state(row: &Row, now: Time) -> State {
+pub(super) fn state(row: &Row, clock: &Clock) -> State {
     let bounds = row.autoscaler.bounds();
     let at_max = row.count().is_some_and(|count| count >= bounds.max);
     if row.autoscaler.is_paused() {
         State::Paused
-    } else if failure(row).is_some() {
+    } else if is_failing(row) {
         State::Failing
     } else if let Some(state) = at_zero(row) {
         state
@@ -104,7 +90,7 @@ fn state(row: &Row, now: Time) -> State {
         State::NoMetrics
     } else if row.count() == Some(bounds.max) && wants_more(row) {
         State::Capped
-    } else if let Some(state) = moving(row, now) {
+    } else if let Some(state) = moving(row, clock) {
         state
     } else if hold(row).is_some() {
         State::Holding
@@ -159,7 +145,7 @@ fn wants_more(row: &Row) -> bool {
         }
 }
 
-fn moving(row: &Row, now: Time) -> Option<State> {
+fn moving(row: &Row, clock: &Clock) -> Option<State> {
     let count = row.count()?;
     let bounds = row.autoscaler.bounds();
     let status = &row.autoscaler.status;
@@ -177,7 +163,7 @@ fn moving(row: &Row, now: Time) -> Option<State> {
             direction => direction,
         };
         let max_was_raised = desired < bounds.max && wants_more(row);
-        let rising = max_was_raised || expires(row, now).is_some();
+        let rising = max_was_raised || is_starting(row, clock);
         desired.cmp(&count).then(just_rescaled).then(rising.cmp(&false))
     };
     match direction {
@@ -187,13 +173,14 @@ fn moving(row: &Row, now: Time) -> Option<State> {
     }
 }
 
-fn starting_until(row: &Row) -> Option<Time> {
-    let requested = row.requested()?;
-    let starting = row.ready()? < requested && requested > row.autoscaler.bounds().min;
-    Some(row.autoscaler.status.last_scaled.filter(|_| starting)? + START_UP)
+fn is_starting(row: &Row, clock: &Clock) -> bool {
+    row.ready()
+        .zip(row.requested())
+        .is_some_and(|(ready, requested)| ready < requested && requested > row.autoscaler.bounds().min)
+        && row.autoscaler.status.last_scaled.is_some_and(|time| clock.is_within(START_UP, time))
 }
 
-fn since(row: &Row) -> Option<Time> {
+pub(super) fn since(row: &Row) -> Option<Time> {
     let status = &row.autoscaler.status;
     match row.state {
         // `ScalingLimited` stays true from one limit to the next, so its time alone can be far too early.

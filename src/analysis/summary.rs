@@ -2,15 +2,38 @@
 
 use std::cmp::Ordering;
 
-use itertools::Itertools;
-
 use super::{
     demand::demand,
-    state::{Failure, Hold, desired, failure, hold},
+    findings::without_preamble,
+    state::{Hold, desired, hold},
 };
-use crate::model::{Key, Kind, Row, State, Time, age, or_unknown, plural, span};
+use crate::model::{Kind, Row, State, Time, age, or_unknown, plural, span};
+
+/// Findings that explain more than the state does, and so are said first.
+const LEADING: [&str; 7] = [
+    "target-missing",
+    "duplicate-target",
+    "controller-stalled",
+    "no-cluster-autoscaler",
+    "missing-request",
+    "metric-unavailable",
+    "not-ready",
+];
 
 pub fn summary(row: &Row, now: Time) -> String {
+    let Some(finding) = row.findings.iter().find(|finding| LEADING.contains(&finding.id)) else {
+        return state(row, now);
+    };
+    let says_more =
+        matches!(row.state, State::Capped | State::Disabled | State::ScalingUp | State::ScalingDown | State::Pinned);
+    if says_more && finding.id != "controller-stalled" {
+        format!("{} {}", state(row, now), finding.message)
+    } else {
+        finding.message.clone()
+    }
+}
+
+fn state(row: &Row, now: Time) -> String {
     let autoscaler = &row.autoscaler;
     let (bounds, target) = (autoscaler.bounds(), &autoscaler.target);
     let count = or_unknown(row.count());
@@ -18,7 +41,10 @@ pub fn summary(row: &Row, now: Time) -> String {
     let load = demand(row).map(|demand| format!(" Load asks for ~{demand}.")).unwrap_or_default();
     match row.state {
         State::Paused => format!("Paused in KEDA at {count}."),
-        State::Failing => failing(row),
+        State::Failing | State::NoMetrics => {
+            let cause = autoscaler.status.stopped_at().map_or("?", |stop| without_preamble(&stop.message));
+            format!("It stays at {count}: {cause}.")
+        }
         State::Idle if row.key().kind() == Kind::MachineAutoscaler => {
             "No machines. It grows when pods need a node.".to_owned()
         }
@@ -26,32 +52,15 @@ pub fn summary(row: &Row, now: Time) -> String {
         State::Disabled => format!("{target} was set to zero, which switches autoscaling off."),
         State::Pinned => format!("Pinned at {}: min equals max.{load}", bounds.max),
         State::New => "The controller has not read its metrics yet.".to_owned(),
-        State::NoMetrics => {
-            let cause = autoscaler.status.stopped_at().map_or("", |stop| without_preamble(&stop.message));
-            format!("No metric can be read, so it stays at {count}: {cause}.")
-        }
         State::Capped => format!("Held at max {}{lasting}.{load}", bounds.max),
         State::ScalingUp | State::ScalingDown => moving(row) + &load,
-        State::Holding => holding(row) + &load,
+        State::Holding => format!("Held at {count} {}.{load}", held_by(row, hold(row).unwrap_or(Hold::DeadMetric))),
         State::AtMax if row.key().kind() == Kind::MachineAutoscaler => {
             format!("At max {}: it cannot add a machine.", bounds.max)
         }
         State::AtMax => format!("At max {}, which is enough for the load.", bounds.max),
         State::Steady if row.count() == Some(bounds.min) => format!("Resting at min {count}."),
         State::Steady => format!("Steady at {count}."),
-    }
-}
-
-fn failing(row: &Row) -> String {
-    let target = &row.autoscaler.target;
-    match failure(row) {
-        Some(Failure::Shared(rivals)) => {
-            format!("Shares {target} with {}.", rivals.iter().map(Key::typed_name).join(" and "))
-        }
-        Some(Failure::Reported(condition)) => {
-            format!("Cannot scale {target}: {}.", without_preamble(&condition.message))
-        }
-        Some(Failure::TargetMissing) | None => format!("{target} does not exist."),
     }
 }
 
@@ -72,35 +81,25 @@ fn moving(row: &Row) -> String {
     }
 }
 
-fn holding(row: &Row) -> String {
+/// `by the scale-down window of 5m`.
+pub(super) fn held_by(row: &Row, hold: Hold) -> String {
     let behavior = row.autoscaler.behavior.as_deref();
     let side = |direction| match direction {
         Ordering::Less => ("scale-down", behavior.map(|behavior| &behavior.down)),
         Ordering::Equal | Ordering::Greater => ("scale-up", behavior.map(|behavior| &behavior.up)),
     };
-    let cause = match hold(row) {
-        Some(Hold::Window(direction)) => {
+    match hold {
+        Hold::Window(direction) => {
             let (name, rules) = side(direction);
             let length = rules.and_then(|rules| rules.window).map(|seconds| format!(" of {}", span(seconds)));
             format!("by the {name} window{}", length.unwrap_or_default())
         }
-        Some(Hold::Rate(direction)) => match side(direction) {
+        Hold::Rate(direction) => match side(direction) {
             (name, Some(rules)) => format!("by the {name} policy ({})", rules.rate()),
             (name, None) => format!("by the default {name} rate"),
         },
-        Some(Hold::DeadMetric) | None => {
-            let dead =
-                row.metrics().filter(|metric| metric.current.is_none()).map(|metric| metric.label()).join(" and ");
-            format!("because {dead} cannot be read, which blocks scaling down")
-        }
-    };
-    format!("Held at {} {cause}.", or_unknown(row.count()))
-}
-
-/// The controller opens its errors with a clause that only repeats the state.
-fn without_preamble(message: &str) -> &str {
-    let cause = message.split_once(": ").filter(|(opening, _)| opening.starts_with("the HPA "));
-    cause.map_or(message, |(_, cause)| cause).trim_end_matches('.')
+        Hold::DeadMetric => "by a metric that cannot be read".to_owned(),
+    }
 }
 
 #[cfg(test)]
@@ -127,7 +126,7 @@ mod tests {
         let half_blind = Hpa::at(6).cpu(5).metric(Metric::utilization("memory", 70));
         assert_eq!(
             of(half_blind.condition(Condition::ACTIVE, false, "FailedGetResourceMetric")),
-            "Held at 6 because memory cannot be read, which blocks scaling down."
+            "memory cannot be read, which blocks scaling down: the controller's words."
         );
     }
 }

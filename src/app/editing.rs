@@ -138,7 +138,7 @@ impl App {
         let mut standing = self.ledger.as_ref().map_or(Standing::Unknown, |ledger| ledger.standing(entry, now));
         // `managedFields` has no time for a field that was removed, and moves it with any other write.
         if let Standing::Reverted(overwrite) | Standing::Overwritten(overwrite) = &mut standing {
-            overwrite.at = row.and_then(|row| row.rebounded).or(overwrite.at);
+            overwrite.at = row.and_then(|row| row.memory.rebounded).or(overwrite.at);
         }
         standing
     }

@@ -128,6 +128,11 @@ impl App {
                 self.commands.push(Command::LoadLedger);
                 self.open(ViewKind::Edits);
             }
+            Action::Versions => {
+                self.api_usage = None;
+                self.commands.push(Command::AskApiUsage);
+                self.open(ViewKind::Versions);
+            }
             Action::Mark => self.toggle_mark(),
             Action::Edit => self.start_edit(),
             Action::NextField => self.editor_mut().into_iter().for_each(|editor| editor.next_field()),

@@ -42,6 +42,7 @@ pub enum Action {
     CopyCommand,
     Undo,
     Edits,
+    Versions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +94,9 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
         bind(&["/"], Action::Filter, &[Table], "filter as you type: words, a|b, !not", "filter"),
         bind(&["enter"], Action::Accept, &[Filter, Picker], "keep the filter, or choose the namespace", "accept"),
         bind(&["enter", "d"], Action::Details, &[Table], "details", "details"),
-        bind(&["y"], Action::Yaml, &[Table, Details], "YAML", "YAML"),
+        bind(&["y"], Action::Yaml, &[Table], "YAML", ""),
+        bind(&["y"], Action::Yaml, &[Details], "YAML", "YAML"),
+        bind(&["v"], Action::Versions, &[Table], "versions, support dates and deprecated APIs", "versions"),
         bind(&["n"], Action::Namespaces, &[Table], "choose a namespace", "namespace"),
         bind(&["0"], Action::AllNamespaces, &[Table], "all namespaces", ""),
         bind(&["E"], Action::Edits, &[Table], "your edits, and which are still in force", "edits"),

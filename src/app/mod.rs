@@ -4,6 +4,7 @@
 
 mod editing;
 pub mod editor;
+mod examining;
 mod input;
 pub mod keys;
 pub mod listing;
@@ -16,16 +17,18 @@ use chrono::TimeDelta;
 use tui_input::Input;
 
 use editor::{Editor, Stage};
+use examining::Examining;
 use keys::{Action, Context};
 use listing::Listing;
 use picker::Picker;
 pub use run::{Screen, run};
 
 use crate::{
-    edit::{EntryId, Ledger, Plan, review::Note},
+    analysis::calendar::Calendar,
+    edit::{EntryId, Ledger, Plan},
     fleet::{Fleet, Update},
     history::History,
-    model::{Change, Event, Fault, Key, Row, Scope, Text, Time, Tone},
+    model::{ApiUsage, Change, Event, Examination, Fault, Key, Note, Row, Scope, TargetKey, Text, Time, Tone},
     source::{Identity, Inspected},
 };
 
@@ -35,6 +38,9 @@ pub struct App {
     pub identity: Identity,
     /// The label selector that the rows were chosen by.
     pub labels: Option<Text>,
+    pub calendar: Calendar,
+    /// `None` until the versions page has had its answer.
+    pub api_usage: Option<ApiUsage>,
     pub fleet: Fleet,
     pub history: History,
     pub listing: Listing,
@@ -48,6 +54,7 @@ pub struct App {
     pub flash: Option<(Note, Time)>,
     /// Where things were in the last frame.
     pub drawn: Drawn,
+    examining: Examining,
     commands: Vec<Command>,
     /// Counts editors, so that an answer meant for a cancelled one is not taken by the next.
     ticket: u64,
@@ -69,6 +76,7 @@ pub enum ViewKind {
     Yaml,
     Help,
     Edits,
+    Versions,
 }
 
 /// The autoscaler whose details or YAML are open. `None` is still on its way.
@@ -113,6 +121,9 @@ enum Command {
     Quit,
     Follow(Scope),
     Inspect(Option<Key>),
+    Examine(TargetKey),
+    WatchPods(Option<TargetKey>),
+    AskApiUsage,
     ListNamespaces,
     LoadLedger,
     Copy(String),
@@ -128,6 +139,8 @@ enum EditRequest {
 }
 
 enum Reply {
+    Examined(TargetKey, Examination),
+    ApiUsage(ApiUsage),
     Namespaces(Vec<Text>),
     Ledger(Result<Ledger, Text>),
     Edit(u64, EditReply),
@@ -142,10 +155,13 @@ enum EditReply {
 }
 
 impl App {
-    pub fn new(identity: Identity, labels: Option<Text>) -> Self {
+    pub fn new(identity: Identity, labels: Option<Text>, calendar: Calendar) -> Self {
         Self {
             identity,
             labels,
+            calendar,
+            api_usage: None,
+            examining: Examining::default(),
             fleet: Fleet::default(),
             history: History::default(),
             listing: Listing::default(),
@@ -179,7 +195,7 @@ impl App {
             Some(ViewKind::Filter(_)) => Context::Filter,
             Some(ViewKind::Namespaces(_)) => Context::Picker,
             Some(ViewKind::Details) => Context::Details,
-            Some(ViewKind::Yaml | ViewKind::Help) => Context::Page,
+            Some(ViewKind::Yaml | ViewKind::Help | ViewKind::Versions) => Context::Page,
             Some(ViewKind::Edits) => Context::Edits,
             Some(ViewKind::Edit(editor)) => match editor.stage {
                 Stage::Typing(_) => Context::Typing,
@@ -193,7 +209,12 @@ impl App {
     pub fn on_update(&mut self, update: Update, time: Time) {
         let about_rows = matches!(
             update,
-            Update::Autoscalers(_) | Update::AutoscalerGone(_) | Update::Targets(_) | Update::TargetGone(_)
+            Update::Autoscalers(_)
+                | Update::AutoscalerGone(_)
+                | Update::Targets(_)
+                | Update::TargetGone(_)
+                | Update::Clues(_)
+                | Update::Examined(..)
         );
         let rescoped = matches!(update, Update::Scope(..));
         let was_loading = self.fleet.is_loading();
@@ -228,8 +249,9 @@ impl App {
         self.history.observe(&self.fleet, &changed, time);
         let mut rebounded = false;
         for key in &changed {
+            self.examine_if_needed(key);
             match self.fleet.row(key) {
-                Some(row) => rebounded |= row.rebounded == Some(time),
+                Some(row) => rebounded |= row.memory.rebounded == Some(time),
                 None => drop(self.marks.remove(key)),
             }
         }
@@ -251,6 +273,8 @@ impl App {
         self.dirty = true;
         match (reply, self.views.last_mut().map(|view| &mut view.kind)) {
             (Reply::Namespaces(names), Some(ViewKind::Namespaces(picker))) => picker.offer(names),
+            (Reply::Examined(target, examination), _) => self.on_update(Update::Examined(target, examination), now),
+            (Reply::ApiUsage(usage), _) => self.api_usage = Some(usage),
             (Reply::Ledger(ledger), _) => self.ledger = ledger,
             (Reply::Edit(ticket, reply), _) if ticket == self.ticket => self.on_edit_reply(reply, now),
             (Reply::Namespaces(_) | Reply::Edit(..), _) => {}
@@ -273,6 +297,7 @@ impl App {
             *shown = drawn.review_shown;
         }
         (self.drawn, self.dirty) = (drawn, false);
+        self.examine_selected();
     }
 
     fn editor_mut(&mut self) -> Option<&mut Editor> {

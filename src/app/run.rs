@@ -10,20 +10,23 @@ use futures::{
     stream::FuturesUnordered,
 };
 use tokio::{
-    sync::mpsc,
-    time::{Instant, interval, sleep_until},
+    sync::{Semaphore, mpsc},
+    time::{Instant, interval, sleep, sleep_until},
 };
 
 use super::{App, Command, Drawn, EditReply, EditRequest, Reply};
 use crate::{
+    analysis::calendar::Calendar,
     edit::Desk,
     fleet::Link,
     model::{FaultKind, Text, Time},
-    source::{Query, Sink},
+    source::{EXAMINATIONS_AT_ONCE, Query, Sink, examine},
 };
 
 /// News is drawn at once, but no oftener than this. Keys never wait.
 const BETWEEN_FRAMES: Duration = Duration::from_millis(50);
+/// A row that is selected for less than this is only being passed over, and its pods are not read.
+const PASSING_OVER: Duration = Duration::from_millis(150);
 const BETWEEN_PRUNINGS: Duration = Duration::from_secs(600);
 
 /// The terminal, as the loop sees it.
@@ -63,13 +66,16 @@ impl<T> Subscription<T> {
 pub async fn run(
     desk: Desk,
     query: Query,
+    calendar: Calendar,
     screen: &mut impl Screen,
     input: impl Stream<Item = io::Result<Event>>,
 ) -> anyhow::Result<()> {
     let desk = Arc::new(desk);
-    let mut app = App::new(desk.source.identity().clone(), query.labels.as_deref().map(Text::from));
+    let mut app = App::new(desk.source.identity().clone(), query.labels.as_deref().map(Text::from), calendar);
     let mut updates = follow(&desk, query.clone());
     let mut inspected = Subscription::none();
+    let mut pods = Subscription::none();
+    let examinations = Arc::new(Semaphore::new(EXAMINATIONS_AT_ONCE));
     let mut replies = FuturesUnordered::new();
     let mut ledger: Subscription<Reply> = Subscription::none();
     let mut input = pin!(input);
@@ -88,6 +94,29 @@ pub async fn run(
                     let ((sink, news), worker) = (mpsc::channel(8), app.fleet.worker(&key).cloned());
                     inspected =
                         Subscription::new(async move { desk.source.inspect(&key, worker.as_ref(), sink).await }, news);
+                }
+                Command::Examine(target) => {
+                    let turns = examinations.clone();
+                    replies.push(
+                        async move {
+                            let _turn = turns.acquire().await;
+                            let examination = examine(&*desk.source, &target).await;
+                            Reply::Examined(target, examination)
+                        }
+                        .boxed(),
+                    );
+                }
+                Command::WatchPods(None) => pods = Subscription::none(),
+                Command::WatchPods(Some(target)) => {
+                    let (sink, news) = mpsc::channel(8);
+                    let watch = async move {
+                        sleep(PASSING_OVER).await;
+                        desk.source.examine(&target, true, sink).await;
+                    };
+                    pods = Subscription::new(watch, news);
+                }
+                Command::AskApiUsage => {
+                    replies.push(async move { Reply::ApiUsage(desk.source.api_usage().await) }.boxed())
                 }
                 // A newer load replaces one under way, whose answer would be older.
                 Command::LoadLedger => {
@@ -132,6 +161,7 @@ pub async fn run(
                 next_frame = Instant::now();
             }
             reply = ledger.next() => app.on_reply(reply, Utc::now()),
+            examination = pods.next() => app.on_pods(examination, Utc::now()),
             news = inspected.next() => app.on_inspected(news),
             () = until(due.unwrap_or(next_frame)), if due.is_some() && !app.dirty => app.on_time(Utc::now()),
             (time, update) = updates.next() => {

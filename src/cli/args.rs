@@ -4,14 +4,14 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::{
     Args, Parser, Subcommand, ValueEnum,
-    builder::{FalseyValueParser, PossibleValuesParser},
+    builder::{FalseyValueParser, PossibleValue, PossibleValuesParser},
 };
 use itertools::Itertools;
 
 use crate::{
     cluster::Options,
     edit::EntryId,
-    model::{Kind, Scope, Text},
+    model::{Kind, Minor, Scope, Severity, Text},
     source::{Identity, Name, Query},
     ui::Theme,
 };
@@ -44,6 +44,20 @@ pub enum Command {
         #[arg(short, long, value_enum, ignore_case = true, default_value_t = Format::Table)]
         output: Format,
     },
+    /// Say why an autoscaler is as it is, and what to do
+    Explain {
+        /// NAME, hpa/NAME, so/NAME or ma/NAME
+        #[arg(value_parser = name)]
+        name: Name,
+    },
+    /// Report findings and version warnings; exit 1 if there are any
+    Check(CheckFlags),
+    /// Fetch the latest support dates. No other command contacts anything but your clusters
+    UpdateDates {
+        /// A site with endoflife.date's API
+        #[arg(long, value_name = "URL", default_value = "https://endoflife.date")]
+        from: String,
+    },
     /// Change an autoscaler's min, max or both
     #[command(group = clap::ArgGroup::new("bounds").required(true).multiple(true))]
     Set {
@@ -75,6 +89,36 @@ pub enum Command {
         #[arg(short, long, value_enum, ignore_case = true, default_value_t = Format::Table)]
         output: Format,
     },
+}
+
+#[derive(Args)]
+pub struct CheckFlags {
+    /// Judge removed APIs against this Kubernetes version instead of the next
+    #[arg(long, value_name = "1.N", value_parser = minor)]
+    pub upgrade_to: Option<Minor>,
+
+    /// The least severity that exits 1
+    #[arg(long, value_name = "SEVERITY", ignore_case = true, default_value = "warning")]
+    pub fail_on: Severity,
+
+    #[arg(short, long, value_enum, ignore_case = true, default_value_t = Report::Text)]
+    pub output: Report,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Report {
+    Text,
+    Json,
+}
+
+impl ValueEnum for Severity {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(self.name().into())
+    }
 }
 
 #[derive(Args, Clone, Copy)]
@@ -188,6 +232,15 @@ fn name(text: &str) -> Result<Name, String> {
         return Err("the name is empty".to_owned());
     }
     Ok(Name { kind: kind.map(find).transpose()?, name: name.into() })
+}
+
+/// `1.35`, `v1.35` or `1.35.2`.
+fn minor(text: &str) -> Result<Minor, &'static str> {
+    let parts: Result<Vec<u16>, _> = text.strip_prefix('v').unwrap_or(text).split('.').map(str::parse).collect();
+    match parts.as_deref() {
+        Ok([1, minor] | [1, minor, _]) if !text.contains('+') => Ok(Minor(1, *minor)),
+        _ => Err("expected a Kubernetes version such as 1.35"),
+    }
 }
 
 fn timeout(text: &str) -> Result<Duration, String> {

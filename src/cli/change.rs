@@ -8,7 +8,9 @@ use itertools::Itertools;
 use super::{
     Refused,
     args::{ClusterFlags, Consent},
-    find, warn,
+    find,
+    output::say,
+    warn,
 };
 use crate::{
     edit::{
@@ -116,11 +118,6 @@ fn print(section: &Section) {
     if !section.command.is_empty() {
         say(format_args!("  $ {}", section.command.join(" ")));
     }
-}
-
-/// A closed pipe must not stop an edit halfway, or turn its exit status into success.
-fn say(line: impl std::fmt::Display) {
-    let _ = writeln!(io::stdout(), "{line}");
 }
 
 fn ask() -> io::Result<bool> {

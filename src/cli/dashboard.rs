@@ -14,11 +14,12 @@ use crate::{
 pub async fn run(desk: Desk, flags: &ClusterFlags, theme: &str) -> anyhow::Result<()> {
     anyhow::ensure!(io::stdout().is_terminal(), "the dashboard needs a terminal; `scaletop get` prints the table once");
     let query = flags.query(desk.source.identity());
+    let calendar = super::dates::calendar();
     // Listening starts first, so that no signal can find the terminal taken and unguarded.
     let stop = stop_signal()?;
     let mut terminal = Terminal::enter(Theme::named(theme)?)?;
     tokio::select! {
-        result = app::run(desk, query, &mut terminal, EventStream::new()) => result,
+        result = app::run(desk, query, calendar, &mut terminal, EventStream::new()) => result,
         () = stop => Ok(()),
     }
 }

@@ -11,9 +11,14 @@ use super::{
     require_autoscalers, warn,
 };
 use crate::{
-    analysis::{demand::demand, state::desired, summary::summary},
+    analysis::{
+        demand::{allowed, demand},
+        explain::next_moves,
+        state::desired,
+        summary::summary,
+    },
     app::listing::Sort,
-    model::{Aim, Kind, MetricSource, Particulars, Quantity, Row, State, Text, Time, Unit, age, or_unknown},
+    model::{Aim, Finding, Kind, MetricSource, Particulars, Quantity, Row, State, Text, Time, Unit, age, or_unknown},
     source::{Name, Source, snapshot},
 };
 
@@ -62,6 +67,7 @@ struct Item<'a> {
     last_scaled: Option<Time>,
     summary: String,
     owner: Option<Named<'a>>,
+    findings: &'a [Finding],
     #[serde(skip)]
     row: &'a Row,
     #[serde(skip)]
@@ -81,6 +87,7 @@ struct Replicas {
     existing: Option<u32>,
     ready: Option<u32>,
     demand: Option<u32>,
+    allowed: Option<u32>,
 }
 
 #[derive(Serialize)]
@@ -90,6 +97,8 @@ struct Metric<'a> {
     current: Option<Quantity>,
     target: Option<Quantity>,
     unit: Unit,
+    up_above: Option<Quantity>,
+    down_below: Option<Quantity>,
     r#type: MetricSource,
     target_type: Aim,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -106,6 +115,8 @@ impl<'a> Item<'a> {
             current: metric.current,
             target: metric.target,
             unit: metric.unit(),
+            up_above: next_moves(row, metric)[0],
+            down_below: next_moves(row, metric)[1],
             r#type: metric.source,
             target_type: metric.aim,
             of: metric.subject.as_ref(),
@@ -132,6 +143,7 @@ impl<'a> Item<'a> {
                 existing,
                 ready: row.ready(),
                 demand: demand(row),
+                allowed: allowed(row).map(|(count, _)| count),
             },
             metrics: autoscaler.metrics.iter().map(metric).collect(),
             state: row.state,
@@ -139,9 +151,16 @@ impl<'a> Item<'a> {
             last_scaled: autoscaler.status.last_scaled,
             summary: summary(row, now),
             owner: autoscaler.owner.as_ref().map(|owner| Named { kind: owner.kind.id(), name: &owner.name }),
+            findings: &row.findings,
             row,
             now,
         }
+    }
+}
+
+impl Item<'_> {
+    fn finding_ids(&self) -> String {
+        self.findings.iter().map(|finding| finding.id).join(",")
     }
 }
 
@@ -162,6 +181,7 @@ impl Record for Item<'_> {
                 self.last_scaled
                     .map_or_else(|| row.key().kind().never_scaled().to_owned(), |time| age(time, self.now).0),
             ),
+            ("FINDINGS", or_dash(self.finding_ids())),
         ];
         if wide {
             cells.extend([
@@ -192,10 +212,11 @@ impl Record for Item<'_> {
         "demand",
         "metrics",
         "summary",
+        "findings",
     ];
 
     fn csv(&self) -> Vec<String> {
-        let Replicas { desired, requested, existing, ready, demand } = self.replicas;
+        let Replicas { desired, requested, existing, ready, demand, .. } = self.replicas;
         let names = [
             self.context,
             self.kind.name(),
@@ -206,6 +227,10 @@ impl Record for Item<'_> {
         ]
         .map(String::from);
         let counts = [Some(self.min), self.max, desired, requested, existing, ready, demand].map(or_empty);
-        names.into_iter().chain(counts).chain([self.row.metrics().join(", "), self.summary.clone()]).collect()
+        names
+            .into_iter()
+            .chain(counts)
+            .chain([self.row.metrics().join(", "), self.summary.clone(), self.finding_ids()])
+            .collect()
     }
 }

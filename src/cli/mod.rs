@@ -2,8 +2,11 @@
 
 mod args;
 mod change;
+mod check;
 mod dashboard;
+mod dates;
 mod edits;
+mod explain;
 mod get;
 mod output;
 
@@ -22,6 +25,7 @@ use args::{Arguments, Command};
 
 use crate::{
     cluster::Cluster,
+    config::Config,
     demo::Demo,
     edit::{Desk, Journal},
     fleet::{Fleet, Subject},
@@ -63,14 +67,24 @@ pub fn main() -> ExitCode {
 }
 
 async fn run(Arguments { command, theme, cluster: flags }: Arguments) -> anyhow::Result<()> {
+    if let Some(Command::UpdateDates { from }) = &command {
+        return dates::update(from).await;
+    }
+    let config = Config::load()?;
     let desk = if flags.demo {
         Desk { source: Arc::new(Demo::new(Utc::now(), flags.read_only)), journal: Journal::in_memory() }
     } else {
-        Desk { source: Arc::new(Cluster::connect(&flags.options()).await?), journal: Journal::in_state_folder() }
+        Desk {
+            source: Arc::new(Cluster::connect(&flags.options(), &config).await?),
+            journal: Journal::in_state_folder(),
+        }
     };
     match command {
         None => dashboard::run(desk, &flags, &theme).await,
         Some(Command::Get { name, output }) => get::run(&*desk.source, &flags, name, output).await,
+        Some(Command::Explain { name }) => explain::run(&*desk.source, &flags, name).await,
+        Some(Command::Check(check)) => check::run(&*desk.source, &flags, check).await,
+        Some(Command::UpdateDates { .. }) => unreachable!("it needs no cluster, and has returned"),
         Some(Command::Set { name, min, max, consent }) => change::set(&desk, &flags, name, [min, max], consent).await,
         Some(Command::Undo { id, consent }) => change::undo(&desk, id, consent).await,
         Some(Command::Edits { output }) => edits::run(&desk, output).await,
@@ -87,7 +101,7 @@ fn require_autoscalers(fleet: &Fleet, kind: Option<Kind>) -> anyhow::Result<()> 
         Subject::Autoscalers(missing) => {
             kind.map_or(!(feed.is_add_on() && fault.kind == FaultKind::Forbidden), |kind| kind == missing)
         }
-        Subject::Server | Subject::Targets(_) => false,
+        Subject::Server | Subject::Targets(_) | Subject::Clues(_) => false,
     });
     missing.next().map_or(Ok(()), |(_, fault)| Err(fault.clone().into()))
 }

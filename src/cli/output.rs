@@ -71,3 +71,8 @@ fn inert(cell: String) -> String {
 pub fn or_empty(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
+
+/// Prints a line. A closed pipe must not stop an edit halfway, or change an exit status.
+pub fn say(line: impl std::fmt::Display) {
+    let _ = writeln!(io::stdout(), "{line}");
+}

@@ -9,7 +9,7 @@ use kube::client::AuthError;
 use serde::{Deserialize, de::DeserializeOwned};
 use tokio::time::timeout;
 
-use super::stream::OBJECT_LIMIT;
+use super::stream::{check_size, garbled};
 use crate::model::{Fault, FaultKind, Text};
 
 /// How long to wait for a sign of life from the server.
@@ -32,6 +32,7 @@ pub struct Api {
 
 /// A response that is read as it arrives.
 pub struct Answer {
+    pub status: StatusCode,
     pub headers: HeaderMap,
     body: kube::client::Body,
     server: Text,
@@ -71,14 +72,25 @@ impl Api {
         self.send(Request::get(path), Vec::new(), patience).await
     }
 
+    /// Sends a request, and fails unless the server accepts it.
     pub async fn send(
         &self,
         request: http::request::Builder,
         body: Vec<u8>,
         patience: Patience,
     ) -> Result<Answer, Fault> {
-        let request = request.header(header::ACCEPT, "application/json").body(body.into());
-        let request = request.map_err(|error| Fault::new(FaultKind::Refused, error.to_string()))?;
+        self.exchange(request, body, patience).await?.accepted().await
+    }
+
+    pub async fn exchange(
+        &self,
+        request: http::request::Builder,
+        body: Vec<u8>,
+        patience: Patience,
+    ) -> Result<Answer, Fault> {
+        let request = request.body(body.into());
+        let mut request = request.map_err(|error| Fault::new(FaultKind::Refused, error.to_string()))?;
+        request.headers_mut().entry(header::ACCEPT).or_insert(header::HeaderValue::from_static("application/json"));
         if self.read_only && request.method() != Method::GET {
             return Err(Fault::new(FaultKind::Refused, "scaletop is in read-only mode"));
         }
@@ -89,23 +101,24 @@ impl Api {
         };
         let sent = timeout(wait, self.client.send(request)).await.map_err(|_| silence(&self.server, wait))?;
         let (head, body) = sent.map_err(|error| transport_fault(&self.server, &error))?.into_parts();
-        let answer = Answer { headers: head.headers, body, server: self.server.clone(), wait };
-        if head.status.is_success() {
-            return Ok(answer);
-        }
-        let refusal = answer.json().await.ok().filter(|refusal: &Refusal| !refusal.message.is_empty());
-        let message = refusal
-            .map_or_else(|| format!("{} answered {}", self.server, head.status).into(), |refusal| refusal.message);
-        Err(match head.status {
-            StatusCode::UNAUTHORIZED => {
-                Fault::new(FaultKind::Login, format!("{} refused the login: {message}", self.server))
-            }
-            status => Refusal { code: status.as_u16(), message }.into(),
-        })
+        Ok(Answer { status: head.status, headers: head.headers, body, server: self.server.clone(), wait })
     }
 }
 
 impl Answer {
+    pub async fn accepted(self) -> Result<Self, Fault> {
+        let (status, server) = (self.status, self.server.clone());
+        if status.is_success() {
+            return Ok(self);
+        }
+        let refusal = self.json().await.ok().filter(|refusal: &Refusal| !refusal.message.is_empty());
+        let message = refusal.map_or_else(|| format!("{server} answered {status}").into(), |refusal| refusal.message);
+        Err(match status {
+            StatusCode::UNAUTHORIZED => Fault::new(FaultKind::Login, format!("{server} refused the login: {message}")),
+            status => Refusal { code: status.as_u16(), message }.into(),
+        })
+    }
+
     /// Changes how long the next pieces may take.
     pub fn wait_for(self, wait: Duration) -> Self {
         Self { wait, ..self }
@@ -122,11 +135,9 @@ impl Answer {
         let mut body = Vec::new();
         while let Some(chunk) = self.chunk().await? {
             body.extend_from_slice(&chunk);
-            if body.len() > OBJECT_LIMIT {
-                return Err(super::stream::too_large());
-            }
+            check_size(body.len())?;
         }
-        serde_json::from_slice(&body).map_err(super::stream::garbled)
+        serde_json::from_slice(&body).map_err(garbled)
     }
 }
 

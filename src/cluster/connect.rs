@@ -64,20 +64,8 @@ pub async fn configure(options: &Options) -> anyhow::Result<(Config, Identity)> 
     if !options.impersonate_groups.is_empty() {
         config.auth_info.impersonate_groups = Some(options.impersonate_groups.clone());
     }
-    config.connect_timeout =
-        Some(options.request_timeout.map_or(CONNECT_TIMEOUT, |timeout| timeout.min(Duration::from_secs(30))));
-    // kube would retry in silence for minutes, writes included.
-    config.default_retry = false;
-    config.headers.push((
-        http::header::USER_AGENT,
-        http::HeaderValue::from_static(concat!("scaletop/", env!("CARGO_PKG_VERSION"))),
-    ));
-
-    let url = &config.cluster_url;
-    let host = url.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default();
-    let server = format!("{}://{host}{}", url.scheme_str().unwrap_or("https"), url.path().trim_end_matches('/'));
-    // Compressing a large list costs the server more time than sending it over loopback does.
-    config.disable_compression |= matches!(url.host(), Some("localhost" | "127.0.0.1" | "[::1]"));
+    tune(&mut config, options.request_timeout);
+    let server = origin(&config.cluster_url) + config.cluster_url.path().trim_end_matches('/');
     let kubectl_flags = options.kubectl_flags(named_context.then_some(&context));
     let identity = Identity {
         context: context.into(),
@@ -88,6 +76,31 @@ pub async fn configure(options: &Options) -> anyhow::Result<(Config, Identity)> 
         read_only: options.read_only,
     };
     Ok((config, identity))
+}
+
+pub fn tune(config: &mut Config, request_timeout: Option<Duration>) {
+    config.connect_timeout =
+        Some(request_timeout.map_or(CONNECT_TIMEOUT, |timeout| timeout.min(Duration::from_secs(30))));
+    // kube would retry in silence for minutes, writes included.
+    config.default_retry = false;
+    config.headers.push((
+        http::header::USER_AGENT,
+        http::HeaderValue::from_static(concat!("scaletop/", env!("CARGO_PKG_VERSION"))),
+    ));
+    // Compressing a large list costs the server more time than sending it over loopback does.
+    config.disable_compression |= is_loopback(&config.cluster_url);
+}
+
+pub fn is_loopback(url: &http::Uri) -> bool {
+    let host = url.host().unwrap_or_default();
+    host == "localhost"
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback())
+}
+
+/// Scheme, host and port, without any user name or password.
+pub fn origin(url: &http::Uri) -> String {
+    let host = url.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default();
+    format!("{}://{host}", url.scheme_str().unwrap_or("https"))
 }
 
 fn default_paths() -> Vec<PathBuf> {

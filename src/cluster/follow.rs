@@ -11,16 +11,12 @@ use std::{
 
 use chrono::{TimeDelta, Utc};
 use itertools::Itertools;
-use tokio::{
-    sync::{mpsc, watch},
-    task::JoinSet,
-    time::sleep,
-};
+use tokio::{sync::mpsc, task::JoinSet, time::sleep};
 
 use super::{
     Cluster,
-    api::{Api, Patience},
-    kinds,
+    api::Patience,
+    clues, kinds,
     resource::Selection,
     server::{self, Groups},
     targets,
@@ -28,7 +24,7 @@ use super::{
 };
 use crate::{
     fleet::{Feed, Progress, Subject, Update},
-    model::{Autoscaler, Fault, FaultKind, Key, Kind, Scope, Text},
+    model::{Autoscaler, ClueKind, Fault, FaultKind, Key, Kind, Scope, Text},
     source::{Query, Sink},
 };
 
@@ -38,11 +34,9 @@ const PROBE: Duration = Duration::from_secs(5);
 const SLEPT: TimeDelta = TimeDelta::seconds(20);
 
 struct Follower {
-    api: Api,
-    url: Text,
+    cluster: Cluster,
     query: Query,
     sink: Sink,
-    reconnect: watch::Sender<()>,
     running: Mutex<HashSet<Feed>>,
     start: mpsc::UnboundedSender<Feed>,
 }
@@ -61,9 +55,9 @@ pub async fn run(cluster: &Cluster, mut query: Query, sink: Sink) {
 async fn run_in_scope(cluster: &Cluster, query: Query, notice: Option<Text>, sink: Sink) -> Result<(), FallBack> {
     sink.send(Update::Scope(query.scope.clone(), notice)).await;
     let (start, mut wanted) = mpsc::unbounded_channel();
-    let (api, url, reconnect) = (cluster.api.clone(), cluster.identity.server.clone(), cluster.reconnect.clone());
-    let follower = Arc::new(Follower { api, url, query, sink, reconnect, running: Mutex::default(), start });
-    follower.want_autoscalers(Kind::HorizontalPodAutoscaler).await;
+
+    let follower = Arc::new(Follower { cluster: cluster.clone(), query, sink, running: Mutex::default(), start });
+    follower.want_in_scope(Subject::Autoscalers(Kind::HorizontalPodAutoscaler)).await;
     follower.want(Feed::SERVER).await;
 
     let mut tasks = JoinSet::new();
@@ -97,18 +91,19 @@ impl Follower {
         }
     }
 
-    async fn want_autoscalers(&self, kind: Kind) {
+    async fn want_in_scope(&self, subject: Subject) {
         for namespace in self.query.scope.parts() {
-            self.want(Feed { subject: Subject::Autoscalers(kind), namespace }).await;
+            self.want(Feed { subject: subject.clone(), namespace }).await;
         }
     }
 
     async fn run(self: Arc<Self>, feed: Feed) -> Result<(), FallBack> {
-        let extent = if self.query.live { Extent::Live(self.reconnect.subscribe()) } else { Extent::Once };
+        let extent = self.cluster.extent(self.query.live);
         let selection = Selection { namespace: feed.namespace.clone(), ..Selection::default() };
         match &feed.subject {
             Subject::Server => self.probe().await,
-            Subject::Targets(kind) => targets::follow(&self.api, kind, selection, extent, &self.sink).await,
+            Subject::Targets(kind) => targets::follow(&self.cluster.api, kind, selection, extent, &self.sink).await,
+            Subject::Clues(kind) => clues::follow(&self.cluster.api, *kind, selection, extent, &self.sink).await,
             Subject::Autoscalers(kind) => {
                 let selection = Selection { labels: self.query.labels.clone(), ..selection };
                 self.autoscalers(*kind, &feed, selection, extent).await?;
@@ -118,17 +113,26 @@ impl Follower {
     }
 
     async fn autoscalers(&self, kind: Kind, feed: &Feed, selection: Selection, extent: Extent) -> Result<(), FallBack> {
-        let mut watcher = kinds::watch(&self.api, kind, selection, extent);
+        let mut watcher = kinds::watch(&self.cluster.api, kind, selection, extent);
         let mut fallback = self.query.fallback.clone().filter(|_| !feed.is_add_on());
         while let Some((seen, version)) = watcher.next().await {
             match &seen {
                 Seen::Items(items) => {
+                    if kind == Kind::MachineAutoscaler {
+                        self.want(Feed { subject: Subject::Clues(ClueKind::ClusterAutoscalers), namespace: None })
+                            .await;
+                    }
                     let kinds: Vec<_> =
                         items.iter().flatten().map(|autoscaler| &autoscaler.target.kind).dedup().collect();
                     for kind in kinds {
                         self.want(Feed { subject: Subject::Targets(kind.clone()), namespace: feed.namespace.clone() })
                             .await;
                     }
+                }
+                // Events are read from etcd, so they wait until the rows are on screen.
+                Seen::Progress(Progress::Live) if !feed.is_add_on() => {
+                    self.want(Feed { subject: Subject::Clues(ClueKind::Rescales), namespace: feed.namespace.clone() })
+                        .await;
                 }
                 Seen::Progress(Progress::Listing) if !feed.is_add_on() => {
                     fallback = None;
@@ -158,7 +162,7 @@ impl Follower {
         let mut patience = Patience::Brief;
         let mut was_down = false;
         loop {
-            let answer = match Groups::read(&self.api, patience).await {
+            let answer = match Groups::read(&self.cluster.api, patience).await {
                 _ if healthy && Utc::now() - last_answer > SLEPT => {
                     Err(Fault::new(FaultKind::NoAnswer, "scaletop was not running"))
                 }
@@ -169,18 +173,19 @@ impl Follower {
                 Ok(groups) => {
                     last_answer = Utc::now();
                     if std::mem::take(&mut was_down) {
-                        self.reconnect.send_replace(());
+                        self.cluster.reconnect.send_replace(());
                     }
-                    for kind in Kind::ALL
-                        .into_iter()
-                        .filter(|kind| kinds::versions(*kind).iter().any(|version| groups.serves(version)))
+                    let kinds =
+                        Kind::ALL.into_iter().filter(|kind| groups.serves_kind(*kind)).map(Subject::Autoscalers);
+                    for subject in
+                        kinds.chain(groups.serves(clues::VPA_VERSION).then_some(Subject::Clues(ClueKind::Vpas)))
                     {
-                        self.want_autoscalers(kind).await;
+                        self.want_in_scope(subject).await;
                     }
                     if !std::mem::replace(&mut healthy, true) {
                         self.sink.send(Update::Feed(Feed::SERVER, Progress::Live)).await;
                     }
-                    if !identified && let Ok(server) = server::identify(&self.api, &self.url, &groups).await {
+                    if !identified && let Ok(server) = server::identify(&self.cluster, &groups).await {
                         identified = true;
                         self.sink.send(Update::Server(server)).await;
                     }
@@ -191,7 +196,7 @@ impl Follower {
                     let silent = fault.kind == FaultKind::NoAnswer;
                     self.sink.send(Update::Feed(Feed::SERVER, Progress::Failed { fault, since: last_answer })).await;
                     if silent {
-                        self.reconnect.send_replace(());
+                        self.cluster.reconnect.send_replace(());
                     }
                 }
             }

@@ -3,43 +3,22 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use futures::{StreamExt, stream};
-use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::mpsc::Sender;
 
 use super::{
     api::Api,
+    event::WireEvent,
     kinds,
     resource::{Resource, Selection},
-    stream::{Head, garbled},
+    stream::garbled,
     watcher::{Extent, Seen, Watcher},
 };
 use crate::{
     fleet::Progress,
-    model::{Event, Key, Text, Time},
+    model::{Event, Key},
     source::{Inspected, yaml_lines},
 };
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct WireEvent {
-    metadata: Head,
-    r#type: Text,
-    reason: Text,
-    message: Text,
-    count: Option<u32>,
-    last_timestamp: Option<Time>,
-    /// Writers of the newer events API leave the two fields above empty.
-    event_time: Option<Time>,
-    series: Option<Series>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Series {
-    count: Option<u32>,
-    last_observed_time: Option<Time>,
-}
 
 pub async fn run(api: &Api, key: &Key, worker: Option<&Key>, extent: Extent, sink: Sender<Inspected>) {
     let keys: Vec<_> = [key].into_iter().chain(worker).collect();
@@ -111,19 +90,5 @@ async fn events(api: &Api, keys: &[&Key], extent: Extent, sink: &Sender<Inspecte
         let mut events: Vec<Event> = known.values().rev().cloned().collect();
         events.sort_by_key(|event| Reverse(event.last_seen));
         let _ = sink.send(Inspected::Events(Ok(events))).await;
-    }
-}
-
-impl From<WireEvent> for Event {
-    fn from(wire: WireEvent) -> Self {
-        let (count, last_observed) =
-            wire.series.map_or((None, None), |series| (series.count, series.last_observed_time));
-        Self {
-            last_seen: last_observed.or(wire.last_timestamp).or(wire.event_time),
-            is_warning: wire.r#type == "Warning",
-            reason: wire.reason,
-            message: wire.message,
-            count: count.or(wire.count).unwrap_or(1),
-        }
     }
 }

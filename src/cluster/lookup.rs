@@ -1,50 +1,81 @@
 //! Finds one autoscaler by name, in a time that does not depend on the size of the cluster.
 
-use futures::future::{join, join_all};
-use itertools::Itertools;
+use std::sync::Arc;
+
+use futures::{
+    FutureExt,
+    future::{OptionFuture, join, join_all},
+};
 
 use super::{
+    Cluster,
     api::{Api, Patience},
+    clues,
     follow::report,
     kinds,
     resource::Selection,
-    server::Groups,
+    server::{Groups, identify},
     stream::garbled,
     targets,
     watcher::{Extent, Seen},
 };
 use crate::{
     fleet::{Feed, Progress, Subject, Update},
-    model::{Autoscaler, Fault, Key, Kind, Particulars, Text},
+    model::{Autoscaler, ClueKind, Fault, FaultKind, Key, Kind, Particulars, Text},
     source::{Name, Query, Sink},
 };
 
-pub async fn run(api: &Api, name: &Name, query: &Query, sink: &Sink) {
+pub async fn run(cluster: &Cluster, name: &Name, query: &Query, sink: &Sink) {
+    let api = &cluster.api;
     sink.send(Update::Scope(query.scope.clone(), None)).await;
-    for namespace in query.scope.parts().into_iter().flatten() {
-        let add_ons = async {
-            let groups = Groups::read(api, Patience::Brief).await.unwrap_or_default();
-            let served = |kind: &Kind| kinds::versions(*kind).iter().any(|version| groups.serves(version));
-            let kinds = Kind::ALL.into_iter().filter(|kind| *kind != Kind::HorizontalPodAutoscaler).filter(served);
-            join_all(kinds.map(|kind| find(api, kind, &namespace, &name.name, sink))).await
-        };
-        let (hpa, add_ons) =
-            join(find(api, Kind::HorizontalPodAutoscaler, &namespace, &name.name, sink), add_ons).await;
-        let wanted = |found: &Autoscaler| name.kind.is_none_or(|kind| kind == found.key.kind());
-        let found: Vec<_> = add_ons.into_iter().chain([hpa]).flatten().filter(wanted).collect();
+    let Some(namespace) = query.scope.parts().into_iter().flatten().next() else { return };
+    let groups = Groups::read(api, Patience::Brief).map(|groups| Arc::new(groups.unwrap_or_default())).shared();
+    let of_kind = async |kind| {
+        let served = kind == Kind::HorizontalPodAutoscaler || groups.clone().await.serves_kind(kind);
+        let found = if served { find(api, kind, &namespace, &name.name, sink).await } else { None };
+        if let Some(found) = found.filter(|_| name.kind.is_none_or(|wanted| wanted == kind)) {
+            surroundings(api, found, sink).await;
+        }
+    };
+    let server = async {
+        let groups = groups.clone().await;
+        let selection = Selection { namespace: Some(namespace.clone()), ..Selection::default() };
+        let vpas = OptionFuture::from(
+            groups
+                .serves(clues::VPA_VERSION)
+                .then(|| clues::follow(api, ClueKind::Vpas, selection, Extent::Once, sink)),
+        );
+        if let (Ok(server), _) = join(identify(cluster, &groups), vpas).await {
+            sink.send(Update::Server(server)).await;
+        }
+    };
+    join(join_all(Kind::ALL.map(&of_kind)), server).await;
+}
 
-        let mut targets: Vec<_> = found.iter().map(|found| found.target.clone()).collect();
-        for partner in found.iter().filter_map(partner).collect::<Vec<_>>() {
-            if let Ok(Some(partner)) = read(api, &partner).await {
-                targets.push(partner.target.clone());
-                sink.send(Update::Autoscalers(vec![partner])).await;
-            }
+/// Sends what else the row is judged by.
+async fn surroundings(api: &Api, found: Autoscaler, sink: &Sink) {
+    let partner = OptionFuture::from(partner(&found).map(|key| async move { read(api, &key).await })).await;
+    let partner = partner.and_then(Result::ok).flatten();
+    let hpa =
+        partner.iter().chain([&found]).map(|half| &half.key).find(|key| key.kind() == Kind::HorizontalPodAutoscaler);
+    let (kind, selection) = match hpa {
+        Some(hpa) => {
+            let fields = vec![("involvedObject.name", hpa.name().clone())];
+            (Some(ClueKind::Rescales), Selection { namespace: Some(hpa.namespace().clone()), labels: None, fields })
         }
-        for target in targets.into_iter().unique().collect::<Vec<_>>() {
-            targets::follow(api, &target.kind, Selection::named(&target.namespace, &target.name), Extent::Once, sink)
-                .await;
-        }
-    }
+        None => (
+            (found.key.kind() == Kind::MachineAutoscaler).then_some(ClueKind::ClusterAutoscalers),
+            Selection::default(),
+        ),
+    };
+    let clues = OptionFuture::from(kind.map(|kind| clues::follow(api, kind, selection, Extent::Once, sink)));
+    let target = &found.target;
+    sink.send(Update::Autoscalers(partner.into_iter().collect())).await;
+    join(
+        targets::follow(api, &target.kind, Selection::named(&target.namespace, &target.name), Extent::Once, sink),
+        clues,
+    )
+    .await;
 }
 
 /// The other half of a ScaledObject and its HPA.
@@ -84,7 +115,7 @@ async fn find(api: &Api, kind: Kind, namespace: &Text, name: &Text, sink: &Sink)
         }
         match &outcome {
             // A role may grant one name and not its neighbours.
-            Some(Progress::Failed { fault, .. }) if fault.kind == crate::model::FaultKind::Forbidden => {}
+            Some(Progress::Failed { fault, .. }) if fault.kind == FaultKind::Forbidden => {}
             None if found.is_none() => {}
             _ => break,
         }

@@ -1,17 +1,23 @@
 //! A real cluster: connect, discover, watch and patch. The API's wire shapes end here.
 
 mod api;
+mod clues;
 mod connect;
+mod deprecations;
+mod event;
 mod follow;
 mod inspect;
 mod kinds;
 mod lookup;
+mod managed;
 mod patch;
 mod resource;
+mod selector;
 mod server;
 mod stream;
 mod targets;
 mod watcher;
+pub mod web;
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -24,25 +30,39 @@ use stream::Headed;
 use watcher::{Extent, Watcher};
 
 use crate::{
-    model::{Autoscaler, Change, Fault, Key, Text},
+    config::Config,
+    model::{ApiUsage, Autoscaler, Change, Distribution, Examination, Fault, Key, TargetKey, Text},
     source::{ClusterId, Identity, Inspected, Patched, Query, Sink, Source, Write},
 };
 
+#[derive(Clone)]
 pub struct Cluster {
     api: Api,
     identity: Identity,
     address: String,
+    /// The config's word, where the server's own signs would mislead.
+    distribution: Option<Distribution>,
     /// The liveness probe tells every watch through this when to open a new connection.
     reconnect: watch::Sender<()>,
 }
 
 impl Cluster {
     /// Reads the kubeconfig and runs its login plugin, if any. The server is not contacted yet.
-    pub async fn connect(options: &Options) -> anyhow::Result<Self> {
+    pub async fn connect(options: &Options, settings: &Config) -> anyhow::Result<Self> {
         let (config, identity) = connect::configure(options).await?;
         let address = connect::address(&config, &identity);
         let api = Api::new(config, identity.server.clone(), options.request_timeout, options.read_only)?;
-        Ok(Self { api, identity, address, reconnect: watch::Sender::new(()) })
+        Ok(Self {
+            distribution: settings.distribution(&identity.context),
+            api,
+            identity,
+            address,
+            reconnect: watch::Sender::new(()),
+        })
+    }
+
+    fn extent(&self, live: bool) -> Extent {
+        if live { Extent::Live(self.reconnect.subscribe()) } else { Extent::Once }
     }
 }
 
@@ -54,13 +74,21 @@ impl Source for Cluster {
 
     async fn follow(&self, query: Query, sink: Sink) {
         match &query.name {
-            Some(name) => lookup::run(&self.api, name, &query, &sink).await,
+            Some(name) => lookup::run(self, name, &query, &sink).await,
             None => follow::run(self, query, sink).await,
         }
     }
 
     async fn inspect(&self, key: &Key, worker: Option<&Key>, sink: mpsc::Sender<Inspected>) {
-        inspect::run(&self.api, key, worker, Extent::Live(self.reconnect.subscribe()), sink).await;
+        inspect::run(&self.api, key, worker, self.extent(true), sink).await;
+    }
+
+    async fn examine(&self, target: &TargetKey, live: bool, sink: mpsc::Sender<Examination>) {
+        targets::examine(&self.api, target, self.extent(live), &sink).await;
+    }
+
+    async fn api_usage(&self) -> ApiUsage {
+        deprecations::usage(&self.api).await
     }
 
     async fn cluster_id(&self) -> Result<ClusterId, Fault> {

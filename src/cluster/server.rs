@@ -3,8 +3,12 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::api::{Api, Patience};
-use crate::model::{Distribution, Fault, Server, Text};
+use super::{
+    Cluster,
+    api::{Api, Patience},
+    kinds,
+};
+use crate::model::{Distribution, Fault, Kind, Server, Text};
 
 const OPENSHIFT_CONFIG: &str = "config.openshift.io/v1";
 
@@ -30,6 +34,10 @@ impl Groups {
         api.open("/apis", patience).await?.json().await
     }
 
+    pub fn serves_kind(&self, kind: Kind) -> bool {
+        kinds::versions(kind).iter().any(|version| self.serves(version))
+    }
+
     pub fn serves(&self, api_version: &str) -> bool {
         self.groups
             .iter()
@@ -38,20 +46,31 @@ impl Groups {
     }
 }
 
-pub async fn identify(api: &Api, url: &str, groups: &Groups) -> Result<Server, Fault> {
+pub async fn identify(cluster: &Cluster, groups: &Groups) -> Result<Server, Fault> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Version {
         git_version: Text,
     }
 
-    let full = api.get::<Version>("/version").await?.git_version;
+    let full = cluster.api.get::<Version>("/version").await?.git_version;
     let version = full.trim_start_matches('v').split(['-', '+']).next().unwrap_or_default().into();
     // OpenShift also runs on each cloud, so it is looked for first.
-    if groups.serves(OPENSHIFT_CONFIG) {
-        return Ok(Server { distribution: Distribution::OpenShift, version, release: openshift_release(api).await });
-    }
-    Ok(Server { distribution: distribution(&full, url), version, release: None })
+    let signs = || {
+        if groups.serves(OPENSHIFT_CONFIG) {
+            Distribution::OpenShift
+        } else {
+            distribution(&full, &cluster.identity.server)
+        }
+    };
+    let distribution = cluster.distribution.unwrap_or_else(signs);
+    let release = if distribution == Distribution::OpenShift { openshift_release(&cluster.api).await } else { None };
+    let autoscaling = kinds::versions(Kind::HorizontalPodAutoscaler)
+        .iter()
+        .copied()
+        .filter(|version| groups.serves(version))
+        .collect();
+    Ok(Server { distribution, version, release, autoscaling })
 }
 
 /// The last release that was fully applied; `status.desired` may be an upgrade in progress.

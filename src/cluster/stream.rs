@@ -14,7 +14,7 @@ use super::api::Refusal;
 use crate::model::{Fault, FaultKind, Text};
 
 /// The most JSON that one object may take. An API server refuses objects of a tenth of this.
-pub const OBJECT_LIMIT: usize = 32 << 20;
+const OBJECT_LIMIT: usize = 32 << 20;
 
 pub type Item<W> = Result<W, Odd>;
 
@@ -78,11 +78,11 @@ impl ListDecoder {
         loop {
             match self.step(rest, &mut items) {
                 Ok(after) => rest = after,
-                Err(Stop::NeedMore) if rest.len() > OBJECT_LIMIT => return Err(too_large()),
                 Err(Stop::NeedMore) => break,
                 Err(Stop::Invalid(cause)) => return Err(garbled(cause)),
             }
         }
+        check_size(rest.len())?;
         self.retry_at = (2 * rest.len()).min(OBJECT_LIMIT + 1);
         pending.drain(..pending.len() - rest.len());
         self.pending = pending;
@@ -189,7 +189,7 @@ impl WatchDecoder {
         self.pending.drain(..self.start);
         self.searched -= std::mem::take(&mut self.start);
         self.pending.extend_from_slice(chunk);
-        if self.pending.len() > OBJECT_LIMIT { Err(too_large()) } else { Ok(()) }
+        check_size(self.pending.len())
     }
 
     /// The next whole event, with the version to resume from after it.
@@ -226,8 +226,12 @@ pub fn garbled(cause: impl fmt::Display) -> Fault {
     Fault::new(FaultKind::Garbled, format!("cannot read the server's answer: {cause}"))
 }
 
-pub fn too_large() -> Fault {
-    garbled(format_args!("an object is larger than {} MiB", OBJECT_LIMIT >> 20))
+pub fn check_size(bytes: usize) -> Result<(), Fault> {
+    if bytes > OBJECT_LIMIT {
+        Err(garbled(format_args!("an object is larger than {} MiB", OBJECT_LIMIT >> 20)))
+    } else {
+        Ok(())
+    }
 }
 
 #[cfg(test)]
@@ -284,7 +288,7 @@ mod tests {
     fn an_endless_object_is_refused() {
         let filler = vec![b' '; 1 << 20];
         let chunks = [&br#"{"items":[{"note":"#[..]].into_iter().chain(std::iter::repeat_n(&filler[..], 40));
-        assert_eq!(decode(chunks), Err(too_large()));
+        assert!(decode(chunks).unwrap_err().message.ends_with("larger than 32 MiB"));
     }
 
     #[test]

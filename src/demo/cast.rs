@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use chrono::TimeDelta;
 
 use super::{PAST, workload::Workload};
-use crate::model::*;
+use crate::model::{self, *};
 
 const DOUBLE: Policy = Policy { unit: PolicyUnit::Percent, value: 100, period: 15 };
 
@@ -41,13 +41,20 @@ pub fn all(now: Time) -> Vec<Workload> {
             .owned(OwnerKind::ArgoCd, "shop"),
         app("shop/storefront", 4, 40, |t| 12.0 + wave(t, 47.0, 3.0) + 14.0 * ramp(t, -26.0, -6.0))
             .metrics([cpu(65), requests("120")]),
-        app("shop/catalog", 3, 20, |t| 7.0 + wave(t, 23.0, 2.5) + 3.0 * ramp(t, -20.0, -8.0))
-            .metrics([cpu(70), memory("1536Mi")]),
+        app("shop/catalog", 3, 20, |t| 6.0 + wave(t, 73.0, 1.0) + 5.0 * ramp(t, -20.0, -8.0))
+            .metrics([cpu(70), memory("1536Mi")])
+            .with(|app| app.room = 8),
         app("shop/recommendations", 2, 24, |t| {
             6.0 + wave(t, 40.0, 1.0) + 9.0 * ramp(t, -0.3, -0.2) + wave(t.max(0.0), 9.0, 3.0)
         })
         .with(|app| app.sluggishness = 3),
-        app("shop/reviews", 2, 8, |t| 0.9 + wave(t, 13.0, 0.2)),
+        app("shop/reviews", 2, 8, |t| 0.9 + wave(t, 13.0, 0.2)).with(|app| {
+            app.facts = model::Workload {
+                applied: Some(Applied { by: "kubectl".into(), replicas: 2 }.into()),
+                ..Default::default()
+            }
+            .into();
+        }),
         app("payments/gateway", 3, 12, |t| 6.0 + 6.9 * ramp(t, -35.0, -12.0))
             .metrics([requests("250"), cpu(60)])
             .owned(OwnerKind::FluxKustomization, "payments"),
@@ -73,13 +80,13 @@ pub fn all(now: Time) -> Vec<Workload> {
         }),
         app("platform/ingress", 3, 18, |t| 6.0 + wave(t, 41.0, 1.5) + 4.0 * ramp(t, -25.0, -10.0))
             .owned(OwnerKind::Helm, "ingress"),
-        app("platform/auth", 2, 10, |t| 3.5 + wave(t, 19.0, 1.2)).metrics([cpu(50)]),
+        app("platform/auth", 2, 10, |t| 3.5 + wave(t, 39.0, 1.2)).metrics([cpu(50)]),
         app("platform/dns", 2, 6, |t| 1.1 + wave(t, 11.0, 0.2)).metrics([average(
             MetricSource::Resource,
             "cpu",
             "250m",
         )]),
-        app("platform/thumbnails", 1, Bounds::LARGEST, |t| 4.0 + wave(t, 16.0, 2.5))
+        app("platform/thumbnails", 1, Bounds::LARGEST, |t| 4.0 + wave(t, 44.0, 2.5))
             .owned(OwnerKind::Knative, "thumbnails-00012"),
         app("platform/legacy-api", 2, 6, |_| 0.0)
             .with(|app| app.replicas = Some(Replicas { requested: 0, existing: 0, ready: Some(0) })),
@@ -91,7 +98,7 @@ pub fn all(now: Time) -> Vec<Workload> {
             "queue",
             "10",
         ),
-        consumer("jobs/orders", 1, 30, |t| 4.0 + wave(t, 14.0, 1.5) + 12.0 * ramp(t, -22.0, -5.0), "kafka-lag", "500"),
+        consumer("jobs/orders", 1, 30, |t| 4.0 + wave(t, 54.0, 1.5) + 12.0 * ramp(t, -22.0, -5.0), "kafka-lag", "500"),
         consumer("jobs/exports", 1, 8, |_| 1.0, "backlog", "25").with(Workload::pause),
         workload(Kind::MachineAutoscaler, "nodes/workers-1a", [2, 12], |t| 3.5 + 4.0 * ramp(t, -22.0, -6.0), now)
             .metrics([]),
@@ -130,6 +137,7 @@ fn workload(kind: Kind, path: &str, [min, max]: [u32; 2], load: fn(f64) -> f64, 
         target: TargetKey { kind: target, namespace: namespace.into(), name: name.into() },
         written: WrittenBounds { min: Some(min), max: Some(max) },
         writers: Writers::default(),
+        old_writers: Box::default(),
         metrics: vec![Metric::utilization("cpu", 60)],
         behavior: None,
         status: Status { last_scaled, ..Status::default() },
@@ -143,6 +151,8 @@ fn workload(kind: Kind, path: &str, [min, max]: [u32; 2], load: fn(f64) -> f64, 
         blind_from: f64::INFINITY,
         first_sync: now - PAST,
         sluggishness: 1,
+        room: u32::MAX,
+        facts: Default::default(),
         events: Vec::new(),
         recommendations: Default::default(),
     }

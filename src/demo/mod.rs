@@ -18,12 +18,15 @@ use workload::{SYNC, Workload};
 
 use crate::{
     fleet::{Feed, Progress, Subject, Update},
-    model::{Autoscaler, Change, Distribution, Fault, FaultKind, Key, Kind, Scope, Server, Text, Time},
+    model::{
+        ApiUsage, Autoscaler, Change, Distribution, Examination, Fault, FaultKind, Key, Kind, Scope, Server, Target,
+        TargetKey, Text, Time,
+    },
     source::{ClusterId, Identity, Inspected, Patched, Query, Sink, Source, Write, yaml_lines},
 };
 
 /// How much has already happened when the demo opens. The first minutes only settle it.
-const PAST: TimeDelta = TimeDelta::minutes(66);
+const PAST: TimeDelta = TimeDelta::minutes(69);
 const POLL: Duration = Duration::from_millis(200);
 
 pub struct Demo {
@@ -53,7 +56,12 @@ impl Demo {
     /// Everything that a real cluster would have sent by `now`, had it been watched all along.
     pub fn opening(&self, scope: &Scope, now: Time) -> Vec<(Time, Update)> {
         let mut world = self.world();
-        let server = Server { distribution: Distribution::Eks, version: Text::literal("1.35.4"), release: None };
+        let server = Server {
+            distribution: Distribution::Eks,
+            version: Text::literal("1.35.4"),
+            release: None,
+            autoscaling: vec!["autoscaling/v2", "autoscaling/v1"],
+        };
         let targets = world
             .workloads
             .iter()
@@ -107,8 +115,13 @@ impl World {
             .workloads
             .iter()
             .filter(|workload| workload.exists(self.synced) && scope.contains(workload.autoscaler.key.namespace()));
-        let targets =
-            shown.clone().filter_map(|workload| Some((workload.autoscaler.target.clone(), Some(workload.replicas?))));
+        let targets = shown.clone().filter_map(|workload| {
+            Some(Target {
+                key: workload.autoscaler.target.clone(),
+                counts: Some(workload.replicas?),
+                workload: workload.facts.clone(),
+            })
+        });
         [
             Update::Targets(targets.collect()),
             Update::Autoscalers(shown.map(|workload| workload.autoscaler.clone()).collect()),
@@ -150,6 +163,15 @@ impl Source for Demo {
             let _ = sink.send(Inspected::Events(Ok(events))).await;
             sleep(Duration::from_secs(1)).await;
         }
+    }
+
+    async fn examine(&self, _target: &TargetKey, _live: bool, sink: mpsc::Sender<Examination>) {
+        let unready = Some("unschedulable (0/8 nodes are available: 8 Insufficient memory)".into());
+        let _ = sink.send(Examination { missing_requests: Vec::new(), unready }).await;
+    }
+
+    async fn api_usage(&self) -> ApiUsage {
+        ApiUsage::default()
     }
 
     async fn cluster_id(&self) -> Result<ClusterId, Fault> {

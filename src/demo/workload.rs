@@ -1,11 +1,12 @@
 //! One simulated app: its load, its pods, and a small model of the controller that scales it.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 use chrono::TimeDelta;
 
 use crate::model::{
-    Aim, Autoscaler, Condition, Event, Kind, Particulars, PolicyUnit, Quantity, Replicas, Time, Writer, WrittenBounds,
+    self, Aim, Autoscaler, Condition, Event, Kind, Particulars, PolicyUnit, Quantity, Replicas, Time, Writer,
+    WrittenBounds,
 };
 
 pub const SYNC: TimeDelta = TimeDelta::seconds(5);
@@ -24,6 +25,9 @@ pub struct Workload {
     pub first_sync: Time,
     /// How many syncs it takes for a pod to start.
     pub sluggishness: i64,
+    /// No more pods than this find a node.
+    pub room: u32,
+    pub facts: Arc<model::Workload>,
     pub events: Vec<Event>,
     pub recommendations: VecDeque<(Time, u32)>,
 }
@@ -68,7 +72,8 @@ impl Workload {
         let ready = replicas.ready.unwrap_or(0).min(replicas.requested);
         let moves = (minute * 12.0).round() as i64 % self.sluggishness == 0;
         let step = |gap: u32| if moves { gap.div_ceil(if self.sluggishness > 1 { 4 } else { 1 }) } else { 0 };
-        replicas.ready = Some(ready + step(replicas.existing.min(replicas.requested).saturating_sub(ready)));
+        replicas.ready =
+            Some(ready + step(replicas.existing.min(replicas.requested).min(self.room).saturating_sub(ready)));
         // Pods that are no longer wanted take one sync to go.
         replicas.existing = replicas.requested.max(before);
         self.replicas = Some(replicas);
@@ -91,8 +96,7 @@ impl Workload {
             );
             0
         } else if minute >= self.blind_from {
-            let message =
-                "the HPA was unable to compute the replica count: missing request for cpu in container log-shipper";
+            let message = "the HPA was unable to compute the replica count: missing request for cpu in container log-shipper of Pod cart-6d4b9-x2x7q";
             self.fail(Condition::ACTIVE, "FailedGetResourceMetric", message, now);
             current.clamp(floor, bounds.max)
         } else {

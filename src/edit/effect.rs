@@ -1,9 +1,8 @@
 //! What a change will do to the running replicas, and whether it will last.
 
-use super::review::Note;
 use crate::{
     analysis::demand::demand,
-    model::{Bounds, Change, Owner, OwnerKind, Particulars, Row, Select, State, TargetStatus, Tone, plural},
+    model::{Bounds, Change, Note, Owner, OwnerKind, Particulars, Row, Select, State, TargetStatus, Tone, plural},
 };
 
 /// What happens as soon as the controller sees the new bounds.
@@ -55,6 +54,12 @@ pub fn at_once(change: &Change, row: &Row) -> Note {
         || nothing(&format!("{running}, within the new bounds")),
         |note| Note::new(note.tone, format!("{running}{}", note.text)),
     )
+}
+
+/// More replicas are no use while those already requested do not start.
+pub fn futile(change: &Change, row: &Row) -> Option<Note> {
+    let finding = row.finding("not-ready").filter(|_| change.after().max > change.before().max)?;
+    Some(Note::new(Tone::Warning, format!("A higher max will not help. {}", finding.message)))
 }
 
 /// The rest of the sentence, where the count is within the new bounds but the load wants another.

@@ -1,6 +1,6 @@
 //! A plan in words, the same on screen and on the command line.
 
-use std::{cmp::Reverse, fmt};
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 use serde_json::{Map, json};
@@ -9,15 +9,9 @@ pub use super::effect::lasting;
 use super::{Plan, Step, effect};
 use crate::{
     fleet::Fleet,
-    model::{Change, Kind, Row, Tone, plural},
+    model::{Change, Kind, Note, Row, Tone, plural, shell_word},
     source::Identity,
 };
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Note {
-    pub tone: Tone,
-    pub text: String,
-}
 
 /// What is said about one step.
 #[derive(Debug)]
@@ -26,28 +20,6 @@ pub struct Section {
     pub notes: Vec<Note>,
     /// The words of the equivalent kubectl command, each quoted for a shell.
     pub command: Vec<String>,
-}
-
-impl Note {
-    pub fn new(tone: Tone, text: impl Into<String>) -> Self {
-        Self { tone, text: text.into() }
-    }
-
-    /// A mark that carries the tone where colour does not.
-    pub fn glyph(&self) -> char {
-        match self.tone {
-            Tone::Critical => '✕',
-            Tone::Warning => '▲',
-            Tone::Good => '✓',
-            Tone::Active | Tone::Plain | Tone::Quiet => '·',
-        }
-    }
-}
-
-impl fmt::Display for Note {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {}", self.glyph(), self.text)
-    }
 }
 
 pub fn title(plan: &Plan, identity: &Identity) -> String {
@@ -108,9 +80,11 @@ fn section(step: &Step, row: Option<&Row>, identity: &Identity) -> Section {
     }
     let change = step.stored();
     let mut notes = match row {
-        Some(row) => {
-            [effect::at_once(&change, row)].into_iter().chain(row.autoscaler.owner.as_deref().map(lasting)).collect()
-        }
+        Some(row) => [effect::at_once(&change, row)]
+            .into_iter()
+            .chain(effect::futile(&change, row))
+            .chain(row.autoscaler.owner.as_deref().map(lasting))
+            .collect(),
         None => vec![Note::new(Tone::Warning, "Its replicas could not be read, so what this does at once is unknown.")],
     };
     notes.extend(server_notes(step));
@@ -151,16 +125,6 @@ fn kubectl(change: &Change, identity: &Identity) -> Vec<String> {
     words.map(shell_word).collect()
 }
 
-/// Inside single quotes a POSIX shell gives no character a meaning.
-pub fn shell_word(word: &str) -> String {
-    let plain = |c: char| c.is_ascii_alphanumeric() || "-_./=:@,".contains(c);
-    if !word.is_empty() && word.chars().all(plain) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -175,14 +139,5 @@ mod tests {
             command,
             r#"kubectl --context=prod -n shop patch scaledobject/web --type=merge -p '{"spec":{"maxReplicaCount":null}}'"#
         );
-    }
-
-    #[cfg(unix)]
-    #[test]
-    fn a_shell_reads_each_word_back_as_it_was() {
-        let words = ["it's", "$(echo x)", "`echo x`", "a b;c", "*", "~", "", "\\", "\"", "!x", "{a,b}", "#"];
-        let script = format!("printf '%s\\n' {}", words.map(shell_word).join(" "));
-        let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
-        assert_eq!(String::from_utf8(output.stdout).unwrap().lines().collect::<Vec<_>>(), words);
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Feed, Progress, Subject};
-use crate::model::{Fault, FaultKind, Kind, TargetKey, Time};
+use crate::model::{ClueKind, Fault, FaultKind, Kind, TargetKey, Time};
 
 /// Counts lists. An item stamped before a list began, and not since, was not in that list.
 pub type Stamp = u32;
@@ -82,12 +82,24 @@ impl Feeds {
 
     /// Some first list, of autoscalers or of targets, is still on its way.
     pub fn is_loading(&self) -> bool {
-        self.hpas().next().is_none() || self.states.values().any(FeedState::is_loading)
+        self.hpas().next().is_none() || self.essential().any(FeedState::is_loading)
     }
 
     /// No list is under way, so news is of this moment.
     pub fn is_current(&self) -> bool {
-        self.states.values().all(|state| state.listing_from.is_none())
+        self.essential().all(|state| state.listing_from.is_none())
+    }
+
+    fn essential(&self) -> impl Iterator<Item = &FeedState> {
+        self.states.iter().filter(|(feed, _)| feed.is_essential()).map(|(_, state)| state)
+    }
+
+    /// We have every one of these in the cluster, if only because it has no such kind.
+    pub fn has_all(&self, kind: ClueKind) -> bool {
+        let state = self.states.get(&Feed { subject: Subject::Clues(kind), namespace: None });
+        state.is_some_and(|state| {
+            state.complete || state.failure.as_ref().is_some_and(|(fault, _)| fault.kind == FaultKind::NotFound)
+        })
     }
 
     fn hpas(&self) -> impl Iterator<Item = &FeedState> + Clone {
@@ -103,10 +115,10 @@ impl Feeds {
                 .and_then(|all| all.first().copied())
                 .map_or(Link::Loading, |(fault, _)| Link::Failed(fault));
         }
-        let trusted = self.states.values().filter(|state| state.complete);
+        let trusted = self.essential().filter(|state| state.complete);
         match trusted.filter_map(|state| state.failure.as_ref()).min_by_key(|(_, since)| since) {
             Some((fault, since)) => Link::Stale { since: *since, fault },
-            None if self.hpas().any(FeedState::is_loading) => Link::Loading,
+            None if self.is_loading() => Link::Loading,
             None => Link::Live,
         }
     }
@@ -115,7 +127,8 @@ impl Feeds {
     pub fn missing(&self) -> impl Iterator<Item = (&Feed, &Fault)> {
         let incomplete = self.states.iter().filter(|(feed, state)| !state.complete && feed.subject != Subject::Server);
         let failed = incomplete.filter_map(|(feed, state)| Some((feed, &state.failure.as_ref()?.0)));
-        failed.filter(|(feed, fault)| !(feed.is_add_on() && fault.kind == FaultKind::NotFound))
+        failed
+            .filter(|(feed, fault)| !((feed.is_add_on() || !feed.is_essential()) && fault.kind == FaultKind::NotFound))
     }
 }
 

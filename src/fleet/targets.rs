@@ -1,20 +1,23 @@
 //! The workloads that exist, and which autoscalers point at each.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use super::feeds::Stamp;
-use crate::model::{Key, Replicas, TargetKey};
+use crate::model::{Evidence, Examination, Key, Replicas, Target, TargetKey, Workload};
 
 /// A row names this many of the autoscalers that share its target, so that a crowd costs no more.
 const RIVALS_NAMED: usize = 3;
 
 #[derive(Default)]
-pub struct Targets(HashMap<TargetKey, Target>);
+pub struct Targets(HashMap<TargetKey, Entry>);
 
 #[derive(Default)]
-struct Target {
-    listed: Option<Stamp>,
+struct Entry {
+    listed: Option<(Arc<Workload>, Stamp)>,
     counts: Option<Replicas>,
+    examination: Option<Arc<Examination>>,
     scaled_by: Vec<Key>,
 }
 
@@ -22,30 +25,55 @@ struct Target {
 impl Targets {
     /// `None` if the target has not been seen; `Some(None)` if it has, but not its counts.
     pub fn counts(&self, key: &TargetKey) -> Option<Option<Replicas>> {
-        self.0.get(key).filter(|target| target.listed.is_some()).map(|target| target.counts)
+        self.0.get(key).filter(|entry| entry.listed.is_some()).map(|entry| entry.counts)
     }
 
-    pub fn rivals(&self, key: &TargetKey, autoscaler: &Key) -> Vec<Key> {
-        let all = self.0.get(key).into_iter().flat_map(|target| &target.scaled_by);
-        all.filter(|other| *other != autoscaler).take(RIVALS_NAMED).cloned().collect()
+    pub fn scaled_by(&self, key: &TargetKey) -> &[Key] {
+        self.0.get(key).map_or(&[], |entry| &entry.scaled_by)
     }
 
-    pub fn put(&mut self, key: TargetKey, counts: Option<Replicas>, stamp: Stamp) -> &[Key] {
-        let target = self.0.entry(key).or_default();
-        let changed = target.listed.replace(stamp).is_none() || target.counts != counts;
-        target.counts = counts;
-        if changed { &target.scaled_by } else { &[] }
+    /// What the target has to say about one of its autoscalers.
+    pub fn evidence(&self, key: &TargetKey, autoscaler: &Key) -> Evidence {
+        let Some(entry) = self.0.get(key) else { return Evidence::default() };
+        Evidence {
+            workload: entry.listed.as_ref().map(|(workload, _)| workload.clone()),
+            examination: entry.examination.clone(),
+            rivals: entry.scaled_by.iter().filter(|other| *other != autoscaler).take(RIVALS_NAMED).cloned().collect(),
+            ..Evidence::default()
+        }
+    }
+
+    pub fn put(&mut self, Target { key, counts, workload }: Target, stamp: Stamp) -> &[Key] {
+        let entry = self.0.entry(key).or_default();
+        // Why replicas were not ready says nothing about the next time.
+        if let Some(examination) =
+            entry.examination.as_mut().filter(|_| counts.is_some_and(|counts| counts.ready >= Some(counts.requested)))
+        {
+            Arc::make_mut(examination).unready = None;
+        }
+        (entry.listed, entry.counts) = (Some((workload, stamp)), counts);
+        &entry.scaled_by
+    }
+
+    pub fn examined(&mut self, key: &TargetKey, examination: Examination) -> Vec<Key> {
+        self.edit(key, |entry| {
+            entry.examination = Some(Arc::new(examination));
+            true
+        })
     }
 
     pub fn remove(&mut self, key: &TargetKey) -> Vec<Key> {
-        self.edit(key, |target| target.listed.take().is_some())
+        self.edit(key, |entry| {
+            entry.examination = None;
+            entry.listed.take().is_some()
+        })
     }
 
     /// Forgets the matching targets that were last listed before `stamp`.
     pub fn sweep(&mut self, stamp: Stamp, matches: impl Fn(&TargetKey) -> bool) {
-        self.0.retain(|key, target| {
-            target.listed.take_if(|listed| *listed < stamp && matches(key));
-            target.is_needed()
+        self.0.retain(|key, entry| {
+            entry.listed.take_if(|(_, listed)| *listed < stamp && matches(key));
+            entry.is_needed()
         });
     }
 
@@ -58,25 +86,24 @@ impl Targets {
     }
 
     pub fn detach(&mut self, key: &TargetKey, autoscaler: &Key) -> Vec<Key> {
-        self.edit(key, |target| {
-            let position = target.scaled_by.iter().position(|other| other == autoscaler);
-            position
-                .inspect(|position| drop(target.scaled_by.remove(*position)))
-                .is_some_and(|position| position <= RIVALS_NAMED)
+        self.edit(key, |entry| {
+            let Some(position) = entry.scaled_by.iter().position(|other| other == autoscaler) else { return false };
+            entry.scaled_by.remove(position);
+            position <= RIVALS_NAMED
         })
     }
 
-    fn edit(&mut self, key: &TargetKey, change: impl FnOnce(&mut Target) -> bool) -> Vec<Key> {
-        let Some(target) = self.0.get_mut(key) else { return Vec::new() };
-        let affected = if change(target) { target.scaled_by.clone() } else { Vec::new() };
-        if !target.is_needed() {
+    fn edit(&mut self, key: &TargetKey, change: impl FnOnce(&mut Entry) -> bool) -> Vec<Key> {
+        let Some(entry) = self.0.get_mut(key) else { return Vec::new() };
+        let affected = if change(entry) { entry.scaled_by.clone() } else { Vec::new() };
+        if !entry.is_needed() {
             self.0.remove(key);
         }
         affected
     }
 }
 
-impl Target {
+impl Entry {
     fn is_needed(&self) -> bool {
         self.listed.is_some() || !self.scaled_by.is_empty()
     }

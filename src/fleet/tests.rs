@@ -12,8 +12,9 @@ fn hpa(name: &str) -> Autoscaler {
     Hpa::at(2).named(HPA, name).autoscaler
 }
 
-fn counts(count: u32) -> Option<Replicas> {
-    Some(Replicas { requested: count, existing: count, ready: Some(count) })
+fn deployment(name: &str, count: u32) -> Target {
+    let counts = Some(Replicas { requested: count, existing: count, ready: Some(count) });
+    Target { key: hpa(name).target, counts, workload: Default::default() }
 }
 
 fn hpas(progress: Progress) -> Update {
@@ -43,7 +44,7 @@ fn listed(names: &[&str]) -> Fleet {
             hpas(Progress::Live),
         ],
     );
-    let targets = names.iter().map(|name| (hpa(name).target, counts(2))).collect();
+    let targets = names.iter().map(|name| deployment(name, 2)).collect();
     play(&mut fleet, [deployments(Progress::Listing), Update::Targets(targets), deployments(Progress::Live)]);
     fleet
 }
@@ -102,7 +103,7 @@ fn both_sharers_of_a_target_fail_until_one_leaves() {
 #[test]
 fn an_update_touches_only_the_rows_that_it_changes() {
     let mut fleet = listed(&["a", "b", "c"]);
-    assert_eq!(fleet.apply(Update::Targets(vec![(hpa("b").target, counts(3))]), NOW), [hpa("b").key]);
+    assert_eq!(fleet.apply(Update::Targets(vec![deployment("b", 3)]), NOW), [hpa("b").key]);
     assert_eq!(fleet.apply(Update::Autoscalers(vec![hpa("c")]), NOW), []);
 }
 
@@ -155,7 +156,7 @@ fn any_sequence_of_updates_ends_as_a_fresh_list_would() {
                     Update::TargetGone(hpa(&target).target)
                 }
                 2 => {
-                    let entry = (hpa(&target).target, counts(random.u32(..4)));
+                    let entry = deployment(&target, random.u32(..4));
                     targets.insert(target, entry.clone());
                     Update::Targets(vec![entry])
                 }
@@ -178,7 +179,7 @@ fn any_sequence_of_updates_ends_as_a_fresh_list_would() {
         assert_eq!(states(&fleet), states(&fresh));
         for row in fleet.rows() {
             assert!(
-                row.rivals.iter().all(|rival| fleet
+                row.evidence.rivals.iter().all(|rival| fleet
                     .row(rival)
                     .is_some_and(|rival| rival.autoscaler.target == row.autoscaler.target))
             );

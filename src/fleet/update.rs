@@ -2,7 +2,10 @@ use std::fmt;
 
 use chrono::Utc;
 
-use crate::model::{Autoscaler, Fault, Key, Kind, Replicas, Scope, Server, TargetKey, TargetKind, Text, Time};
+use crate::model::{
+    Autoscaler, Clue, ClueKind, ClueName, Examination, Fault, Key, Kind, Scope, Server, Target, TargetKey, TargetKind,
+    Text, Time,
+};
 
 /// One piece of news from a cluster.
 #[derive(Clone, Debug)]
@@ -16,9 +19,11 @@ pub enum Update {
     /// An autoscaler that exists but could not be decoded, and why.
     Unreadable(Key, Text),
     AutoscalerGone(Key),
-    /// Targets that exist, with their counts if those could be read.
-    Targets(Vec<(TargetKey, Option<Replicas>)>),
+    Targets(Vec<Target>),
     TargetGone(TargetKey),
+    Examined(TargetKey, Examination),
+    /// `None` is an object that is gone, or that says nothing.
+    Clues(Vec<(ClueName, Option<Clue>)>),
     Feed(Feed, Progress),
 }
 
@@ -36,6 +41,7 @@ pub enum Subject {
     Server,
     Autoscalers(Kind),
     Targets(TargetKind),
+    Clues(ClueKind),
 }
 
 #[derive(Clone, Debug)]
@@ -65,6 +71,11 @@ impl Feed {
         matches!(self.subject, Subject::Autoscalers(kind) if kind != Kind::HorizontalPodAutoscaler)
     }
 
+    /// The rows' numbers depend on it, and not only their findings.
+    pub fn is_essential(&self) -> bool {
+        !matches!(self.subject, Subject::Clues(_))
+    }
+
     pub fn covers(&self, namespace: &Text) -> bool {
         self.namespace.as_ref().is_none_or(|own| own == namespace)
     }
@@ -74,6 +85,7 @@ impl fmt::Display for Feed {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.subject {
             Subject::Server => formatter.write_str("the server")?,
+            Subject::Clues(kind) => write!(formatter, "{kind:?}")?,
             Subject::Autoscalers(kind) => write!(formatter, "{}s", kind.name())?,
             Subject::Targets(kind) => write!(formatter, "{}s", kind.name)?,
         }

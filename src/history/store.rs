@@ -6,9 +6,10 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, ensure};
-use etcetera::BaseStrategy;
+use anyhow::ensure;
 use rusqlite::{Connection, TransactionBehavior};
+
+use crate::folders;
 
 /// Each entry takes the store from one format version to the next. Released entries never change.
 const MIGRATIONS: [&str; 1] = ["
@@ -38,8 +39,7 @@ const MIGRATIONS: [&str; 1] = ["
 "];
 
 pub fn default_path() -> anyhow::Result<PathBuf> {
-    let folders = etcetera::choose_base_strategy().context("there is no home folder")?;
-    Ok(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("scaletop").join("store.sqlite"))
+    folders::state("store.sqlite")
 }
 
 /// Opens the store, making it if need be. One of a newer format is refused and left untouched.

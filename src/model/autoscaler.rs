@@ -13,6 +13,7 @@ pub struct Autoscaler {
     pub target: TargetKey,
     pub written: WrittenBounds,
     pub writers: Writers,
+    pub old_writers: Box<[OldWriter]>,
     /// In the spec's order.
     pub metrics: Vec<Metric>,
     pub behavior: Option<Box<Behavior>>,
@@ -29,6 +30,8 @@ pub struct Status {
     pub desired: u32,
     pub last_scaled: Option<Time>,
     pub conditions: Vec<Condition>,
+    /// The last sync could not read some metric. The conditions may still all look healthy.
+    pub some_metric_failed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +55,13 @@ pub struct Writers {
 pub struct Writer {
     pub manager: Text,
     pub time: Option<Time>,
+}
+
+/// Something that writes the spec through a beta version.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OldWriter {
+    pub by: Text,
+    pub api_version: Text,
 }
 
 /// What only one kind has.

@@ -1,21 +1,57 @@
 use std::sync::Arc;
 
-use serde::Serialize;
+use super::{
+    Autoscaler, Clue, Examination, Finding, Key, Metric, Minor, Rescale, Severity, State, TargetStatus, Time, Workload,
+    or_unknown,
+};
 
-use super::{Autoscaler, Key, Metric, TargetStatus, Time, or_unknown};
-
-/// An autoscaler together with its target's counts and the verdict on them.
+/// An autoscaler, all else that is known about it, and the verdict on them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
     pub autoscaler: Arc<Autoscaler>,
     pub target: TargetStatus,
-    /// Other autoscalers with the same target.
-    pub rivals: Vec<Key>,
+    pub evidence: Evidence,
+    pub memory: Memory,
     pub state: State,
     /// When a problem began, if that can be known.
     pub since: Option<Time>,
-    /// When its bounds were last seen to change.
+    /// The gravest first.
+    pub findings: Vec<Finding>,
+    /// When the verdict would change with no news at all.
+    pub expires: Option<Time>,
+}
+
+/// What objects other than the autoscaler have to say.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Evidence {
+    pub workload: Option<Arc<Workload>>,
+    pub examination: Option<Arc<Examination>>,
+    /// Other autoscalers with the same target.
+    pub rivals: Vec<Key>,
+    pub clues: Vec<Arc<Clue>>,
+    /// The cluster is known to have no ClusterAutoscaler.
+    pub no_cluster_autoscaler: bool,
+    pub kubernetes: Option<Minor>,
+    /// The version that removals are judged against, if not the next.
+    pub upgrade_to: Option<Minor>,
+}
+
+/// What has been seen of a row over time, which no object records.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Memory {
+    /// When its bounds last changed.
     pub rebounded: Option<Time>,
+    /// Since when too few replicas have been ready, and how many were requested then.
+    pub short: Option<(Time, u32)>,
+    /// Since when the autoscaler's status has disagreed with its target's count.
+    pub unnoticed: Option<Time>,
+    /// Since when some metric has been unreadable.
+    pub blind: Option<Time>,
+    /// Whether the count's last move was up, and when it has turned round.
+    pub rising: Option<bool>,
+    pub turns: Vec<Time>,
+    /// When the controller has found a count that it did not set.
+    pub overruled: Vec<Time>,
 }
 
 impl Row {
@@ -42,6 +78,26 @@ impl Row {
         }
     }
 
+    pub fn severity(&self) -> Option<Severity> {
+        self.findings.first().map(|finding| finding.severity)
+    }
+
+    /// Its state is a problem, or a finding says that there is one.
+    pub fn is_troubled(&self) -> bool {
+        self.state.is_problem() || self.severity() >= Some(Severity::Warning)
+    }
+
+    pub fn finding(&self, id: &str) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.id == id)
+    }
+
+    pub fn rescales(&self) -> impl Iterator<Item = &Rescale> {
+        self.evidence
+            .clues
+            .iter()
+            .filter_map(|clue| if let Clue::Rescale(rescale) = &**clue { Some(rescale) } else { None })
+    }
+
     /// Ready over requested: `9/10`, or `?/~10` when only the autoscaler's word is to be had.
     pub fn readiness(&self) -> String {
         let estimate = || self.count().map(|count| format!("~{count}"));
@@ -57,97 +113,5 @@ impl Row {
         let metrics = &self.autoscaler.metrics;
         let cpu = metrics.iter().filter(|metric| metric.is_cpu_utilization());
         cpu.chain(metrics.iter().filter(|metric| !metric.is_cpu_utilization()))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(into = "&str")]
-pub enum State {
-    Capped,
-    Failing,
-    NoMetrics,
-    Disabled,
-    ScalingUp,
-    ScalingDown,
-    Holding,
-    AtMax,
-    New,
-    Paused,
-    Pinned,
-    Idle,
-    Steady,
-}
-
-/// How much attention something deserves. Themes give each tone a colour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Tone {
-    Quiet,
-    Plain,
-    Good,
-    Active,
-    Warning,
-    Critical,
-}
-
-impl State {
-    /// Most pressing first, as are the variants. `capped` leads: it is short of replicas right now.
-    pub const ALL: [Self; 13] = [
-        Self::Capped,
-        Self::Failing,
-        Self::NoMetrics,
-        Self::Disabled,
-        Self::ScalingUp,
-        Self::ScalingDown,
-        Self::Holding,
-        Self::AtMax,
-        Self::New,
-        Self::Paused,
-        Self::Pinned,
-        Self::Idle,
-        Self::Steady,
-    ];
-
-    fn traits(self) -> (&'static str, char, Tone, &'static str) {
-        match self {
-            Self::Failing => ("failing", '✕', Tone::Critical, "cannot read or scale its target, or shares it"),
-            Self::NoMetrics => ("no-metrics", '✕', Tone::Critical, "no metric can be read"),
-            Self::Capped => ("capped", '▲', Tone::Warning, "at max and wanting more"),
-            Self::Disabled => ("disabled", '■', Tone::Warning, "its target was set to zero by hand"),
-            Self::ScalingUp => ("scaling-up", '↑', Tone::Active, "on its way up to the desired count"),
-            Self::ScalingDown => ("scaling-down", '↓', Tone::Active, "on its way down to the desired count"),
-            Self::Holding => ("holding", '◆', Tone::Active, "a window, a policy or a dead metric holds it"),
-            Self::AtMax => ("at-max", '△', Tone::Plain, "at max and satisfied"),
-            Self::New => ("new", '◌', Tone::Plain, "no status yet"),
-            Self::Paused => ("paused", '‖', Tone::Quiet, "paused in KEDA"),
-            Self::Pinned => ("pinned", '=', Tone::Quiet, "min equals max"),
-            Self::Idle => ("idle", '○', Tone::Quiet, "at zero by design"),
-            Self::Steady => ("steady", '●', Tone::Good, "nothing to do"),
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        self.traits().0
-    }
-
-    pub fn glyph(self) -> char {
-        self.traits().1
-    }
-
-    pub fn tone(self) -> Tone {
-        self.traits().2
-    }
-
-    pub fn meaning(self) -> &'static str {
-        self.traits().3
-    }
-
-    pub fn is_problem(self) -> bool {
-        self.tone() >= Tone::Warning
-    }
-}
-
-impl From<State> for &str {
-    fn from(state: State) -> Self {
-        state.name()
     }
 }

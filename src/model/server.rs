@@ -12,10 +12,18 @@ pub struct Server {
     pub version: Text,
     /// The distribution's release, where it numbers its own and lets us read it.
     pub release: Option<Text>,
+    /// The versions of the `autoscaling` group that it serves.
+    pub autoscaling: Vec<&'static str>,
+}
+
+impl Server {
+    pub fn minor(&self) -> Option<Minor> {
+        Minor::of(&self.version)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "lowercase", try_from = "String")]
 pub enum Distribution {
     Kubernetes,
     Eks,
@@ -24,6 +32,21 @@ pub enum Distribution {
     OpenShift,
     K3s,
     Rke2,
+}
+
+impl TryFrom<String> for Distribution {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let all = [Self::Kubernetes, Self::Eks, Self::Gke, Self::Aks, Self::OpenShift, Self::K3s, Self::Rke2];
+        let found = all.into_iter().find(|known| known.to_string().eq_ignore_ascii_case(name.trim()));
+        found.ok_or_else(|| {
+            format!(
+                "unknown distribution `{name}`, expected one of {}",
+                all.map(|known| known.to_string().to_lowercase()).join(", ")
+            )
+        })
+    }
 }
 
 impl fmt::Display for Distribution {
@@ -51,8 +74,8 @@ impl fmt::Display for Server {
 }
 
 /// A `major.minor` release, the unit in which support is promised.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(try_from = "&str")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "&str", into = "String")]
 pub struct Minor(pub u16, pub u16);
 
 impl Minor {
@@ -69,6 +92,12 @@ impl TryFrom<&str> for Minor {
 
     fn try_from(version: &str) -> Result<Self, Self::Error> {
         Self::of(version).ok_or("expected a version such as 1.34")
+    }
+}
+
+impl From<Minor> for String {
+    fn from(minor: Minor) -> Self {
+        minor.to_string()
     }
 }
 

@@ -1,6 +1,6 @@
-use std::fmt;
+use std::{fmt, sync::Arc};
 
-use super::Text;
+use super::{Text, Time};
 
 /// The API group and kind of something that is scaled. Versions are views of one object.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,6 +40,39 @@ pub struct Replicas {
     pub existing: u32,
     /// The scale subresource has no ready count, so a custom target may not either.
     pub ready: Option<u32>,
+}
+
+/// A target that exists, with its counts if those could be read.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub key: TargetKey,
+    pub counts: Option<Replicas>,
+    pub workload: Arc<Workload>,
+}
+
+/// What a target says beyond its counts. Each time is the latest that it can be, never too early.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Workload {
+    pub generation: Option<i64>,
+    pub containers: Box<[Text]>,
+    /// Its requested count has not changed since then.
+    pub count_set: Option<Time>,
+    /// It has had too few ready replicas since then.
+    pub short_since: Option<Time>,
+    /// Why it cannot make replicas.
+    pub error: Option<Text>,
+    /// When it was made, or a rollout last moved.
+    pub rolled: Option<Time>,
+    /// Some replicas are of an older revision.
+    pub rolling: bool,
+    pub applied: Option<Box<Applied>>,
+}
+
+/// `replicas:` in a manifest that is applied to the target.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Applied {
+    pub by: Text,
+    pub replicas: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

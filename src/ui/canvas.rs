@@ -13,8 +13,7 @@ use tui_input::Input;
 use super::{Theme, text};
 use crate::{
     app::{App, Drawn, Spot, Target},
-    edit::review::Note,
-    model::{Time, Tone, age},
+    model::{Note, Time, Tone, age},
 };
 
 pub struct Canvas<'a> {
@@ -65,7 +64,7 @@ impl Canvas<'_> {
     pub fn note(&self, note: &Note, width: u16) -> Vec<Line<'static>> {
         let style = self.theme.tone(note.tone);
         let style = if note.tone == Tone::Critical { style.bold() } else { style };
-        text::hang(Span::styled(format!("{} ", note.glyph()), style), &note.text, style, width)
+        text::hang(Span::styled(format!("{} ", note.tone.glyph()), style), &note.text, style, width)
     }
 
     /// A text field, with a block for its cursor.

@@ -147,7 +147,9 @@ fn axis(canvas: &mut Canvas, scale: &Scale, row: &Row, inner: Rect) {
     for y in plot.top()..plot.bottom() {
         canvas.buffer[(plot.x - 1, y)].set_char('│').set_fg(canvas.theme.faint);
     }
+    let middle = (plot.height >= 9).then_some(scale.low.midpoint(scale.high));
     let marks = [
+        (middle, ""),
         (Some(scale.low), ""),
         (Some(scale.high), ""),
         (Some(bounds.min), "min"),

@@ -6,24 +6,19 @@ use ratatui::{
     text::Line,
 };
 
-use super::{canvas::Canvas, chart, table::cells::metric_tone, text, why};
+use super::{canvas::Canvas, chart, page::Page, table::cells::metric_tone, why};
 use crate::{
-    analysis::{explain::arithmetic, state::desired},
+    analysis::{
+        explain::{Working, explain},
+        state::desired,
+    },
     app::Inspection,
     edit::review::lasting,
-    model::{Aim, Condition, Kind, Metric, Row, Rules, Tone, or_unknown, span},
+    model::{Aim, Condition, Kind, Metric, Row, Rules, TargetStatus, Tone, or_unknown, span},
 };
 
 /// From this height the chart has room above the text.
 const TALL: u16 = 36;
-const LABEL: usize = 14;
-
-/// Builds the page's text, a labelled paragraph at a time.
-struct Page<'c, 'a> {
-    canvas: &'c mut Canvas<'a>,
-    width: u16,
-    lines: Vec<Line<'static>>,
-}
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect) {
     let Some(inspection) = &canvas.app.inspection else { return };
@@ -34,14 +29,13 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect) {
         area = below;
     }
     let inner = canvas.panel(area, heading(canvas, "Details", inspection));
-    let mut page = Page { canvas, width: inner.width, lines: Vec::new() };
+    let mut page = Page::new(canvas, inner.width);
     match row {
         Some(row) => page.describe(row),
         None => page.lines.push(page.canvas.span(Tone::Warning, GONE).into()),
     }
     page.events(inspection);
-    let lines = page.lines;
-    canvas.scroll(area, inner, lines);
+    page.show(area, inner);
 }
 
 pub const GONE: &str = "It has been deleted, or no longer matches.";
@@ -54,31 +48,20 @@ pub fn heading(canvas: &Canvas, page: &str, inspection: &Inspection) -> Line<'st
 }
 
 impl Page<'_, '_> {
-    fn section(&mut self, name: &str) {
-        self.lines.extend([Line::default(), self.canvas.title(name).into()]);
-    }
-
-    fn entry(&mut self, label: &str, tone: Tone, value: &str) {
-        let label = self.canvas.span(Tone::Quiet, format!("  {:LABEL$}  ", text::elide(label, LABEL)));
-        self.lines.extend(text::hang(label, value, self.canvas.theme.tone(tone), self.width));
-    }
-
-    fn remark(&mut self, tone: Tone, remark: &str) {
-        self.lines.extend(text::hang("  ".into(), remark, self.canvas.theme.tone(tone), self.width));
-    }
-
     fn describe(&mut self, row: &Row) {
         let autoscaler = &row.autoscaler;
-        self.lines = why::headline(self.canvas, row, self.width);
+        let explanation = explain(row, &self.canvas.app.identity.kubectl_flags, self.canvas.now);
+        self.lines = why::headline(self.canvas, row, &explanation, self.width);
+        self.lines.extend(why::advice(self.canvas, &explanation, self.width));
         let counts = row.target.replicas();
         let [requested, existing, ready, desired] =
             [row.requested(), counts.map(|counts| counts.existing), row.ready(), desired(row)].map(or_unknown);
         self.entry("State", row.state.tone(), &format!("{} {}", row.state.glyph(), row.state.name()));
-        self.entry(
-            "Target",
-            Tone::Plain,
-            &format!("{}: {requested} requested, {existing} existing, {ready} ready", autoscaler.target),
-        );
+        let counts = match row.target {
+            TargetStatus::Missing => "not found".to_owned(),
+            _ => format!("{requested} requested, {existing} existing, {ready} ready"),
+        };
+        self.entry("Target", Tone::Plain, &format!("{}: {counts}", autoscaler.target));
         self.entry("Bounds", Tone::Plain, &format!("{}; desired {desired}", autoscaler.bounds()));
         let created = or_unknown(autoscaler.created.map(|time| self.canvas.age(time)));
         self.entry("Object", Tone::Plain, &format!("{}, created {created} ago", autoscaler.api_version));
@@ -88,18 +71,19 @@ impl Page<'_, '_> {
         if let Some((entry, standing)) = self.canvas.app.last_edit(row) {
             self.entry("Your edit", standing.tone(), &format!("{}: {standing}", entry.change()));
         }
+        for reason in self.canvas.app.fleet.unchecked() {
+            self.entry("Not checked", Tone::Quiet, &reason);
+        }
         if row.key().kind() == Kind::MachineAutoscaler {
             return;
         }
 
         self.section("Metrics");
-        for metric in &autoscaler.metrics {
-            self.entry(
-                &metric.label(),
-                metric_tone(row, metric),
-                &format!("{}   {}", arithmetic(row, metric), about(metric)),
-            );
+        for Working { metric, arithmetic, thresholds } in &explanation.metrics {
+            self.entry(&metric.label(), metric_tone(row, metric), arithmetic);
+            self.entry("", Tone::Quiet, &[about(metric)].iter().chain(thresholds).join("; "));
         }
+        explanation.outcome.iter().for_each(|outcome| self.remark(Tone::Plain, outcome));
         self.section("Conditions");
         self.conditions(row);
         self.section("Behaviour");
@@ -163,7 +147,7 @@ impl Page<'_, '_> {
     }
 }
 
-/// `(External queue_depth{queue=orders}, average per pod)`.
+/// `External queue_depth{queue=orders}, average per pod`.
 fn about(metric: &Metric) -> String {
     let aim = match metric.aim {
         Aim::Utilization => "share of requests",
@@ -172,7 +156,7 @@ fn about(metric: &Metric) -> String {
     };
     let selector = metric.selector.as_ref().map(|selector| format!("{{{selector}}}")).unwrap_or_default();
     let subject = metric.subject.as_ref().map(|subject| format!(" of {subject}")).unwrap_or_default();
-    format!("({:?} {}{selector}{subject}, {aim})", metric.source, metric.name)
+    format!("{:?} {}{selector}{subject}, {aim}", metric.source, metric.name)
 }
 
 fn rules(rules: &Rules, unset_window: &str) -> String {

@@ -8,7 +8,10 @@ use ratatui::{
 };
 
 use super::{canvas::Canvas, text};
-use crate::{analysis::support::Support, edit::review::Note, fleet::Link, model::Tone};
+use crate::{
+    fleet::Link,
+    model::{Note, Tone},
+};
 
 const NOTICES_SHOWN: usize = 2;
 
@@ -56,7 +59,7 @@ fn facts(canvas: &Canvas) -> Vec<Span<'static>> {
     let mut facts =
         vec![canvas.span(Tone::Plain, fleet.server().map_or_else(|| "version ?".to_owned(), ToString::to_string))];
     if let Some(server) = fleet.server() {
-        let support = Support::of(server, canvas.now.date_naive());
+        let support = canvas.app.calendar.support(server, canvas.now.date_naive());
         facts.push(canvas.span(support.tone(), support.to_string()));
     }
     facts.push(canvas.span(Tone::Quiet, fleet.hpa_version().unwrap_or("autoscaling/?")));
@@ -90,7 +93,7 @@ fn notices(canvas: &Canvas, width: u16) -> Vec<Line<'static>> {
             )]
         }
         Link::Live | Link::Loading => {
-            let mut notices = fleet.notices();
+            let mut notices = fleet.outages().chain(fleet.notices());
             let mut shown: Vec<_> = notices.by_ref().take(NOTICES_SHOWN).collect();
             if let (Some(last), more @ 1..) = (shown.last_mut(), notices.count()) {
                 *last = format!("(and {more} more) {last}");

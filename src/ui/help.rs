@@ -16,7 +16,8 @@ const KEYS: usize = 15;
 /// Wide enough for the longest line; twice this gives two columns.
 const COLUMN: u16 = 66;
 
-const MARKS: [(&str, &str); 5] = [
+const MARKS: [(&str, &str); 6] = [
+    ("▲ not-ready", "flagged: a finding that the state does not show"),
     ("?", "unknown"),
     ("~", "an estimate"),
     ("···", "time that was not observed"),

@@ -17,12 +17,14 @@ mod edits;
 mod footer;
 mod header;
 mod help;
+mod page;
 mod picker;
 mod review;
 mod table;
 mod terminal;
 mod text;
 mod theme;
+mod versions;
 mod why;
 mod yaml;
 
@@ -64,6 +66,7 @@ pub fn draw(buffer: &mut Buffer, app: &App, theme: &Theme, now: DateTime<FixedOf
         Some(ViewKind::Details) => details::draw(&mut canvas, body),
         Some(ViewKind::Yaml) => yaml::draw(&mut canvas, body),
         Some(ViewKind::Help) => help::draw(&mut canvas, body),
+        Some(ViewKind::Versions) => versions::draw(&mut canvas, body),
         Some(ViewKind::Edits) => edits::draw(&mut canvas, body),
         Some(ViewKind::Edit(editor)) if review::has_panel(editor) => {
             let above = review::draw(&mut canvas, body, editor);

@@ -1,7 +1,7 @@
 //! The namespace picker, over the table.
 
 use ratatui::{
-    layout::{Constraint, Rect},
+    layout::{Constraint, Margin, Rect},
     style::Style,
     text::Line,
     widgets::{Clear, Widget},
@@ -14,9 +14,13 @@ use crate::{
 };
 
 pub fn draw(canvas: &mut Canvas, over: Rect, picker: &Picker) {
-    let area = over.centered(Constraint::Max(52), Constraint::Max(16));
-    Clear.render(area, canvas.buffer);
-    canvas.buffer.set_style(area, Style::new().fg(canvas.theme.text).bg(canvas.theme.background));
+    let choices = picker.choices();
+    // The top stays put while typing shortens the list.
+    let most = over.centered(Constraint::Max(52), Constraint::Max(18));
+    let area = Rect { height: most.height.min(choices.len().clamp(1, 99) as u16 + 3), ..most };
+    let margin = area.outer(Margin::new(1, 0)).intersection(over);
+    Clear.render(margin, canvas.buffer);
+    canvas.buffer.set_style(margin, Style::new().fg(canvas.theme.text).bg(canvas.theme.background));
     let inner = canvas.panel_in(Style::new().fg(canvas.theme.accent), area, canvas.title("Namespace"));
     let prompt = picker.input.value().is_empty().then(|| canvas.span(Tone::Quiet, "type to narrow"));
     canvas.line(
@@ -25,7 +29,6 @@ pub fn draw(canvas: &mut Canvas, over: Rect, picker: &Picker) {
         Line::from_iter([canvas.title("› ")].into_iter().chain(canvas.input(&picker.input)).chain(prompt)),
     );
 
-    let choices = picker.choices();
     let height = usize::from(inner.height).saturating_sub(1);
     canvas.drawn.page = height;
     if choices.is_empty() {

@@ -1,41 +1,87 @@
-//! Why the selected row is in its state.
+//! Why the selected row is in its state, and what to do about it.
 
 use ratatui::{layout::Rect, text::Line};
 use unicode_width::UnicodeWidthStr;
 
 use super::{canvas::Canvas, table::cells::metric_tone, text};
 use crate::{
-    analysis::{explain::arithmetic, summary::summary},
-    model::{Row, Tone},
+    analysis::explain::{Explanation, Working, explain},
+    model::{Row, Severity, Tone},
 };
 
 pub fn draw(canvas: &mut Canvas, area: Rect, row: &Row) {
     let inner = canvas.panel(area, canvas.title("Why"));
-    let parts =
-        [headline(canvas, row, inner.width), metrics(canvas, row, inner.width), ownership(canvas, row, inner.width)];
-    let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-    let needed: usize = parts.iter().map(Vec::len).sum();
-    if needed > inner.height.into() {
+    let (width, height) = (inner.width, usize::from(inner.height));
+    let explanation = explain(row, &canvas.app.identity.kubectl_flags, canvas.now);
+    let headline = headline(canvas, row, &explanation, width);
+    let parts = |thresholds| {
+        [
+            headline.clone(),
+            workings(canvas, row, &explanation, thresholds, width),
+            advice(canvas, &explanation, width),
+            ownership(canvas, row, width),
+        ]
+    };
+    let length = |parts: &[Vec<Line>]| parts.iter().map(Vec::len).sum::<usize>();
+    // The thresholds are the first thing to go, and then the blank lines.
+    let mut parts = Some(parts(true)).filter(|parts| length(parts) <= height).unwrap_or_else(|| parts(false)).to_vec();
+    parts.retain(|part| !part.is_empty());
+    if length(&parts) > height {
         canvas.footnote(area, "enter for more".to_owned());
     }
-    let gap = vec![Line::default(); usize::from(needed + parts.len() <= usize::from(inner.height) + 1)];
+    let gap = vec![Line::default(); usize::from(length(&parts) + parts.len() <= height + 1)];
     canvas.lines(inner, itertools::intersperse(parts, gap).flatten());
 }
 
-pub fn headline(canvas: &mut Canvas, row: &Row, width: u16) -> Vec<Line<'static>> {
+pub fn headline(canvas: &mut Canvas, row: &Row, explanation: &Explanation, width: u16) -> Vec<Line<'static>> {
     // The sentence holds the same age as the table's cell.
     row.since.into_iter().for_each(|since| drop(canvas.age(since)));
     let tone = if row.state.is_problem() { row.state.tone() } else { Tone::Plain };
-    text::wrap(&summary(row, canvas.now), canvas.theme.tone(tone).bold(), width)
+    let leading = row.findings.iter().find(|finding| explanation.summary.contains(&finding.message));
+    let tone = tone.max(leading.map_or(Severity::Info, |finding| finding.severity).tone());
+    text::wrap(&explanation.summary, canvas.theme.tone(tone).bold(), width)
 }
 
-fn metrics(canvas: &Canvas, row: &Row, width: u16) -> Vec<Line<'static>> {
+fn workings(
+    canvas: &Canvas,
+    row: &Row,
+    explanation: &Explanation,
+    with_thresholds: bool,
+    width: u16,
+) -> Vec<Line<'static>> {
     let widest = row.metrics().map(|metric| metric.label().width()).max().unwrap_or(0).min(usize::from(width) / 3);
-    let line = |metric: &crate::model::Metric| {
-        let label = canvas.span(Tone::Quiet, format!("{:widest$}  ", text::elide(&metric.label(), widest)));
-        text::hang(label, &arithmetic(row, metric), canvas.theme.tone(metric_tone(row, metric)), width)
+    let lines = |working: &Working| {
+        let label = |label: &str| canvas.span(Tone::Quiet, format!("{:widest$}  ", text::elide(label, widest)));
+        let mut lines = text::hang(
+            label(&working.metric.label()),
+            &working.arithmetic,
+            canvas.theme.tone(metric_tone(row, working.metric)),
+            width,
+        );
+        let thresholds = working.thresholds.iter().filter(|_| with_thresholds);
+        lines.extend(
+            thresholds.flat_map(|thresholds| text::hang(label(""), thresholds, canvas.theme.tone(Tone::Quiet), width)),
+        );
+        lines
     };
-    row.metrics().flat_map(line).collect()
+    let outcome =
+        explanation.outcome.iter().flat_map(|outcome| text::wrap(outcome, canvas.theme.tone(Tone::Plain), width));
+    explanation.metrics.iter().flat_map(lines).chain(outcome).collect()
+}
+
+pub fn advice(canvas: &Canvas, explanation: &Explanation, width: u16) -> Vec<Line<'static>> {
+    let plain = canvas.theme.tone(Tone::Plain);
+    let findings = explanation.findings.iter().flat_map(|note| {
+        text::hang(canvas.span(note.tone, format!("{} ", note.tone.glyph())), &note.text, plain, width)
+    });
+    findings
+        .chain(
+            explanation
+                .command
+                .iter()
+                .flat_map(|command| text::hang(canvas.span(Tone::Quiet, "$ "), command, plain, width)),
+        )
+        .collect()
 }
 
 fn ownership(canvas: &Canvas, row: &Row, width: u16) -> Vec<Line<'static>> {

@@ -1,7 +1,7 @@
 use super::*;
 use crate::{
     analysis::fixture::{Hpa, NOW},
-    model::{Metric, Replicas, Status},
+    model::{Evidence, Key, Metric, Replicas, Status},
 };
 
 const ABLE: &str = Condition::ABLE;
@@ -59,7 +59,16 @@ fn failing_comes_before_the_rest() {
     is(capped().condition(ABLE, false, "FailedUpdateScale"), State::Failing);
     is(capped().condition(ACTIVE, false, "AmbiguousSelector"), State::Failing);
     is(Hpa { target: TargetStatus::Missing, ..Hpa::at(2).bounds(2, 2) }, State::Failing);
-    is(Hpa { rivals: vec![Key::new(Kind::HorizontalPodAutoscaler, "shop", "other")], ..Hpa::at(2) }, State::Failing);
+    is(
+        Hpa {
+            evidence: Evidence {
+                rivals: vec![Key::new(Kind::HorizontalPodAutoscaler, "shop", "other")],
+                ..Evidence::default()
+            },
+            ..Hpa::at(2)
+        },
+        State::Failing,
+    );
 }
 
 #[test]
@@ -97,7 +106,7 @@ fn scaling_lasts_until_the_target_arrives() {
     let starting =
         |minutes| Hpa::at(8).target(8, 5).with(|hpa| hpa.status.last_scaled = Some(NOW - TimeDelta::minutes(minutes)));
     is(starting(1), State::ScalingUp);
-    assert_eq!(expires(&starting(1).row(), NOW), Some(NOW + TimeDelta::minutes(2)));
+    assert_eq!(starting(1).row().expires, Some(NOW + TimeDelta::minutes(2)));
     is(starting(4), State::Steady);
 }
 

@@ -33,7 +33,7 @@ impl Filter {
         &self.text
     }
 
-    /// Looks in `namespace/name`, the state, `hpa/name` and the target's name.
+    /// Looks in `namespace/name`, the state, `hpa/name`, the target's name and the findings' ids.
     pub fn matches(&self, row: &Row) -> bool {
         if self.terms.is_empty() {
             return true;
@@ -52,7 +52,8 @@ impl Filter {
             " ",
             &row.autoscaler.target.name,
         ];
-        let text = parts.concat();
+        let mut text = parts.concat();
+        text.extend(row.findings.iter().flat_map(|finding| [" ", finding.id]));
         self.terms.iter().all(|term| term.any_of.iter().any(|part| text.contains(part)) == term.wanted)
     }
 }

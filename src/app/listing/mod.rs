@@ -35,6 +35,8 @@ pub struct Listing {
     order: Vec<Place>,
     changed: HashSet<Key>,
     census: [usize; State::ALL.len()],
+    /// Rows with a finding that their state does not show.
+    flagged: usize,
     widest: Widest,
     /// Until something is chosen, the first row is selected.
     selected: Option<Key>,
@@ -45,6 +47,7 @@ struct Known {
     rank: i64,
     listed: bool,
     state: State,
+    flagged: bool,
 }
 
 /// The widest values so far, so that columns do not jump as the table scrolls.
@@ -87,6 +90,10 @@ impl Listing {
 
     pub fn count(&self, state: State) -> usize {
         self.census[state as usize]
+    }
+
+    pub fn flagged(&self) -> usize {
+        self.flagged
     }
 
     pub fn key_at(&self, index: usize) -> Option<&Key> {
@@ -150,7 +157,10 @@ impl Listing {
         let (index, widest) = (self.selected_index(), self.widest);
         let (mut leaving, mut arriving, mut shows) = (Vec::new(), Vec::new(), false);
         for key in mem::take(&mut self.changed) {
-            let old = self.known.remove(&key).inspect(|old| self.census[old.state as usize] -= 1);
+            let old = self.known.remove(&key).inspect(|old| {
+                self.census[old.state as usize] -= 1;
+                self.flagged -= usize::from(old.flagged);
+            });
             let new = fleet.row(&key).and_then(|row| self.admit(row, old));
             let place =
                 |known: Option<Known>| known.filter(|known| known.listed).map(|known| (known.rank, key.clone()));
@@ -190,7 +200,7 @@ impl Listing {
         let old = mem::take(&mut self.known);
         self.known.reserve(old.len());
         self.changed.clear();
-        self.census = Default::default();
+        (self.census, self.flagged) = Default::default();
         let place = |row: &Row| {
             let known = self.admit(row, old.get(row.key()).copied())?;
             known.listed.then(|| (known.rank, row.key().clone()))
@@ -210,11 +220,16 @@ impl Listing {
             return None;
         }
         let rank = old.filter(|_| self.frozen).map_or_else(|| self.sort.rank(row), |old| old.rank);
-        let known =
-            Known { rank, listed: self.filter.matches(row) || self.kept.as_ref() == Some(key), state: row.state };
+        let known = Known {
+            rank,
+            listed: self.filter.matches(row) || self.kept.as_ref() == Some(key),
+            state: row.state,
+            flagged: row.is_troubled() && !row.state.is_problem(),
+        };
         self.widest.namespace = self.widest.namespace.max(key.namespace().width());
         self.widest.name = self.widest.name.max(key.label().width());
         self.census[row.state as usize] += 1;
+        self.flagged += usize::from(known.flagged);
         self.known.insert(key.clone(), known);
         Some(known)
     }

@@ -31,7 +31,11 @@ impl Sort {
         let millionths = |ratio: f64| (ratio * 1e6) as i64;
         let most_first = match self.by {
             // Rows that are merely busy keep their place, or the table would never stand still.
-            SortBy::State => return if row.state.is_problem() { row.state as i64 } else { State::Steady as i64 },
+            SortBy::State if row.state.is_problem() => return row.state as i64,
+            SortBy::State => {
+                return State::ALL.len() as i64
+                    - row.severity().filter(|_| row.is_troubled()).map_or(0, |severity| severity as i64);
+            }
             SortBy::Namespace | SortBy::Name => return 0,
             SortBy::Fullness => {
                 row.count().map(|count| millionths(f64::from(count) / f64::from(row.autoscaler.bounds().max)))

@@ -1,11 +1,12 @@
 //! An autoscaler's `metadata`. Only the labels and annotations named here are decoded at all.
 
-use memchr::memmem;
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
+use itertools::Itertools;
+use serde::Deserialize;
 
+use crate::cluster::managed::{LastApplied, ManagedFields, Owned};
 use crate::model::{
-    Autoscaler, Key, Kind, Owner, OwnerKind, Particulars, Status, TargetKey, Text, Time, Writer, Writers, WrittenBounds,
+    Autoscaler, Key, Kind, OldWriter, Owner, OwnerKind, Particulars, Status, TargetKey, Text, Time, Writer, Writers,
+    WrittenBounds,
 };
 
 #[derive(Default, Deserialize)]
@@ -55,6 +56,8 @@ pub struct Annotations {
     #[serde(rename = "autoscaling.keda.sh/paused-replicas")]
     pub paused_replicas: Option<Text>,
 
+    #[serde(default, rename = "kubectl.kubernetes.io/last-applied-configuration")]
+    last_applied: LastApplied,
     #[serde(rename = "argocd.argoproj.io/tracking-id")]
     argo_tracking_id: Option<Text>,
     #[serde(rename = "kustomize.toolkit.fluxcd.io/reconcile")]
@@ -75,21 +78,6 @@ struct OwnerReference {
     controller: Option<bool>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct ManagedFields {
-    manager: Text,
-    time: Option<Time>,
-    #[serde(rename = "fieldsV1", deserialize_with = "owned_bounds")]
-    owns: [bool; 2],
-}
-
-/// Whether a field set holds min and max. Searching its text spares building a tree to throw away.
-fn owned_bounds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[bool; 2], D::Error> {
-    let fields = <&RawValue>::deserialize(deserializer)?.get().as_bytes();
-    Ok([b"\"f:minReplica", b"\"f:maxReplica"].map(|name| memmem::find(fields, name).is_some()))
-}
-
 impl Metadata {
     /// An autoscaler with what every kind has, and nothing else yet.
     pub fn into_autoscaler(
@@ -101,7 +89,8 @@ impl Metadata {
     ) -> Autoscaler {
         Autoscaler {
             owner: self.owner(kind).map(Box::new),
-            writers: Writers { min: self.writer(0), max: self.writer(1) },
+            writers: Writers { min: self.writer(|owns| owns.min), max: self.writer(|owns| owns.max) },
+            old_writers: self.old_writers(),
             key: Key::new(kind, self.namespace, self.name),
             uid: self.uid,
             revision: self.resource_version.parse().ok(),
@@ -116,9 +105,24 @@ impl Metadata {
         }
     }
 
-    fn writer(&self, bound: usize) -> Option<Writer> {
-        let latest = self.managed_fields.iter().filter(|fields| fields.owns[bound]).max_by_key(|fields| fields.time)?;
+    fn writer(&self, of: fn(&Owned) -> bool) -> Option<Writer> {
+        let latest = self.managed_fields.iter().filter(|fields| of(&fields.owns)).max_by_key(|fields| fields.time)?;
         Some(Writer { manager: latest.manager.clone(), time: latest.time })
+    }
+
+    /// A controller that writes only the status moves with the cluster, and scaletop with the server.
+    fn old_writers(&self) -> Box<[OldWriter]> {
+        let managers = self.managed_fields.iter().filter(|fields| fields.owns.spec && fields.manager != "scaletop");
+        let managers = managers.map(|fields| (fields.manager.as_str(), &fields.api_version));
+        let applied = self
+            .annotations
+            .last_applied
+            .api_version
+            .as_ref()
+            .filter(|version| !managers.clone().any(|(_, known)| known == *version));
+        let all = managers.chain(applied.map(|version| ("kubectl apply", version)));
+        let old = all.filter(|(_, version)| version.starts_with("autoscaling/v2beta")).unique();
+        old.map(|(by, version)| OldWriter { by: by.into(), api_version: version.clone() }).collect()
     }
 
     /// KEDA and Knative copy labels and annotations down to their HPAs, so references come first.
@@ -231,6 +235,9 @@ mod tests {
             {"manager": "kubectl", "time": "2027-01-01T01:00:00Z", "fieldsV1": {"f:spec": {"f:maxReplicas": {}}}},
             {"manager": "controller", "time": "2027-01-01T02:00:00Z", "fieldsV1": {"f:status": {}}},
         ]}));
-        assert_eq!([0, 1].map(|bound| metadata.writer(bound).unwrap().manager), ["helm", "kubectl"]);
+        assert_eq!(
+            [metadata.writer(|owns| owns.min), metadata.writer(|owns| owns.max)].map(|writer| writer.unwrap().manager),
+            ["helm", "kubectl"]
+        );
     }
 }

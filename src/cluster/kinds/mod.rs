@@ -75,15 +75,15 @@ impl<W: Wire> Autoscalers for (Kind, Watcher<W>) {
 /// A `scaleTargetRef`, or any other reference to an object in the same namespace.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Reference {
+pub struct Reference {
     api_version: Text,
     kind: Text,
-    name: Text,
+    pub name: Text,
 }
 
 impl Reference {
     /// The target that this names, given what its kind of autoscaler assumes for an empty field.
-    fn into_target(self, namespace: &Text, [api_version, kind]: [&str; 2]) -> TargetKey {
+    pub fn into_target(self, namespace: &Text, [api_version, kind]: [&str; 2]) -> TargetKey {
         let api_version = if self.api_version.is_empty() { api_version } else { &self.api_version };
         let kind = if self.kind.is_empty() { kind } else { &self.kind };
         TargetKey { kind: TargetKind::new(api_version, kind), namespace: namespace.clone(), name: self.name }

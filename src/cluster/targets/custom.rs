@@ -11,12 +11,15 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::sleep;
 
-use super::{Reporter, Workload};
+use super::{
+    Reporter,
+    workload::{Metadata, Workload},
+};
 use crate::{
     cluster::{
         api::Api,
         resource::{Resource, Selection, escape, group_path},
-        stream::{Head, Item},
+        stream::Item,
         watcher::{Extent, PAUSE_AFTER_DENIAL, Seen, Watcher},
     },
     fleet::Progress,
@@ -30,7 +33,7 @@ const RETRY: Duration = Duration::from_secs(10);
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Object {
-    metadata: Head,
+    metadata: Metadata,
     spec: Value,
     status: Value,
 }
@@ -70,10 +73,8 @@ async fn attempt(api: &Api, reporter: &Reporter<'_>, selection: Selection, exten
                 reporter.report(Seen::Items(counted), |counted| counted).await;
             }
             (seen, paths) => {
-                let counts = |object: Object| {
-                    let counts = paths.as_ref().and_then(|paths| paths.read(&object));
-                    (object.metadata, counts)
-                };
+                let counts =
+                    |object: Object| (paths.as_ref().and_then(|paths| paths.read(&object)), object.into_workload());
                 reporter.report(seen, counts).await;
             }
         }
@@ -81,7 +82,7 @@ async fn attempt(api: &Api, reporter: &Reporter<'_>, selection: Selection, exten
     Ok(())
 }
 
-async fn discover(api: &Api, kind: &TargetKind) -> Result<Resource, Fault> {
+pub async fn discover(api: &Api, kind: &TargetKind) -> Result<Resource, Fault> {
     let absent = || Fault::new(FaultKind::NotFound, format!("the server has no {} that can be scaled", kind.name));
     let versions = match kind.group.as_str() {
         "" => vec!["v1".to_owned()],
@@ -131,6 +132,11 @@ impl Paths {
 }
 
 impl Object {
+    /// A custom kind's spec and status may mean anything, so only its metadata is taken at its word.
+    fn into_workload(self) -> Workload {
+        Workload { metadata: self.metadata, ..Workload::default() }
+    }
+
     fn ready(&self) -> Option<u32> {
         count(&self.status, "/readyReplicas")
     }
@@ -144,7 +150,7 @@ async fn ask_scale(
     api: &Api,
     resource: &Resource,
     item: Item<Object>,
-) -> Result<Item<(Head, Option<Replicas>)>, Fault> {
+) -> Result<Item<(Option<Replicas>, Workload)>, Fault> {
     let object = match item {
         Ok(object) => object,
         Err(odd) => return Ok(Err(odd)),
@@ -160,5 +166,5 @@ async fn ask_scale(
         Err(fault) if matches!(fault.kind, FaultKind::NotFound | FaultKind::Busy) => None,
         Err(fault) => return Err(fault),
     };
-    Ok(Ok((object.metadata, counts)))
+    Ok(Ok((counts, object.into_workload())))
 }

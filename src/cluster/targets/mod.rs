@@ -3,18 +3,21 @@
 //! The scale subresource cannot be watched and has no ready count, so the targets themselves are.
 
 mod custom;
+mod examine;
+mod workload;
 
-use serde::Deserialize;
+pub use examine::examine;
+use workload::Workload;
 
 use super::{
     api::Api,
     resource::{Resource, Selection},
-    stream::Head,
+    stream::Item,
     watcher::{Extent, Seen, Watcher},
 };
 use crate::{
     fleet::{Feed, Progress, Subject, Update},
-    model::{Replicas, TargetKey, TargetKind},
+    model::{Replicas, Target, TargetKey, TargetKind},
     source::Sink,
 };
 
@@ -27,22 +30,6 @@ const WELL_KNOWN: [[&str; 3]; 5] = [
     ["machine.openshift.io/v1beta1", "MachineSet", "machinesets"],
 ];
 
-/// A workload, or any target's `Scale`. Go leaves out a count of zero.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Workload {
-    metadata: Head,
-    spec: Counts,
-    status: Counts,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Counts {
-    replicas: Option<u32>,
-    ready_replicas: Option<u32>,
-}
-
 /// Where one kind's news goes.
 struct Reporter<'a> {
     kind: &'a TargetKind,
@@ -53,34 +40,34 @@ struct Reporter<'a> {
 pub async fn follow(api: &Api, kind: &TargetKind, selection: Selection, extent: Extent, sink: &Sink) {
     let feed = Feed { subject: Subject::Targets(kind.clone()), namespace: selection.namespace.clone() };
     let reporter = Reporter { kind, feed, sink };
-    let Some([api_version, _, plural]) =
-        WELL_KNOWN.iter().find(|[api_version, name, _]| TargetKind::new(api_version, name) == *kind)
-    else {
-        return custom::follow(api, &reporter, selection, extent).await;
-    };
-    let mut watcher = Watcher::<Workload>::new(api, vec![Resource::new(api_version, plural)], selection, extent);
+    let Some(resource) = well_known(kind) else { return custom::follow(api, &reporter, selection, extent).await };
+    let mut watcher = Watcher::new(api, vec![resource], selection, extent);
     while let Some(seen) = watcher.next().await {
-        reporter.report(seen, Workload::into_counts).await;
+        reporter.report(seen, |workload: Workload| (Some(workload.counts()), workload)).await;
     }
 }
 
-impl Workload {
-    fn into_counts(self) -> (Head, Option<Replicas>) {
-        let Self { metadata, spec, status } = self;
-        let (existing, ready) = (status.replicas.unwrap_or(0), status.ready_replicas.unwrap_or(0));
-        (metadata, Some(Replicas { requested: spec.replicas.unwrap_or(1), existing, ready: Some(ready) }))
-    }
+fn well_known(kind: &TargetKind) -> Option<Resource> {
+    let known = WELL_KNOWN.iter().find(|[api_version, name, _]| TargetKind::new(api_version, name) == *kind);
+    known.map(|[api_version, _, plural]| Resource::new(api_version, plural))
 }
 
 impl Reporter<'_> {
-    async fn report<W>(&self, seen: Seen<W>, counts: impl Fn(W) -> (Head, Option<Replicas>)) {
-        let key = |head: Head| TargetKey { kind: self.kind.clone(), namespace: head.namespace, name: head.name };
-        let update = match seen {
-            Seen::Items(items) => {
-                let items = items.into_iter().map(|item| item.map_or_else(|odd| (odd.head, None), &counts));
-                Update::Targets(items.map(|(head, counts)| (key(head), counts)).collect())
+    async fn report<W>(&self, seen: Seen<W>, read: impl Fn(W) -> (Option<Replicas>, Workload)) {
+        let key = |namespace, name| TargetKey { kind: self.kind.clone(), namespace, name };
+        let target = |item: Item<W>| match item.map(&read) {
+            Ok((counts, wire)) => Target {
+                workload: wire.facts(counts).into(),
+                counts,
+                key: key(wire.metadata.namespace, wire.metadata.name),
+            },
+            Err(odd) => {
+                Target { key: key(odd.head.namespace, odd.head.name), counts: None, workload: Default::default() }
             }
-            Seen::Gone(head) => Update::TargetGone(key(head)),
+        };
+        let update = match seen {
+            Seen::Items(items) => Update::Targets(items.into_iter().map(target).collect()),
+            Seen::Gone(head) => Update::TargetGone(key(head.namespace, head.name)),
             Seen::Progress(progress) => return self.progress(progress).await,
         };
         self.sink.send(update).await;

@@ -55,6 +55,15 @@ fn state(canvas: &mut Canvas, row: &Row, width: usize) -> Line<'static> {
     let word = format!("{} {}", row.state.glyph(), row.state.name());
     let age =
         row.since.map(|since| format!(" {}", canvas.age(since))).filter(|age| word.width() + age.width() <= width);
+    // A finding that the state does not show gets its name, or at least its mark.
+    if let Some(finding) = row.findings.first().filter(|_| row.is_troubled() && !row.state.is_problem()) {
+        let (tone, room) = (finding.severity.tone(), width.saturating_sub(word.width()));
+        let flag = [format!(" {} {}", tone.glyph(), finding.id), format!(" {}", tone.glyph())]
+            .into_iter()
+            .find(|flag| flag.width() <= room);
+        let word = canvas.span(if flag.is_some() { row.state.tone() } else { tone }, word);
+        return Line::from(vec![word, canvas.span(tone, flag.unwrap_or_default()).bold()]);
+    }
     let word = canvas.span(row.state.tone(), word);
     Line::from(vec![
         if row.state.is_problem() { word.bold() } else { word },

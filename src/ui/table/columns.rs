@@ -51,6 +51,8 @@ pub struct Needs {
     /// Min, max and ready.
     pub numbers: [usize; 3],
     pub metrics: usize,
+    /// Some states have a finding's name beside them.
+    pub findings: bool,
     pub one_namespace: bool,
 }
 
@@ -64,7 +66,8 @@ impl Layout {
     /// Hands out the width in order of what matters in an incident. Numbers get all they need or,
     /// in a terminal too narrow even for that, are left out; they are never cut.
     pub fn new(width: usize, needs: &Needs) -> Self {
-        let Needs { names: Widest { namespace, name }, numbers: [min, max, ready], metrics, one_namespace } = *needs;
+        let Needs { names: Widest { namespace, name }, numbers: [min, max, ready], metrics, findings, one_namespace } =
+            *needs;
         // One column has no gap before it.
         let mut layout = Self { widths: [0; ALL.len()], gap: 1, spare: width + 1 };
         layout.add(&[
@@ -87,6 +90,7 @@ impl Layout {
             (Metrics, metrics.min(24)),
         ]);
         layout.widen_gaps();
+        layout.grow(&[(State, if findings { 28 } else { 0 })]);
         layout.grow(&[
             (Metrics, metrics.min(56)),
             (Name, name),
@@ -146,6 +150,7 @@ mod tests {
                 names,
                 numbers: [0; 3].map(|_| random.usize(1..22)),
                 metrics: random.usize(..200),
+                findings: random.bool(),
                 one_namespace: random.bool(),
             };
             for (column, start, own) in Layout::new(width, &needs).columns() {

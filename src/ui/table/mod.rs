@@ -12,9 +12,9 @@ use ratatui::{
 use super::{canvas::Canvas, text};
 use crate::{
     app::{Target, editor::Stage, keys::Action, listing::Sort},
-    edit::{Standing, review::Note},
+    edit::Standing,
     fleet::Link,
-    model::{Particulars, Row, Scope, State, Tone},
+    model::{Note, Particulars, Row, Scope, State, Tone},
 };
 use columns::{Column, Layout, Needs};
 
@@ -78,21 +78,21 @@ fn title(canvas: &Canvas, width: u16) -> Line<'static> {
     line.extend(parts.into_iter().flatten().flat_map(|part| [canvas.span(Tone::Quiet, " · "), part]));
 
     // The problems by name if they all fit, and otherwise as one count.
+    let states = State::ALL
+        .into_iter()
+        .filter(|state| state.is_problem())
+        .map(|state| (listing.count(state), state.name(), state.tone()));
     let problems: Vec<_> =
-        State::ALL.into_iter().filter(|state| state.is_problem() && listing.count(*state) > 0).collect();
-    let Some(worst) = problems.iter().map(|state| state.tone()).max() else { return line };
+        states.chain([(listing.flagged(), "flagged", Tone::Warning)]).filter(|(count, ..)| *count > 0).collect();
+    let Some(worst) = problems.iter().map(|(.., tone)| *tone).max() else { return line };
     line.push_span(Span::raw(" ── ").fg(canvas.theme.faint));
-    let named =
-        problems.iter().map(|state| canvas.span(state.tone(), format!("{} {}", listing.count(*state), state.name())));
+    let named = problems.iter().map(|(count, name, tone)| canvas.span(*tone, format!("{count} {name}")));
     let named = Line::from_iter(itertools::intersperse(named, canvas.span(Tone::Quiet, " · ")));
     if line.width() + named.width() + 4 <= width.into() {
         line.extend(named);
     } else {
         line.push_span(
-            canvas.span(
-                worst,
-                format!("{} in trouble", problems.iter().map(|state| listing.count(*state)).sum::<usize>()),
-            ),
+            canvas.span(worst, format!("{} in trouble", problems.iter().map(|(count, ..)| count).sum::<usize>())),
         );
     }
     line
@@ -163,6 +163,7 @@ fn needs(canvas: &mut Canvas, entries: &[Entry]) -> Needs {
         numbers: [Column::Min, Column::Max, Column::Ready].map(&mut widest),
         // In coarse steps, or every new reading would shift the columns.
         metrics: entries.iter().map(|entry| cells::metrics_width(entry.row)).max().unwrap_or(0).next_multiple_of(8),
+        findings: listing.flagged() > 0,
         one_namespace: matches!(listing.scope(), Scope::Only(namespaces) if namespaces.len() == 1),
     }
 }

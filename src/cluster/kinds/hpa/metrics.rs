@@ -1,11 +1,12 @@
 //! Metric specs and values, in the nested shape of v2 and the flat shape of v2beta1 and v1.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::model::{Aim, Metric, MetricSource, Notation, Quantity, Text};
+use crate::{
+    cluster::selector::Selector,
+    model::{Aim, Metric, MetricSource, Notation, Quantity, Text},
+};
 
 /// One entry of `spec.metrics` or `status.currentMetrics`.
 #[derive(Deserialize)]
@@ -57,20 +58,6 @@ struct Nested {
     average_utilization: Option<i64>,
     average_value: Option<Amount>,
     value: Option<Amount>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Selector {
-    match_labels: Option<BTreeMap<Text, Text>>,
-    match_expressions: Option<Vec<Requirement>>,
-}
-
-#[derive(Deserialize)]
-struct Requirement {
-    key: Text,
-    operator: Text,
-    values: Option<Vec<Text>>,
 }
 
 /// A quantity as written. The server sends a string; other writers may leave a number.
@@ -131,10 +118,6 @@ impl Entry {
         self.r#type.is_empty()
     }
 
-    pub fn is_cpu_utilization(&self) -> bool {
-        self.to_spec().is_some_and(|metric| metric.is_cpu_utilization())
-    }
-
     pub fn to_spec(&self) -> Option<Metric> {
         self.read().map(|(metric, _)| metric)
     }
@@ -160,7 +143,7 @@ impl Entry {
         let described = member.described_object.as_ref().or(member.target.as_ref()).and_then(Nested::described);
 
         let mut metric = Metric::new(source, name, numbers.aim(), numbers.quantity(numbers.aim()));
-        metric.subject = member.container.clone().or(described);
+        metric.subject = member.container.clone().filter(|name| !name.is_empty()).or(described);
         metric.selector = selector.and_then(Selector::text);
         metric.notation = numbers.average.or(numbers.value).and_then(Amount::notation).unwrap_or(metric.notation);
         Some((metric, numbers))
@@ -171,16 +154,6 @@ impl Nested {
     fn described(&self) -> Option<Text> {
         let name = self.name.as_ref().filter(|name| !name.is_empty())?;
         Some(format!("{}/{name}", self.kind.as_ref()?).into())
-    }
-}
-
-impl Selector {
-    fn text(&self) -> Option<Text> {
-        let labels = self.match_labels.iter().flatten().map(|(key, value)| format!("{key}={value}"));
-        let expressions = self.match_expressions.iter().flatten().map(|Requirement { key, operator, values }| {
-            format!("{key} {} ({})", operator.to_lowercase(), values.iter().flatten().join(","))
-        });
-        Some(labels.chain(expressions).join(",")).filter(|text| !text.is_empty()).map(Text::from)
     }
 }
 
@@ -198,7 +171,9 @@ pub fn pair(metrics: &mut [Metric], values: &[Entry]) {
             |metric: &Metric| alike(metric) && (&metric.subject, &metric.selector) == (&value.subject, &value.selector);
         let agrees = |stated: &Option<Text>, wanted: &Option<Text>| stated.is_none() || stated == wanted;
         let possible = |metric: &Metric| {
-            alike(metric) && agrees(&value.subject, &metric.subject) && agrees(&value.selector, &metric.selector)
+            alike(metric)
+                && (metric.subject.is_none() || agrees(&value.subject, &metric.subject))
+                && agrees(&value.selector, &metric.selector)
         };
 
         let mut owners: Vec<_> = metrics.iter().positions(same).collect();

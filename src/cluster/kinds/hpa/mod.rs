@@ -60,10 +60,8 @@ impl Wire for Hpa {
         let values = status.current_metrics.unwrap_or_default();
         let mut metrics: Vec<_> = spec.metrics.iter().flatten().filter_map(metrics::Entry::to_spec).collect();
         if let Some(target) = spec.cpu_target.or(metrics.is_empty().then_some(DEFAULT_CPU_TARGET)) {
-            // v1 forgets where CPU stood in the spec, but the controller reports in the spec's order.
-            let position = values.iter().position(metrics::Entry::is_cpu_utilization).unwrap_or_default();
-            let cpu = Metric { current: status.cpu.map(Quantity::whole), ..Metric::utilization("cpu", target) };
-            metrics.insert(position.min(metrics.len()), cpu);
+            // v1 forgets where CPU stood. The server's own conversion puts it last.
+            metrics.push(Metric { current: status.cpu.map(Quantity::whole), ..Metric::utilization("cpu", target) });
         }
         metrics.shrink_to_fit();
         metrics::pair(&mut metrics, &values);
@@ -73,6 +71,7 @@ impl Wire for Hpa {
             desired: status.desired_replicas.unwrap_or_default(),
             last_scaled: status.last_scale_time,
             conditions: conditions(status.conditions),
+            some_metric_failed: values.iter().any(metrics::Entry::is_placeholder),
         };
         if values_are_left_over(&status, &values, metrics.len()) {
             metrics.iter_mut().for_each(|metric| metric.current = None);

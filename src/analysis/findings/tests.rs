@@ -1,0 +1,200 @@
+//! The edges of each rule. The cluster tests provoke each finding for real.
+
+use std::sync::Arc;
+
+use chrono::TimeDelta;
+
+use crate::{
+    analysis::fixture::{Hpa, NOW},
+    model::*,
+};
+
+fn minutes(count: i64) -> Time {
+    NOW + TimeDelta::minutes(count)
+}
+
+fn ids(row: &Row) -> Vec<String> {
+    row.findings.iter().map(|finding| format!("{} {}", finding.severity.name(), finding.id)).collect()
+}
+
+fn blind(message: &str) -> Hpa {
+    Hpa::at(4).cpu(None).condition(Condition::ACTIVE, false, "FailedGetResourceMetric").with(|hpa| {
+        let stop = hpa.status.conditions.last_mut().unwrap();
+        (stop.message, stop.since) =
+            (format!("the HPA was unable to compute the replica count: {message}").into(), Some(NOW));
+    })
+}
+
+/// The last of a run of rows, a minute apart.
+fn after(hpas: impl IntoIterator<Item = Hpa>) -> Row {
+    hpas.into_iter()
+        .zip(0..)
+        .fold(None, |before: Option<Row>, (hpa, minute)| Some(hpa.following(before.as_ref(), minutes(minute))))
+        .unwrap()
+}
+
+#[test]
+fn the_healthy_have_none() {
+    let off = || Hpa::at(0).cpu(None).condition(Condition::ACTIVE, false, "ScalingDisabled");
+    let keda = |paused| {
+        off()
+            .named(Kind::ScaledObject, "web")
+            .bounds(0, 9)
+            .with(|so| so.particulars = Particulars::ScaledObject { paused, idle: None, hpa: None })
+    };
+    let just_bounded = Hpa::at(12).cpu(None).desired(10).target(10, 10);
+    for hpa in [Hpa::at(2).cpu(1), Hpa::at(10), Hpa::at(3).bounds(3, 3).cpu(400), keda(false), keda(true), just_bounded]
+    {
+        assert_eq!(ids(&hpa.row()), [""; 0]);
+    }
+}
+
+#[test]
+fn a_missing_request_names_its_containers_from_either_source() {
+    let reported =
+        blind("failed to get cpu utilization: missing request for cpu in container envoy of Pod web-1").row();
+    assert_eq!(ids(&reported), ["critical missing-request"]);
+    assert!(reported.findings[0].message.starts_with("Container envoy has no cpu request"));
+
+    let mut old_controller = blind("missing request for cpu");
+    let missing_requests = [("envoy", "cpu"), ("app", "memory"), ("logs", "cpu")]
+        .map(|(container, resource)| (container.into(), resource.into()))
+        .into();
+    old_controller.evidence.examination = Some(Arc::new(Examination { missing_requests, unready: None }));
+    assert!(old_controller.row().findings[0].message.starts_with("Containers envoy and logs have no cpu request"));
+}
+
+#[test]
+fn pods_are_not_read_when_the_api_itself_is_down() {
+    let down = blind("unable to get metrics for resource cpu: unable to fetch metrics from resource metrics API: the server is currently unable to handle the request").row();
+    assert_eq!((super::needs_pods(&down), super::down_api(&down)), (false, Some("metrics.k8s.io")));
+    assert!(super::needs_pods(&blind("missing request for cpu").row()));
+}
+
+#[test]
+fn a_dead_metric_is_graded_by_what_else_can_be_read() {
+    let hidden =
+        Hpa::at(4).metric(Metric::utilization("memory", 70)).with(|hpa| hpa.status.some_metric_failed = true).row();
+    assert_eq!(ids(&hidden), ["warning metric-unavailable"]);
+    assert_eq!(hidden.findings[0].message, "memory cannot be read, which blocks scaling down.");
+
+    let rolling = || blind("no metrics returned").workload(Workload { rolled: Some(NOW), ..Workload::default() });
+    assert_eq!(ids(&rolling().row()), ["info metric-unavailable"]);
+    assert_eq!(rolling().row().expires, Some(minutes(1)));
+    assert_eq!(ids(&rolling().following(None, minutes(1))), ["critical metric-unavailable"]);
+}
+
+#[test]
+fn replicas_are_late_only_after_three_minutes_without_catching_up() {
+    let stuck = |length| after((0..length).map(|_| Hpa::at(4).target(4, 3)));
+    assert_eq!((ids(&stuck(3)).len(), stuck(3).expires), (0, Some(minutes(3))));
+    assert_eq!(ids(&stuck(4)), ["warning not-ready"]);
+    assert_eq!(
+        ids(&after((3..9).map(|count| Hpa::at(count - 1).desired(count).target(count, count - 1)))),
+        [""; 0],
+        "a steady climb"
+    );
+
+    let long_short =
+        Workload { short_since: Some(minutes(-9)), error: Some("exceeded quota".into()), ..Workload::default() };
+    assert_eq!(
+        Hpa::at(4).target(4, 1).workload(long_short).row().findings[0].message,
+        "Only 1 of 4 replicas ready for over 3 minutes: exceeded quota."
+    );
+}
+
+#[test]
+fn a_controller_is_stalled_only_when_that_is_certain() {
+    let behind = || Hpa::at(4).target(7, 7).with(|hpa| hpa.created = Some(minutes(-60)));
+    assert_eq!(ids(&behind().row()), [""; 0], "nothing says when the count was set");
+    assert_eq!(ids(&after((0..4).map(|_| behind()))), ["critical controller-stalled"]);
+    assert_eq!(
+        ids(&behind().workload(Workload { count_set: Some(minutes(-3)), ..Workload::default() }).row()),
+        ["critical controller-stalled"]
+    );
+    assert_eq!(
+        ids(&after((2..9).map(|count| Hpa::at(count).desired(count + 1).target(count + 1, count + 1)))),
+        [""; 0],
+        "it rescales at every sync"
+    );
+
+    let blank =
+        |age| Hpa::at(2).cpu(None).with(|hpa| (hpa.status, hpa.created) = (Status::default(), Some(minutes(age))));
+    assert_eq!([-2, -3].map(|age| ids(&blank(age).row()).len()), [0, 1]);
+}
+
+#[test]
+fn four_reversals_flap_and_then_age_out() {
+    let moving = |counts: &[u32]| {
+        after(
+            counts
+                .iter()
+                .zip(&counts[1..])
+                .flat_map(|(from, to)| [Hpa::at(*from).desired(*to).target(*to, *to), Hpa::at(*to)]),
+        )
+    };
+    assert_eq!(ids(&moving(&[2, 2, 5, 2, 5, 2])), [""; 0]);
+    let flapping = moving(&[2, 2, 5, 2, 5, 2, 5]);
+    assert_eq!(ids(&flapping), ["warning flapping"]);
+    assert_eq!(ids(&Hpa::at(5).following(Some(&flapping), flapping.expires.unwrap())), [""; 0]);
+}
+
+#[test]
+fn merged_events_show_flapping_to_a_single_look() {
+    let told = |events: &[(u32, i64, i64, u32)]| {
+        let mut hpa = Hpa::at(4);
+        for (size, first, last, count) in events.iter().copied() {
+            let reason = if size > 3 { "cpu above target" } else { "All metrics below target" }.into();
+            let rescale = Rescale {
+                hpa: hpa.autoscaler.key.clone(),
+                size,
+                reason,
+                first: minutes(first),
+                last: minutes(last),
+                count,
+            };
+            hpa.evidence.clues.push(Arc::new(Clue::Rescale(rescale)));
+        }
+        ids(&hpa.row()).len()
+    };
+    assert_eq!(told(&[(5, -20, -4, 3), (2, -16, -8, 2)]), 1);
+    assert_eq!(told(&[(5, -20, -12, 2), (2, -16, -8, 2)]), 0);
+    assert_eq!(told(&[(5, -600, -4, 12), (2, -590, -20, 11)]), 0, "about once an hour");
+    assert_eq!(told(&[(4, -9, -9, 1), (5, -8, -8, 1), (6, -7, -7, 1), (8, -6, -6, 1), (9, -5, -5, 1)]), 0, "a climb");
+}
+
+#[test]
+fn repeated_resets_are_a_conflict() {
+    let resets = |times| after((0..times).flat_map(|_| [Hpa::at(6), Hpa::at(2).desired(6).target(6, 6)]));
+    assert_eq!([2, 3].map(|times| resets(times).finding("replica-conflict").is_some()), [false, true]);
+
+    let applied = |hpa: Hpa| {
+        ids(&hpa
+            .workload(Workload {
+                applied: Some(Applied { by: "kubectl".into(), replicas: 3 }.into()),
+                ..Workload::default()
+            })
+            .row())
+    };
+    assert_eq!(applied(Hpa::at(3)), ["warning replica-conflict"]);
+    assert_eq!(applied(Hpa::at(3).bounds(3, 3)), [""; 0]);
+}
+
+#[test]
+fn a_vpa_conflicts_only_on_a_resource_that_both_use() {
+    let conflicts = |policies: &[(&str, &[&str])]| {
+        let mut hpa = Hpa::at(4).workload(Workload { containers: ["app".into()].into(), ..Workload::default() });
+        let policies = policies
+            .iter()
+            .map(|(name, resources)| ((*name).into(), resources.iter().map(|name| (*name).into()).collect()))
+            .collect();
+        hpa.evidence.clues.push(Arc::new(Clue::Vpa(Vpa {
+            name: "web".into(),
+            target: hpa.autoscaler.target.clone(),
+            policies,
+        })));
+        !hpa.row().findings.is_empty()
+    };
+    assert!(conflicts(&[]) && conflicts(&[("sidecar", &[])]) && conflicts(&[("*", &[]), ("app", &["cpu"])]));
+    assert!(!conflicts(&[("*", &["memory"])]) && !conflicts(&[("app", &["memory"])]) && !conflicts(&[("app", &[])]));
+}

@@ -1,0 +1,54 @@
+//! `scaletop explain`: the Why panel as text.
+
+use chrono::Utc;
+
+use super::{args::ClusterFlags, find, output::say, warn};
+use crate::{
+    analysis::explain::{Explanation, explain},
+    fleet::Update,
+    source::{Name, Source, examine},
+};
+
+pub async fn run(source: &dyn Source, flags: &ClusterFlags, name: Name) -> anyhow::Result<()> {
+    let identity = source.identity();
+    let (mut fleet, row) = find(source, flags.namespace(identity)?, name).await?;
+    if row.finding("not-ready").is_some() {
+        let target = row.autoscaler.target.clone();
+        fleet.apply(Update::Examined(target.clone(), examine(source, &target).await), Utc::now());
+    }
+    fleet.notices().for_each(warn);
+
+    let row = fleet.row(row.key()).unwrap_or(&row);
+    let Explanation { summary, metrics, outcome, findings, command } =
+        explain(row, &identity.kubectl_flags, Utc::now());
+    say(summary);
+    let autoscaler = &row.autoscaler;
+    say(format_args!(
+        "\n{} → {}: {}, {} ready, {}",
+        row.key(),
+        autoscaler.target,
+        row.state.name(),
+        row.readiness(),
+        autoscaler.bounds()
+    ));
+    let widest = metrics.iter().map(|working| working.metric.label().chars().count()).max().unwrap_or(0).min(60);
+    for working in metrics {
+        let thresholds = working.thresholds.map(|thresholds| format!("  ({thresholds})")).unwrap_or_default();
+        say(format_args!("  {:widest$}  {}{thresholds}", working.metric.label(), working.arithmetic));
+    }
+    outcome.into_iter().for_each(|outcome| say(format_args!("  {outcome}")));
+
+    let owner = autoscaler.owner.iter().map(|owner| format!("Managed by {owner}."));
+    let unchecked = fleet.unchecked().map(|reason| format!("Not checked: {reason}"));
+    let rest: Vec<_> = findings
+        .iter()
+        .map(ToString::to_string)
+        .chain(command.map(|command| format!("Wake it with: {command}")))
+        .chain(owner)
+        .chain(unchecked)
+        .collect();
+    if !rest.is_empty() {
+        say(format_args!("\n{}", rest.join("\n")));
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! Objects that bear on autoscalers: rescale events, VPAs and OpenShift's ClusterAutoscaler.
+
+use serde::{Deserialize, de::DeserializeOwned};
+
+use super::{
+    api::Api,
+    event::WireEvent,
+    kinds::Reference,
+    resource::{Resource, Selection},
+    stream::{Head, Headed},
+    watcher::{Extent, Seen, Watcher},
+};
+use crate::{
+    fleet::{Feed, Subject, Update},
+    model::{Clue, ClueKind, ClueName, Kind, Text, Vpa},
+    source::Sink,
+};
+
+pub const VPA_VERSION: &str = "autoscaling.k8s.io/v1";
+
+pub async fn follow(api: &Api, kind: ClueKind, mut selection: Selection, extent: Extent, sink: &Sink) {
+    match kind {
+        ClueKind::Rescales => {
+            selection.fields.extend([
+                ("reason", "SuccessfulRescale".into()),
+                ("involvedObject.kind", Kind::HorizontalPodAutoscaler.name().into()),
+            ]);
+            let read = |event: WireEvent| (event.metadata.clone(), event.into_rescale().map(Clue::Rescale));
+            relay(api, kind, Resource::new("v1", "events"), selection, extent, sink, read).await;
+        }
+        ClueKind::Vpas => {
+            relay(
+                api,
+                kind,
+                Resource::new(VPA_VERSION, "verticalpodautoscalers"),
+                selection,
+                extent,
+                sink,
+                WireVpa::read,
+            )
+            .await
+        }
+        ClueKind::ClusterAutoscalers => {
+            // The operator acts on one name only.
+            let read = |object: Headed| {
+                (object.metadata.clone(), (object.metadata.name == "default").then_some(Clue::ClusterAutoscaler))
+            };
+            relay(
+                api,
+                kind,
+                Resource::new("autoscaling.openshift.io/v1", "clusterautoscalers"),
+                selection,
+                extent,
+                sink,
+                read,
+            )
+            .await;
+        }
+    }
+}
+
+async fn relay<W: DeserializeOwned>(
+    api: &Api,
+    kind: ClueKind,
+    resource: Resource,
+    selection: Selection,
+    extent: Extent,
+    sink: &Sink,
+    read: impl Fn(W) -> (Head, Option<Clue>),
+) {
+    let feed = Feed { subject: Subject::Clues(kind), namespace: selection.namespace.clone() };
+    let named = |(head, clue): (Head, _)| (ClueName { kind, namespace: head.namespace, name: head.name }, clue);
+    let mut watcher = Watcher::new(api, vec![resource], selection, extent);
+    while let Some(seen) = watcher.next().await {
+        let update = match seen {
+            Seen::Items(items) => Update::Clues(
+                items.into_iter().map(|item| item.map_or_else(|odd| (odd.head, None), &read)).map(named).collect(),
+            ),
+            Seen::Gone(head) => Update::Clues(vec![named((head, None))]),
+            Seen::Progress(progress) => Update::Feed(feed.clone(), progress),
+        };
+        sink.send(update).await;
+    }
+}
+
+#[derive(Deserialize)]
+struct WireVpa {
+    metadata: Head,
+    spec: VpaSpec,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct VpaSpec {
+    target_ref: Reference,
+    #[serde(default)]
+    update_policy: UpdatePolicy,
+    #[serde(default)]
+    resource_policy: ResourcePolicy,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct UpdatePolicy {
+    update_mode: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ResourcePolicy {
+    container_policies: Vec<ContainerPolicy>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ContainerPolicy {
+    container_name: Text,
+    mode: Text,
+    controlled_resources: Option<Vec<Text>>,
+}
+
+impl WireVpa {
+    fn read(Self { metadata, spec }: Self) -> (Head, Option<Clue>) {
+        let policy = |policy: ContainerPolicy| {
+            let resources = policy.controlled_resources.unwrap_or_else(|| vec!["cpu".into(), "memory".into()]);
+            (policy.container_name, if policy.mode == "Off" { Vec::new() } else { resources })
+        };
+        let vpa = Vpa {
+            name: metadata.name.clone(),
+            target: spec.target_ref.into_target(&metadata.namespace, ["", ""]),
+            policies: spec.resource_policy.container_policies.into_iter().map(policy).collect(),
+        };
+        (metadata, (spec.update_policy.update_mode != "Off").then_some(Clue::Vpa(vpa)))
+    }
+}

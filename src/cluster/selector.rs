@@ -1,0 +1,41 @@
+//! Label selectors, as text.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+use crate::model::Text;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Selector {
+    match_labels: Option<BTreeMap<Text, Text>>,
+    match_expressions: Option<Vec<Requirement>>,
+}
+
+#[derive(Deserialize)]
+struct Requirement {
+    key: Text,
+    operator: Text,
+    values: Option<Vec<Text>>,
+}
+
+impl Selector {
+    pub fn of_labels(labels: BTreeMap<Text, Text>) -> Self {
+        Self { match_labels: Some(labels), match_expressions: None }
+    }
+
+    /// In the syntax of `-l`. `None` selects everything.
+    pub fn text(&self) -> Option<Text> {
+        let labels = self.match_labels.iter().flatten().map(|(key, value)| format!("{key}={value}"));
+        let expressions = self.match_expressions.iter().flatten().map(|Requirement { key, operator, values }| {
+            match operator.as_str() {
+                "Exists" => key.to_string(),
+                "DoesNotExist" => format!("!{key}"),
+                _ => format!("{key} {} ({})", operator.to_lowercase(), values.iter().flatten().join(",")),
+            }
+        });
+        Some(labels.chain(expressions).join(",")).filter(|text| !text.is_empty()).map(Text::from)
+    }
+}

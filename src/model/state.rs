@@ -1,0 +1,84 @@
+use serde::Serialize;
+
+use super::Tone;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(into = "&str")]
+pub enum State {
+    Capped,
+    Failing,
+    NoMetrics,
+    Disabled,
+    ScalingUp,
+    ScalingDown,
+    Holding,
+    AtMax,
+    New,
+    Paused,
+    Pinned,
+    Idle,
+    Steady,
+}
+
+impl State {
+    /// Most pressing first, as are the variants. `capped` leads: it is short of replicas right now.
+    pub const ALL: [Self; 13] = [
+        Self::Capped,
+        Self::Failing,
+        Self::NoMetrics,
+        Self::Disabled,
+        Self::ScalingUp,
+        Self::ScalingDown,
+        Self::Holding,
+        Self::AtMax,
+        Self::New,
+        Self::Paused,
+        Self::Pinned,
+        Self::Idle,
+        Self::Steady,
+    ];
+
+    fn traits(self) -> (&'static str, char, Tone, &'static str) {
+        match self {
+            Self::Failing => ("failing", '✕', Tone::Critical, "cannot read or scale its target, or shares it"),
+            Self::NoMetrics => ("no-metrics", '✕', Tone::Critical, "no metric can be read"),
+            Self::Capped => ("capped", '▲', Tone::Warning, "at max and wanting more"),
+            Self::Disabled => ("disabled", '■', Tone::Warning, "its target was set to zero by hand"),
+            Self::ScalingUp => ("scaling-up", '↑', Tone::Active, "on its way up to the desired count"),
+            Self::ScalingDown => ("scaling-down", '↓', Tone::Active, "on its way down to the desired count"),
+            Self::Holding => ("holding", '◆', Tone::Active, "a window, a policy or a dead metric holds it"),
+            Self::AtMax => ("at-max", '△', Tone::Plain, "at max and satisfied"),
+            Self::New => ("new", '◌', Tone::Plain, "no status yet"),
+            Self::Paused => ("paused", '‖', Tone::Quiet, "paused in KEDA"),
+            Self::Pinned => ("pinned", '=', Tone::Quiet, "min equals max"),
+            Self::Idle => ("idle", '○', Tone::Quiet, "at zero by design"),
+            Self::Steady => ("steady", '●', Tone::Good, "nothing to do"),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.traits().0
+    }
+
+    pub fn glyph(self) -> char {
+        self.traits().1
+    }
+
+    pub fn tone(self) -> Tone {
+        self.traits().2
+    }
+
+    pub fn meaning(self) -> &'static str {
+        self.traits().3
+    }
+
+    pub fn is_problem(self) -> bool {
+        self.tone() >= Tone::Warning
+    }
+}
+
+impl From<State> for &str {
+    fn from(state: State) -> Self {
+        state.name()
+    }
+}

@@ -1,0 +1,161 @@
+//! The distribution's releases on a timeline, and the APIs that an upgrade would take away.
+
+use chrono::{Datelike, NaiveDate, TimeDelta};
+use itertools::Itertools;
+use ratatui::{
+    layout::Rect,
+    style::Stylize,
+    text::{Line, Span},
+};
+
+use super::{canvas::Canvas, page::Page};
+use crate::{
+    analysis::{
+        calendar::{Phase, Release},
+        removals,
+    },
+    model::{Kind, Note, Server, Tone, or_unknown},
+};
+
+/// The release's name on the left, and its end date and mark on the right.
+const MARGINS: (usize, usize) = (8, 29);
+/// Releases that have ended are left out, but for this many and the cluster's own.
+const ENDED_SHOWN: usize = 2;
+
+pub fn draw(canvas: &mut Canvas, area: Rect) {
+    let app = canvas.app;
+    let inner = canvas.panel(
+        area,
+        Line::from(vec![canvas.title("Versions"), canvas.span(Tone::Plain, format!(" · {}", app.identity.context))]),
+    );
+    let Some(server) = app.fleet.server() else {
+        return canvas.line(inner, 0, "The server has not said which version it is.");
+    };
+    let today = canvas.now.date_naive();
+    let support = app.calendar.support(server, today);
+    let mut page = Page::new(canvas, inner.width);
+    page.note(&match (support.finding(server, today), support.phase) {
+        (Some(finding), _) => Note::new(Tone::Warning, finding.message),
+        (None, Phase::Unknown) => {
+            Note::new(Tone::Plain, format!("{server} is not in the table, so when its support ends is unknown."))
+        }
+        (None, _) => Note::new(Tone::Good, format!("{server} is {support}.")),
+    });
+    page.lines.push(Line::default());
+    let lines = timeline(page.canvas, server, support.release, inner.width.into());
+    page.lines.extend(lines);
+    page.remark(
+        Tone::Quiet,
+        &format!("▆ standard  ░ extended. {}; `scaletop update-dates` refreshes them.", app.calendar.age(today)),
+    );
+    served(&mut page, server);
+    in_use(&mut page, server);
+    page.show(area, inner);
+}
+
+fn timeline(canvas: &Canvas, server: &Server, own: Option<&Release>, width: usize) -> Vec<Line<'static>> {
+    let today = canvas.now.date_naive();
+    let (ended, running): (Vec<_>, Vec<_>) =
+        canvas.app.calendar.releases(server.distribution).partition(|release| release.phase(today) == Phase::Ended);
+    let ended = ended
+        .into_iter()
+        .enumerate()
+        .filter(|(index, release)| *index < ENDED_SHOWN || own == Some(release))
+        .map(|(_, release)| release);
+    let releases =
+        running.into_iter().chain(ended).sorted_by_key(|release| std::cmp::Reverse(release.release)).collect_vec();
+
+    let dates = releases
+        .iter()
+        .flat_map(|release| [release.released, Some(release.standard_ends), release.extended_ends])
+        .flatten()
+        .chain([today]);
+    let (Some((first, last)), Some(columns @ 10..)) =
+        (dates.minmax().into_option(), width.checked_sub(MARGINS.0 + MARGINS.1))
+    else {
+        return Vec::new();
+    };
+    let days = (last - first).num_days() + 1;
+    let column = |date: NaiveDate| ((date - first).num_days() * columns as i64 / days) as usize;
+    let date = |column: usize| first + TimeDelta::days(column as i64 * days / columns as i64);
+
+    let bar = |release: &Release| {
+        let is_own = own == Some(release);
+        let ink = match release.phase(today) {
+            _ if !is_own => canvas.theme.trend,
+            Phase::Supported => canvas.theme.good,
+            _ => canvas.theme.warning,
+        };
+        // With no release date, only its end can be drawn.
+        let start = column(release.released.unwrap_or(release.standard_ends));
+        let cell = |index: usize| match index {
+            _ if index == column(today) => Span::raw("┃").fg(canvas.theme.accent),
+            _ if index < start => " ".into(),
+            _ if index <= column(release.standard_ends) => "▆".fg(ink),
+            _ if release.extended_ends.is_some_and(|end| index <= column(end)) => "░".fg(ink),
+            _ => " ".into(),
+        };
+        let tone = if is_own { Tone::Plain } else { Tone::Quiet };
+        let end =
+            format!(" {:>11}{}", release.show(release.standard_ends), if is_own { " ◀ this cluster" } else { "" });
+        let name = canvas.span(tone, format!("  {:6}", release.release.to_string()));
+        Line::from_iter([name].into_iter().chain((0..columns).map(cell)).chain([canvas.span(tone, end)]))
+    };
+
+    let mut axis = " ".repeat(MARGINS.0);
+    for index in (1..columns).filter(|index| date(*index).year() != date(index - 1).year()) {
+        if let Some(gap) = (MARGINS.0 + index).checked_sub(axis.chars().count()) {
+            axis += &format!("{:gap$}╵{}", "", date(index).year());
+        }
+    }
+    let marker = canvas.title(format!("{:indent$}┏ today", "", indent = MARGINS.0 + column(today)));
+    [marker.into()]
+        .into_iter()
+        .chain(releases.into_iter().map(bar))
+        .chain([canvas.span(Tone::Quiet, axis).into()])
+        .collect()
+}
+
+fn served(page: &mut Page, server: &Server) {
+    page.section("Autoscaling versions served");
+    for version in &server.autoscaling {
+        let in_use = if page.canvas.app.fleet.hpa_version() == Some(version) { "; scaletop uses this one" } else { "" };
+        let (tone, fate) = match removals::find(version, Kind::HorizontalPodAutoscaler.plural()) {
+            Some(removal) => (
+                Tone::Warning,
+                format!("deprecated in {}, removed in {}", or_unknown(removal.deprecated), removal.removed),
+            ),
+            None => (Tone::Plain, "no removal is planned".to_owned()),
+        };
+        page.entry(version.trim_start_matches("autoscaling/"), tone, &format!("{fate}{in_use}"));
+    }
+}
+
+fn in_use(page: &mut Page, server: &Server) {
+    let app = page.canvas.app;
+    page.section("Autoscalers written through old versions");
+    let old = app
+        .fleet
+        .rows()
+        .filter_map(|row| Some((row.key(), row.finding("removed-api").or_else(|| row.finding("deprecated-api"))?)));
+    let old = old.sorted_by_key(|(key, _)| *key).collect_vec();
+    if old.is_empty() {
+        page.remark(Tone::Plain, &format!("None in {}.", app.fleet.scope()));
+    }
+    for (key, finding) in old {
+        page.note(&Note::new(finding.severity.tone(), format!("{key}: {} {}", finding.message, finding.next_step)));
+    }
+
+    page.section("Deprecated APIs that clients request");
+    let (Some(usage), Some(current)) = (&app.api_usage, server.minor()) else {
+        return page.remark(Tone::Quiet, "Asking…");
+    };
+    let usage = usage.clone().apart_from_own(app.fleet.hpa_version(), Some(current));
+    for finding in usage.uses.iter().map(|api| removals::of_use(api, removals::horizon(current, None))) {
+        page.note(&Note::new(finding.severity.tone(), format!("{} {}", finding.message, finding.next_step)));
+    }
+    usage.not_checked.iter().for_each(|reason| page.remark(Tone::Warning, &format!("? Not checked: {reason}")));
+    if usage.uses.is_empty() && usage.not_checked.is_empty() {
+        page.remark(Tone::Plain, "None, as one API server has seen since it started.");
+    }
+}
