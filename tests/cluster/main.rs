@@ -11,9 +11,11 @@ mod browsing;
 mod connection;
 mod controller;
 mod demo;
+mod diagnosis;
 mod edits;
 mod get;
 mod hostile_text;
+mod safe_edits;
 mod terminal;
 mod watching;
 
@@ -30,6 +32,8 @@ fn main() -> ExitCode {
     // The slowest topics go first, so that the run does not end waiting for one of them.
     let topics = [
         api_versions::tests(),
+        diagnosis::tests(),
+        safe_edits::tests(),
         connection::tests(),
         controller::tests(),
         watching::tests(),
