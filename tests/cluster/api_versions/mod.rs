@@ -34,7 +34,7 @@ fn each_version_in_turn_on_1_23() {
     });
 
     // The server's v2beta1 loses a container metric's container, and then refuses any write.
-    let steps = [("v2", "v2beta2", &full), ("v2beta2", "v2beta1", &reduced)];
+    let steps = [("v2", "v2beta2", &full), ("v2beta2", "v2beta1", &reduced), ("v2beta1", "v1", &full)];
     let mut switched_off = Vec::new();
     for (off, next, (subject, through_v2)) in steps {
         switched_off.push(format!("autoscaling/{off}=false"));
@@ -124,7 +124,8 @@ impl Subject {
         assert_eq!(content(self.namespace.get(kind, "web")), content(expected));
 
         let bounds = json!({"spec": {"minReplicas": self.min, "maxReplicas": Self::MAX}});
-        self.namespace.patch(kind, "web", bounds);
+        // Through v1, as a write through a deprecated version would be a finding in the next row.
+        self.namespace.patch(Kind::hpa("autoscaling/v1"), "web", bounds);
         item["apiVersion"].take();
         item
     }
