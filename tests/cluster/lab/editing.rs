@@ -1,6 +1,6 @@
 //! The keys of an edit, for the many tests that make one.
 
-use super::{Terminal, key};
+use super::{Screen, Terminal, key};
 
 impl Terminal {
     /// On screen only while a checked change waits for its `y`.
@@ -17,6 +17,20 @@ impl Terminal {
         self.submit_bounds(&min.to_string(), &max.to_string());
         self.wait_for(Self::REVIEW);
         self.send("y");
+    }
+
+    /// Waits for a review that says all of `phrases`, and applies it.
+    #[track_caller]
+    pub fn approve(&mut self, phrases: &[&str]) {
+        self.wait_for(Self::REVIEW);
+        self.wait_to_say(phrases);
+        self.send("y");
+    }
+
+    /// Waits for all of `phrases`, wrapped or not.
+    #[track_caller]
+    pub fn wait_to_say(&self, phrases: &[&str]) -> Screen {
+        self.wait_until(&format!("{phrases:?}"), |screen| phrases.iter().all(|phrase| screen.says(phrase)))
     }
 
     /// Waits until the editor in the row for `name` holds this min and max.

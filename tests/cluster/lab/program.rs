@@ -1,8 +1,9 @@
 //! Runs the built program, cut off from the settings of whoever runs the tests.
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -10,8 +11,12 @@ use tempfile::TempDir;
 use super::{Kubeconfig, Terminal, eventually, scratch};
 
 /// A way to launch the program. Each launch gets a new home folder.
+#[derive(Clone, Default)]
 pub struct Scaletop {
     kubeconfig: Option<Kubeconfig>,
+    /// A state folder that outlasts each launch.
+    state: Option<Arc<TempDir>>,
+    variables: Vec<(String, String)>,
 }
 
 #[derive(Debug)]
@@ -35,11 +40,31 @@ impl Output {
 
 impl Scaletop {
     pub fn with(kubeconfig: &Kubeconfig) -> Self {
-        Self { kubeconfig: Some(kubeconfig.clone()) }
+        Self::default().switched_to(kubeconfig)
     }
 
     pub fn without_kubeconfig() -> Self {
-        Self { kubeconfig: None }
+        Self::default()
+    }
+
+    /// Keeps one state folder, and so one journal, from launch to launch.
+    pub fn remembering(self) -> Self {
+        Self { state: Some(Arc::new(scratch())), ..self }
+    }
+
+    /// The same person at the same machine, with another kubeconfig.
+    pub fn switched_to(&self, kubeconfig: &Kubeconfig) -> Self {
+        Self { kubeconfig: Some(kubeconfig.clone()), ..self.clone() }
+    }
+
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    /// Where a program that is [`Self::remembering`] keeps its journal.
+    pub fn store(&self) -> PathBuf {
+        self.state.as_ref().expect("a lasting state folder").path().join("scaletop/store.sqlite")
     }
 
     /// Starts it in a terminal that is large enough for every column and panel.
@@ -141,7 +166,9 @@ impl Scaletop {
             .env("XDG_CONFIG_HOME", home.join("config"))
             .env("XDG_STATE_HOME", home.join("state"))
             .env("TERM", "xterm-256color")
-            .env("LANG", "C.UTF-8");
+            .env("LANG", "C.UTF-8")
+            .envs(self.state.iter().map(|folder| ("XDG_STATE_HOME", folder.path())))
+            .envs(self.variables.iter().cloned());
         if let Some(kubeconfig) = &self.kubeconfig {
             let path = home.join("kubeconfig");
             fs::write(&path, kubeconfig.render()).expect("the home folder is writable");

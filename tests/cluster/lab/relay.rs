@@ -1,5 +1,7 @@
 //! A network between the program and its API server, which a test can break and mend.
 
+mod gate;
+
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};

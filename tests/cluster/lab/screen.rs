@@ -11,6 +11,12 @@ impl Screen {
         self.lines.iter().any(|line| line.contains(text))
     }
 
+    /// Whether `text` is there, even if a panel as wide as the screen has wrapped it.
+    pub fn says(&self, text: &str) -> bool {
+        let words = self.lines.iter().flat_map(|line| line.split([' ', '│'])).filter(|word| !word.is_empty());
+        words.collect::<Vec<_>>().join(" ").contains(text)
+    }
+
     /// The column and line at which `text` first appears.
     pub fn position_of(&self, text: &str) -> Option<(usize, usize)> {
         let column = |line: &str| Some(line[..line.find(text)?].chars().count());
