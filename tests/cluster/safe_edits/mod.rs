@@ -1,3 +1,36 @@
+//! The other kinds of autoscaler, and what makes an edit safe: review, guard, journal and undo.
+
+mod add_ons;
+mod checks;
+
+mod batches;
+mod commands;
+mod custom_targets;
+mod discovery;
+mod guard;
+mod journal;
+mod keda;
+mod lost_answers;
+mod machines;
+mod owners;
+mod prediction;
+mod read_only;
+
 pub fn tests() -> Vec<libtest_mimic::Trial> {
-    Vec::new()
+    // Those that need the add-ons are side by side, so that one cluster serves them all.
+    let topics = [
+        guard::tests(),
+        discovery::tests(),
+        prediction::tests(),
+        read_only::tests(),
+        custom_targets::tests(),
+        keda::tests(),
+        machines::tests(),
+        journal::tests(),
+        lost_answers::tests(),
+        owners::tests(),
+        batches::tests(),
+        commands::tests(),
+    ];
+    topics.into_iter().flatten().collect()
 }
