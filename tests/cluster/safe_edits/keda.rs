@@ -38,6 +38,7 @@ fn one_row_takes_in_the_hpa() {
     let terminal = scaletop.open(&[]);
     let screen = terminal.wait_for_row("so/mailer", &["steady", "0", "100", "3/3", "backlog", "10/10"]);
     assert_eq!(screen.rows().count(), 1, "{screen}");
+    terminal.wait_to_say(&["mailer → Deployment/mailer", "╌ max"]);
     namespace.report_backlog("mailer", 3, 9);
     namespace.patch(SCALED_OBJECT, "mailer", json!({"spec": {"maxReplicaCount": 40}}));
     terminal.wait_for_row("so/mailer", &["0", "40", "backlog", "9/10"]);
@@ -138,4 +139,11 @@ fn an_edit_of_the_hpa_goes_to_its_owner() {
     namespace.grant(&user, READ, DEPLOYMENT);
     Scaletop::with(&user).fails("set hpa/keda-hpa-mailer --max 30 --yes", 1, "ScaledObject mailer");
     assert_eq!(maxima(), (Some(22), 20));
+
+    // The right that counts is the one on the ScaledObject.
+    namespace.grant(&user, READ, SCALED_OBJECT);
+    let mut terminal = Scaletop::with(&user).open(&[]);
+    terminal.wait_for_row("so/mailer", &["22"]);
+    terminal.send("e");
+    terminal.wait_for("may not patch scaledobjects");
 }

@@ -32,6 +32,7 @@ fn a_node_group_follows_its_machine_set() {
 
     let terminal = scaletop.open(&[]);
     terminal.wait_for_row("ma/workers", &["steady", "0", "6", "3/3"]);
+    terminal.wait_to_say(&["workers → MachineSet/workers-set", "╌ max"]);
     let resize = |requested: u32, ready: Option<u32>| {
         namespace.patch(MACHINE_SET, "workers-set", json!({"spec": {"replicas": requested}}));
         namespace.set_status(MACHINE_SET, "workers-set", json!({"replicas": requested, "readyReplicas": ready}));
