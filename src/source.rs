@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use chrono::Utc;
 use futures::{StreamExt, stream};
+use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 
 use crate::{
@@ -16,6 +17,12 @@ use crate::{
 #[async_trait]
 pub trait Source: Send + Sync {
     fn identity(&self) -> &Identity;
+
+    /// Gets a credential now, while a login plugin can still have the terminal to itself.
+    async fn log_in(&self) -> Result<(), Fault>;
+
+    /// Any path on the API server.
+    async fn get(&self, path: &str) -> Result<Box<RawValue>, Fault>;
 
     /// Sends what the query matches and, if it is live, every change until the future is dropped.
     async fn follow(&self, query: Query, sink: Sink);
@@ -50,6 +57,10 @@ pub struct Identity {
     pub server: Text,
     /// The namespace that the context names, if any.
     pub namespace: Option<Text>,
+    /// Where kubectl would look for a name.
+    pub home: Text,
+    /// See [`ClusterId::address`].
+    pub address: String,
     /// The flags with which kubectl reaches the same cluster as the same user.
     pub kubectl_flags: Vec<Text>,
     pub is_demo: bool,

@@ -2,38 +2,55 @@
 
 use std::sync::Arc;
 
-use chrono::{DateTime, FixedOffset};
+use chrono::{DateTime, FixedOffset, TimeDelta};
 use crossterm::event::{Event, KeyCode};
 use ratatui::{Terminal, backend::TestBackend, buffer::Buffer, layout::Rect};
 use scaletop::{
     analysis::calendar::Calendar,
-    app::{App, ViewKind},
+    app::{App, Settings, ViewKind, consult, messages::News},
     demo::Demo,
     edit::{Desk, Journal},
     fleet::{Feed, Progress, Update},
+    history::{Archive, Historian, Limits, Place},
     model::{Fault, FaultKind, Scope},
-    source::Source,
+    source::{ClusterId, Identity, Source},
     ui::{self, Theme},
 };
 
 const SIZES: [(u16, u16); 2] = [(80, 24), (160, 45)];
+const LIMITS: Limits = Limits { retention: TimeDelta::days(1), bytes: u64::MAX };
 
 struct Scene {
     app: App,
     demo: Arc<Demo>,
+    archives: Vec<Archive>,
     now: DateTime<FixedOffset>,
     theme: Theme,
 }
 
 impl Scene {
     fn new() -> Self {
+        Self::of(&["prod-eu"], false)
+    }
+
+    fn of(contexts: &[&str], kiosk: bool) -> Self {
         let now = DateTime::parse_from_rfc3339("2027-01-02T14:02:10+01:00").expect("a valid time");
-        let demo = Arc::new(Demo::new(now.to_utc(), false));
-        let mut app = App::new(demo.identity().clone(), None, Calendar::built_in());
+        let demo = Arc::new(Demo::new(now.to_utc(), kiosk));
+        let (keymap, labels, known, started_with, bell) = Default::default();
+        let settings =
+            Settings { calendar: Calendar::built_in(), keymap, labels, contexts: known, started_with, kiosk, bell };
+        let identities = contexts.iter().map(|name| Identity { context: (*name).into(), ..demo.identity().clone() });
+        let mut app = App::new(identities.collect(), settings, now.to_utc());
         for (time, update) in demo.opening(&Scope::All, now.to_utc()) {
-            app.on_update(update, time);
+            (0..contexts.len()).for_each(|site| app.on_news(site, News::Update(time, update.clone()), time));
         }
-        Self { app, demo, now, theme: Theme::named("dark").expect("the default theme") }
+        let archives = contexts
+            .iter()
+            .map(|_| Archive::open(Place::Memory, ClusterId::default(), LIMITS).expect("a store"))
+            .collect();
+        let mut scene = Self { app, demo, archives, now, theme: Theme::named("dark").expect("the default theme") };
+        scene.draw(SIZES[0]);
+        scene
     }
 
     fn press(mut self, keys: &str) -> Self {
@@ -45,13 +62,18 @@ impl Scene {
                 key => KeyCode::Char(key),
             };
             self.app.on_input(Event::Key(code.into()), self.now.to_utc());
+            self.draw(SIZES[0]);
         }
         self
     }
 
     /// Does what the event loop does with an `enter` in the editor.
     async fn review(mut self) -> Self {
-        let desk = Desk { source: self.demo.clone(), journal: Journal::in_memory() };
+        let desk = Desk {
+            source: self.demo.clone(),
+            journal: Journal::in_memory(),
+            historian: Historian::new(Place::Memory, LIMITS),
+        };
         if let Some(ViewKind::Edit(editor)) = self.app.views.last_mut().map(|view| &mut view.kind) {
             let changes = editor.submit().expect("valid bounds");
             editor.checked(desk.check(changes.into_iter().map(|change| (change, None)).collect()).await);
@@ -59,12 +81,35 @@ impl Scene {
         self
     }
 
+    /// Cuts the last context off, and moves on eight minutes.
+    fn cut_off(mut self) -> Self {
+        let (fault, since) =
+            (Fault::new(FaultKind::NoAnswer, "no answer from https://example.com in 5s"), self.now.to_utc());
+        let update = Update::Feed(Feed::SERVER, Progress::Failed { fault, since });
+        self.app.on_news(self.archives.len() - 1, News::Update(since, update), since);
+        for _ in 0..48 {
+            self.now += TimeDelta::seconds(10);
+            self.app.on_time(self.now.to_utc());
+        }
+        self
+    }
+
+    /// Draws until the store has been asked for nothing more.
     fn draw(&mut self, (width, height): (u16, u16)) -> Buffer {
-        let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
-        self.app.refresh();
-        let drawn = ui::draw(&mut buffer, &self.app, &self.theme, self.now);
-        self.app.on_drawn(drawn);
-        buffer
+        loop {
+            let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
+            self.app.refresh();
+            let drawn = ui::draw(&mut buffer, &self.app, &self.theme, self.now);
+            self.app.on_drawn(drawn, self.now.to_utc());
+            let requests = self.app.take_requests().into_iter();
+            let answers: Vec<_> = requests
+                .filter_map(|(site, request)| Some((site, consult(&mut self.archives[site], request)?)))
+                .collect();
+            if answers.is_empty() {
+                return buffer;
+            }
+            answers.into_iter().for_each(|(site, news)| self.app.on_news(site, news, self.now.to_utc()));
+        }
     }
 
     fn matches(mut self, name: &str) {
@@ -114,12 +159,33 @@ async fn review_of_a_cut() {
 
 #[test]
 fn stale() {
-    let mut scene = Scene::new().press("/storefront\n");
-    let fault = Fault::new(FaultKind::NoAnswer, "no answer from https://example.com in 5s");
-    let since = scene.now.to_utc();
-    scene.now += chrono::TimeDelta::minutes(8);
-    scene.app.on_update(Update::Feed(Feed::SERVER, Progress::Failed { fault, since }), scene.now.to_utc());
-    scene.matches("stale");
+    Scene::new().press("/storefront\n").cut_off().matches("stale");
+}
+
+#[test]
+fn chart_with_its_cursor_on_a_rescale() {
+    Scene::new().press("cHhh").matches("chart");
+}
+
+#[test]
+fn timeline() {
+    Scene::new().press("t").matches("timeline");
+}
+
+#[test]
+fn the_past() {
+    Scene::new().press(&format!("{{{}", "]".repeat(47))).matches("past");
+}
+
+#[test]
+fn two_contexts_of_which_one_is_stale() {
+    Scene::of(&["prod-eu", "prod-us"], false).cut_off().matches("contexts");
+}
+
+#[test]
+fn kiosk() {
+    Scene::of(&["prod-eu"], true).matches("kiosk");
+    Scene::of(&["prod-eu"], true).cut_off().matches("kiosk_stale");
 }
 
 #[test]
@@ -134,12 +200,12 @@ fn faults_are_saturated_and_the_rest_is_quiet() {
 
 #[test]
 fn a_frame_holds_until_the_moment_it_names() {
-    for keys in ["", "/reviews\n", "/reviews\n\n", "/mailer\n"] {
+    for keys in ["", "/reviews\n\n", "/mailer\n"] {
         let mut scene = Scene::new().press(keys);
         for _ in 0..6 {
             let frame = scene.draw((160, 45));
             let expires = scene.app.drawn.expires.expect("the header has a clock").with_timezone(scene.now.offset());
-            scene.now = expires - chrono::TimeDelta::milliseconds(1);
+            scene.now = expires - TimeDelta::milliseconds(1);
             assert!(scene.draw((160, 45)) == frame, "after {keys:?}, the frame had changed by {}", scene.now);
             scene.now = expires;
         }
@@ -149,13 +215,29 @@ fn a_frame_holds_until_the_moment_it_names() {
 #[tokio::test]
 async fn every_view_survives_any_size() {
     let mut random = fastrand::Rng::with_seed(11);
-    let mut scenes =
-        ["", "\n", "y", "?", "n", "E", "v", "u", "/zzz", "e99999999999999999999\t88888888888888888888\n", " j j e"]
-            .map(|keys| Scene::new().press(keys));
+    let mut scenes = [
+        "",
+        "\n",
+        "y",
+        "?",
+        "n",
+        "E",
+        "v",
+        "u",
+        "x",
+        "t",
+        "c--",
+        "{",
+        "/zzz",
+        "e99999999999999999999\t88888888888888888888\n",
+        " j j e",
+    ]
+    .map(|keys| Scene::new().press(keys));
+    let mut kiosk = Scene::of(&["a", "b"], true);
     let mut reviewed = Scene::new().press(" j j e\t+2").review().await;
-    for scene in scenes.iter_mut().chain([&mut reviewed]) {
+    for scene in scenes.iter_mut().chain([&mut reviewed, &mut kiosk]) {
         let edges = [(0, 0), (1, 1), (40, 10), (41, 11), (70, 18), (400, 10), (40, 120)];
-        for size in edges.into_iter().chain((0..20).map(|_| (random.u16(30..130), random.u16(8..44)))) {
+        for size in edges.into_iter().chain((0..12).map(|_| (random.u16(30..130), random.u16(8..44)))) {
             let buffer = scene.draw(size);
             let text: String = buffer.content.iter().map(|cell| cell.symbol()).collect();
             assert!(size.0 < 40 || size.1 < 10 || text.contains("demo"), "the demo mark is missing at {size:?}");

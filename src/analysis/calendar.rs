@@ -147,6 +147,17 @@ impl Support<'_> {
         }
     }
 
+    /// A word or two, for a list of clusters.
+    pub fn brief(&self) -> &'static str {
+        match self.phase {
+            Phase::Supported => "supported",
+            Phase::Ending => "▲ ending",
+            Phase::Extended => "▲ extended",
+            Phase::Ended => "▲ ended",
+            Phase::Unknown => "support ?",
+        }
+    }
+
     pub fn finding(&self, server: &Server, today: NaiveDate) -> Option<Finding> {
         let next_step = "Plan an upgrade; `scaletop check --upgrade-to` shows what it would break.";
         let Some(release) = self.release else {

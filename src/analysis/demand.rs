@@ -5,7 +5,7 @@
 use std::cmp::Ordering;
 
 use super::state::floor;
-use crate::model::{Aim, Bounds, Metric, Minor, Policy, PolicyUnit, Row, Rules, Select, TargetStatus};
+use crate::model::{Aim, Bounds, Condition, Metric, Minor, Policy, PolicyUnit, Row, Rules, Select, TargetStatus};
 
 /// The controller's default for `--horizontal-pod-autoscaler-tolerance`.
 const DEFAULT_TOLERANCE: f64 = 0.1;
@@ -29,6 +29,14 @@ pub fn demand(row: &Row) -> Option<u32> {
     // A metric that cannot be read might ask for anything, so the rest only count when they ask for more.
     let complete = metrics.iter().all(|metric| metric.current.is_some());
     (complete || largest >= row.autoscaler.status.current).then_some(largest)
+}
+
+/// Old controllers keep every value when a sync stops, an earlier sync's placeholder included. A sync
+/// stops only if what it can read asks for fewer replicas, so values that ask for no fewer are old.
+pub(super) fn values_are_frozen(row: &Row) -> bool {
+    row.evidence.kubernetes.is_some_and(|version| version < Minor(1, 29))
+        && row.autoscaler.status.stopped_at().is_some_and(Condition::is_metric_failure)
+        && demand(row).is_some()
 }
 
 pub fn proposal(row: &Row, metric: &Metric) -> Option<Proposal> {

@@ -7,7 +7,7 @@ use super::{
     state::{Hold, floor, hold},
     summary::{held_by, summary},
 };
-use crate::model::{Aim, Finding, Metric, Note, Quantity, Row, State, Text, Time, shell_word};
+use crate::model::{Aim, Finding, Metric, Note, Quantity, Row, Select, State, Text, Time, shell_word};
 
 pub struct Explanation<'a> {
     pub summary: String,
@@ -16,8 +16,8 @@ pub struct Explanation<'a> {
     pub outcome: Option<String>,
     /// Each finding with its next step. A cause that the summary has given is not repeated.
     pub findings: Vec<Note>,
-    /// What wakes a target that was set to zero.
-    pub command: Option<String>,
+    /// The words of the command that wakes a target that was set to zero.
+    pub command: Option<Vec<String>>,
 }
 
 pub struct Working<'a> {
@@ -83,7 +83,14 @@ pub fn next_moves(row: &Row, metric: &Metric) -> [Option<Quantity>; 2] {
     };
     // Falling needs both to leave the tolerance and to round up to one pod fewer.
     let fall = (1.0 - down).min(f64::from(count - 1) / f64::from(count));
-    [(count < row.autoscaler.bounds().max).then(|| at(1.0 + up)), (count > floor(row)).then(|| at(fall))]
+    let behavior = row.autoscaler.behavior.as_deref();
+    let may_rise = behavior.is_none_or(|behavior| behavior.up.select != Select::Disabled);
+    let may_fall = behavior.is_none_or(|behavior| behavior.down.select != Select::Disabled)
+        && row.metrics().all(|metric| metric.current.is_some());
+    [
+        (may_rise && count < row.autoscaler.bounds().max).then(|| at(1.0 + up)),
+        (may_fall && count > floor(row)).then(|| at(fall)),
+    ]
 }
 
 fn thresholds(row: &Row, metric: &Metric) -> Option<String> {
@@ -109,7 +116,7 @@ fn outcome(row: &Row) -> Option<String> {
     Some(format!("~{demand} is {} to {count} {cause}.", if count < demand { "cut" } else { "raised" }))
 }
 
-fn wake_command(row: &Row, kubectl_flags: &[Text]) -> String {
+fn wake_command(row: &Row, kubectl_flags: &[Text]) -> Vec<String> {
     let target = &row.autoscaler.target;
     let group = if ["", "apps"].contains(&target.kind.group.as_str()) {
         String::new()
@@ -127,7 +134,7 @@ fn wake_command(row: &Row, kubectl_flags: &[Text]) -> String {
         .chain(kubectl_flags.iter().map(Text::as_str))
         .chain(["-n", &target.namespace, "scale", &replicas])
         .chain(guard);
-    words.chain([object.as_str()]).map(shell_word).collect::<Vec<_>>().join(" ")
+    words.chain([object.as_str()]).map(shell_word).collect()
 }
 
 #[cfg(test)]
@@ -144,7 +151,7 @@ mod tests {
         metrics
             .into_iter()
             .flat_map(|working| [Some(working.arithmetic), working.thresholds])
-            .chain([outcome, command])
+            .chain([outcome, command.map(|words| words.join(" "))])
             .flatten()
             .collect()
     }

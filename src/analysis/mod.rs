@@ -15,7 +15,7 @@ pub(crate) mod fixture;
 
 use std::sync::Arc;
 
-use crate::model::{Autoscaler, Evidence, Memory, Row, State, TargetStatus, Time};
+use crate::model::{Autoscaler, Evidence, Row, TargetStatus, Time};
 use clock::Clock;
 
 /// The row as it last stood.
@@ -34,16 +34,10 @@ pub fn assess(
     before: Option<Before>,
     now: Time,
 ) -> Row {
-    let mut row = Row {
-        autoscaler,
-        target,
-        evidence,
-        memory: Memory::default(),
-        state: State::Steady,
-        since: None,
-        findings: Vec::new(),
-        expires: None,
-    };
+    let mut row = Row { evidence, ..Row::unjudged(autoscaler, target) };
+    if demand::values_are_frozen(&row) {
+        Arc::make_mut(&mut row.autoscaler).metrics.iter_mut().for_each(|metric| metric.current = None);
+    }
     let clock = Clock::at(now);
     row.memory = memory::carry(&row, before, now);
     row.state = state::state(&row, &clock);

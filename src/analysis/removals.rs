@@ -71,6 +71,9 @@ pub fn of_use(api: &ApiUse, horizon: Minor) -> Finding {
     let removal = find(&api.api_version, &api.resource);
     let next_step = match removal.and_then(|removal| removal.replacement.as_ref()) {
         Some(replacement) => format!("Find the client in the audit log, and move it to {replacement}."),
+        None if api.api_version == "v1" => {
+            "Kubernetes' own controllers may be the client; the audit log says.".to_owned()
+        }
         None => "Find the client in the audit log, and move it off this API.".to_owned(),
     };
     let what = format!("{} {} has been requested, {}", api.api_version, api.resource, api.witness);

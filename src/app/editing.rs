@@ -5,54 +5,55 @@ use std::mem;
 use itertools::Itertools;
 
 use super::{
-    App, Command, EditReply, EditRequest, ViewKind,
+    App, ViewKind,
     editor::{Editor, Stage},
+    listing::RowId,
+    messages::{Command, EditReply, EditRequest, Request},
 };
 use crate::{
-    edit::{Entry, Standing, review},
-    model::{Key, Row, Time, Tone},
+    edit::review,
+    model::{Time, Tone},
 };
 
 impl App {
-    pub(super) fn toggle_mark(&mut self) {
-        let Some(key) = self.listing.selected().cloned() else { return };
-        if !self.marks.remove(&key) {
-            self.marks.insert(key);
+    pub(super) fn toggle_mark(&mut self, now: Time) {
+        let Some(id) = self.listing.selected().cloned() else { return };
+        if self.marks.first().is_some_and(|marked| marked.site != id.site) {
+            self.say(Tone::Warning, "Rows that are edited together must be in one cluster.", now);
+        } else if !self.marks.remove(&id) {
+            self.marks.insert(id);
         }
     }
 
     /// Edits the row whose details are open, or else the marked rows, or else the selected one.
     pub(super) fn start_edit(&mut self) {
-        let keys: Vec<Key> = match &self.inspection {
-            Some(inspection) => vec![inspection.key.clone()],
+        let ids: Vec<RowId> = match &self.inspection {
+            Some(inspection) => vec![inspection.id.clone()],
             None if self.marks.is_empty() => self.listing.selected().cloned().into_iter().collect(),
             None => self.marks.iter().cloned().collect(),
         };
+        let subjects: Vec<_> = ids.iter().filter_map(|id| Some(self.row(id)?.autoscaler.clone())).collect();
         // The fields are drawn in a row, so one of the rows must be listed and selected.
-        let selected = self.listing.selected().filter(|key| keys.contains(key));
-        let Some(anchor) = selected
-            .or_else(|| keys.iter().min_by_key(|key| self.listing.index_of(key).unwrap_or(usize::MAX)))
-            .cloned()
-        else {
-            return;
-        };
-        let subjects: Vec<_> = keys.iter().filter_map(|key| Some(self.fleet.row(key)?.autoscaler.clone())).collect();
-        if subjects.is_empty() {
-            return;
-        }
-        while !self.views.is_empty() {
-            self.close();
-        }
+        let selected = self.listing.selected().filter(|id| ids.contains(id));
+        let anchor = selected.or_else(|| ids.iter().min_by_key(|id| self.listing.index_of(id).unwrap_or(usize::MAX)));
+        let Some(anchor) = anchor.filter(|_| !subjects.is_empty()).cloned() else { return };
+        self.close_all();
         self.listing.keep(Some(anchor.clone()));
         self.refresh();
-        self.listing.index_of(&anchor).into_iter().for_each(|index| self.listing.select(index));
-        self.begin(Editor::new(subjects), EditRequest::CheckRights(keys));
+        self.listing.select_row(&anchor);
+        // A row that has just left the scope cannot be selected, and the edit must not go to another cluster.
+        if self.focus() == anchor.site {
+            self.begin(Editor::new(subjects), EditRequest::CheckRights(ids.into_iter().map(|id| id.key).collect()));
+        }
     }
 
     pub(super) fn start_undo(&mut self) {
-        let only = match (self.views.last(), &self.ledger) {
-            (Some(super::View { kind: ViewKind::Edits, position }), ledger) => {
-                let Some(entry) = ledger.iter().find_map(|ledger| ledger.entries().get(*position)) else { return };
+        let only = match self.view() {
+            Some(ViewKind::Edits) => {
+                let Some(entry) = self.site().ledger.iter().find_map(|ledger| ledger.entries().get(self.position()))
+                else {
+                    return;
+                };
                 Some(entry.id)
             }
             _ => None,
@@ -63,12 +64,14 @@ impl App {
     fn begin(&mut self, editor: Editor, request: EditRequest) {
         self.ticket += 1;
         self.open(ViewKind::Edit(editor));
-        self.commands.push(Command::Edit(self.ticket, request));
+        self.request(Request::Edit(self.ticket, request));
     }
 
     pub(super) fn submit_edit(&mut self) {
         if let Some(changes) = self.editor_mut().and_then(Editor::submit) {
-            self.commands.push(Command::Edit(self.ticket, EditRequest::Check(changes)));
+            // The review replays the history, which must be in the store by then.
+            self.sites.iter_mut().for_each(|site| site.flush());
+            self.request(Request::Edit(self.ticket, EditRequest::Check(changes)));
         }
     }
 
@@ -77,13 +80,13 @@ impl App {
         if let Stage::Review { plan, shown: true } = &mut editor.stage {
             let plan = mem::take(plan);
             editor.stage = Stage::Applying(plan.clone());
-            self.commands.push(Command::Edit(self.ticket, EditRequest::Apply(plan)));
+            self.request(Request::Edit(self.ticket, EditRequest::Apply(plan)));
         }
     }
 
     pub(super) fn copy_command(&mut self, now: Time) {
         let Some(Editor { stage: Stage::Review { plan, .. }, .. }) = self.editor() else { return };
-        let sections = review::before(plan, &self.fleet, &self.identity);
+        let sections = review::before(plan, &self.site().fleet, &self.site().identity);
         let commands = sections
             .iter()
             .filter(|section| !section.command.is_empty())
@@ -115,9 +118,12 @@ impl App {
                 self.say(Tone::Warning, format!("Cannot undo: {reason}."), now);
             }
             EditReply::Applied(plan) => {
-                let sections = review::after(&plan);
+                let (sections, applied) = (review::after(&plan), plan.accepted().next().is_some());
                 editor.applied(plan);
-                self.commands.push(Command::LoadLedger);
+                self.request(Request::LoadLedger);
+                if applied {
+                    self.marks.clear();
+                }
                 match &sections[..] {
                     [only] if only.notes.is_empty() => {
                         self.close();
@@ -127,25 +133,5 @@ impl App {
                 }
             }
         }
-    }
-
-    /// What has become of an edit, as far as the rows being watched can tell.
-    pub fn standing(&self, entry: &Entry) -> Standing {
-        let row = self.fleet.row(&entry.key);
-        let would_be_listed =
-            self.fleet.scope().contains(entry.key.namespace()) && self.labels.is_none() && self.fleet.is_whole();
-        let now = (row.is_some() || would_be_listed).then(|| row.map(|row| &*row.autoscaler));
-        let mut standing = self.ledger.as_ref().map_or(Standing::Unknown, |ledger| ledger.standing(entry, now));
-        // `managedFields` has no time for a field that was removed, and moves it with any other write.
-        if let Standing::Reverted(overwrite) | Standing::Overwritten(overwrite) = &mut standing {
-            overwrite.at = row.and_then(|row| row.memory.rebounded).or(overwrite.at);
-        }
-        standing
-    }
-
-    /// The user's last edit to this row, and what has become of it.
-    pub fn last_edit(&self, row: &Row) -> Option<(&Entry, Standing)> {
-        let entry = self.ledger.as_ref().ok()?.latest(row.key())?;
-        Some((entry, self.standing(entry)))
     }
 }

@@ -1,16 +1,20 @@
 //! What keys and the mouse do.
 
+use chrono::TimeDelta;
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use tui_input::{Input, backend::crossterm::EventHandler};
 
 use super::{
-    App, Command, Inspection, Target, ViewKind,
+    App, View, ViewKind,
     editor::Stage,
     keys::{self, Action, Context, Motion},
+    messages::{Command, Request, Target},
     picker::Picker,
 };
 use crate::model::{Scope, Text, Time, Tone};
 
+/// How long each of the kiosk's pages stays up.
+pub const PAGE_TIME: TimeDelta = TimeDelta::seconds(10);
 const WHEEL_LINES: isize = 3;
 const LONGEST_PASTE: usize = 256;
 
@@ -18,7 +22,7 @@ impl App {
     pub fn on_input(&mut self, event: Event, now: Time) {
         match event {
             Event::Key(key) if key.kind != KeyEventKind::Release => self.on_key(key, now),
-            Event::Mouse(mouse) if self.on_mouse(mouse, now) => {}
+            Event::Mouse(mouse) if !self.settings.kiosk && self.on_mouse(mouse, now) => {}
             // Pasted text is only ever text. None of it can be a command, least of all `y`.
             Event::Paste(text) => Text::from(text.trim())
                 .chars()
@@ -30,16 +34,27 @@ impl App {
         self.dirty = true;
     }
 
+    /// Whether the keys that lead to a write are off for the site in focus.
+    pub fn is_read_only(&self) -> bool {
+        self.sites[self.marks.first().filter(|_| self.views.is_empty()).map_or_else(|| self.focus(), |id| id.site)]
+            .identity
+            .read_only
+    }
+
     fn on_key(&mut self, key: KeyEvent, now: Time) {
         self.flash = None;
         // A terminal sends `esc` and a key that closely follows it as that key with alt held.
         if key.modifiers.contains(KeyModifiers::ALT) && matches!(key.code, KeyCode::Char(_) | KeyCode::Enter) {
-            self.act(Action::Back, now);
+            self.on_key(KeyCode::Esc.into(), now);
             return self.on_key(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT), now);
         }
-        match keys::lookup(self.context(), key) {
-            Some(binding) if binding.is_offered(self.identity.read_only) => self.act(binding.action, now),
+        let keymap = &self.settings.keymap;
+        match keymap.lookup(self.context(), key) {
+            Some(binding) if binding.is_offered(self.is_read_only()) => self.act(binding.action, now),
             Some(_) => self.say(Tone::Plain, "Read-only: editing is off.", now),
+            None if self.context() == Context::Past && keymap.lookup(Context::Table, key).is_some() => {
+                self.say(Tone::Plain, "Not in the past. esc returns to now.", now);
+            }
             None => self.type_key(key),
         }
     }
@@ -53,12 +68,10 @@ impl App {
             Some(ViewKind::Filter(input)) => {
                 let changed = edit(input);
                 if changed {
-                    self.listing.set_filter(input.value(), &self.fleet);
+                    self.listing.set_filter(input.value(), &self.sites);
                 }
             }
-            Some(ViewKind::Namespaces(picker)) => {
-                picker.cursor = if edit(&mut picker.input) { 0 } else { picker.cursor }
-            }
+            Some(ViewKind::Picker(picker)) => picker.cursor = if edit(&mut picker.input) { 0 } else { picker.cursor },
             Some(ViewKind::Edit(editor)) if matches!(editor.stage, Stage::Typing(_)) => editor.type_key(key),
             _ => {}
         }
@@ -67,8 +80,8 @@ impl App {
     /// Returns whether the event meant anything.
     fn on_mouse(&mut self, mouse: MouseEvent, now: Time) -> bool {
         match mouse.kind {
-            MouseEventKind::ScrollDown => self.act(Action::Move(Motion::Lines(WHEEL_LINES)), now),
-            MouseEventKind::ScrollUp => self.act(Action::Move(Motion::Lines(-WHEEL_LINES)), now),
+            MouseEventKind::ScrollDown => self.move_by(Motion::Lines(WHEEL_LINES)),
+            MouseEventKind::ScrollUp => self.move_by(Motion::Lines(-WHEEL_LINES)),
             MouseEventKind::Down(MouseButton::Left) => {
                 let spot = self
                     .drawn
@@ -87,18 +100,19 @@ impl App {
     fn click(&mut self, target: Target, now: Time) {
         self.refresh();
         match (target, self.context()) {
-            (Target::Row(key), Context::Table | Context::Filter) => {
-                self.listing.index_of(&key).into_iter().for_each(|index| self.listing.select(index));
-            }
-            (Target::Item(index), context @ (Context::Picker | Context::Edits)) => {
+            (Target::Row(id), Context::Table | Context::Past | Context::Filter) => self.listing.select_row(&id),
+            (Target::Item(index), context @ (Context::Picker | Context::Edits | Context::Timeline)) => {
                 self.move_by(Motion::First);
                 self.move_by(Motion::Lines(index.cast_signed()));
                 if context == Context::Picker {
                     self.accept();
                 }
             }
-            (Target::Action(action), context) if keys::in_context(context).any(|binding| binding.action == action) => {
-                self.act(action, now)
+            (Target::Action(action), context)
+                if keys::in_context(context)
+                    .any(|binding| binding.action == action && binding.is_offered(self.is_read_only())) =>
+            {
+                self.act(action, now);
             }
             _ => {}
         }
@@ -108,7 +122,8 @@ impl App {
         match action {
             Action::Move(motion) => self.move_by(motion),
             Action::Quit => self.commands.push(Command::Quit),
-            Action::BackOrQuit if self.views.is_empty() => self.commands.push(Command::Quit),
+            Action::Suspend => self.commands.push(Command::Suspend),
+            Action::BackOrQuit if self.views.is_empty() && self.moment.is_none() => self.commands.push(Command::Quit),
             Action::Back | Action::BackOrQuit => self.back(),
             Action::Accept => self.accept(),
             Action::Help => self.open(ViewKind::Help),
@@ -118,22 +133,37 @@ impl App {
                 self.open(ViewKind::Filter(Input::default().with_value(self.listing.filter().text().to_owned())))
             }
             Action::Namespaces => {
-                self.commands.extend((*self.fleet.scope() != Scope::All).then_some(Command::ListNamespaces));
-                self.open(ViewKind::Namespaces(Picker::new(&self.fleet, self.listing.scope())));
+                self.sites
+                    .iter_mut()
+                    .filter(|site| *site.fleet.scope() != Scope::All)
+                    .for_each(|site| site.requests.push(Request::Namespaces));
+                self.open(ViewKind::Picker(Picker::of_namespaces(self)));
             }
             Action::AllNamespaces => self.show(Scope::All),
-            Action::Sort(by) => self.listing.sort_by(by, &self.fleet),
-            Action::Freeze => self.listing.toggle_frozen(&self.fleet),
+            Action::Contexts => self.open(ViewKind::Picker(Picker::of_contexts(self))),
+            Action::Sort(by) => self.listing.sort_by(by, &self.sites),
+            Action::Freeze => self.listing.toggle_frozen(&self.sites),
             Action::Edits => {
-                self.commands.push(Command::LoadLedger);
+                self.request(Request::LoadLedger);
                 self.open(ViewKind::Edits);
             }
             Action::Versions => {
-                self.api_usage = None;
-                self.commands.push(Command::AskApiUsage);
+                self.request(Request::ApiUsage);
                 self.open(ViewKind::Versions);
             }
-            Action::Mark => self.toggle_mark(),
+            Action::FullChart => {
+                let id = self.inspection.as_ref().map(|inspection| &inspection.id).or(self.listing.selected());
+                id.cloned().into_iter().for_each(|id| self.open(ViewKind::Chart(id)));
+            }
+            Action::Zoom(steps) => self.zoom(steps),
+            Action::Timeline => self.open_timeline(),
+            Action::Travel(minutes) => self.step_in_time(minutes, now),
+            Action::Jump => self.jump(now),
+            Action::TurnPage(pages) => {
+                let page = (now - self.first_page).num_milliseconds().div_euclid(PAGE_TIME.num_milliseconds());
+                self.first_page = now - PAGE_TIME * (page as i32 + pages);
+            }
+            Action::Mark => self.toggle_mark(now),
             Action::Edit => self.start_edit(),
             Action::NextField => self.editor_mut().into_iter().for_each(|editor| editor.next_field()),
             Action::Apply => self.apply_edit(),
@@ -150,13 +180,14 @@ impl App {
             Motion::First => 0,
             Motion::Last => last,
         };
-        let context = self.context();
         match self.views.last_mut() {
-            Some(super::View { kind: ViewKind::Namespaces(picker), .. }) => {
+            Some(View { kind: ViewKind::Picker(picker), .. }) => {
                 picker.cursor = moved(picker.cursor, picker.choices().len().saturating_sub(1))
             }
-            Some(view) if context != Context::Filter => view.position = moved(view.position, self.drawn.last_position),
-            _ => self.listing.select(moved(self.listing.selected_index(), self.listing.listed().saturating_sub(1))),
+            None | Some(View { kind: ViewKind::Filter(_), .. }) => {
+                self.listing.select(moved(self.listing.selected_index(), self.listing.listed().saturating_sub(1)))
+            }
+            Some(view) => view.position = moved(view.position, self.drawn.last_position),
         }
     }
 
@@ -165,22 +196,28 @@ impl App {
             // A write cannot be called back, and its result must be seen.
             Some(ViewKind::Edit(editor)) if matches!(editor.stage, Stage::Applying(_)) => {}
             Some(ViewKind::Filter(_)) => {
-                self.listing.set_filter("", &self.fleet);
+                self.listing.set_filter("", &self.sites);
                 self.close();
             }
             Some(_) => self.close(),
+            None if self.moment.is_some() => self.travel(None),
             None if !self.marks.is_empty() => self.marks.clear(),
-            None => self.listing.set_filter("", &self.fleet),
+            None => self.listing.set_filter("", &self.sites),
         }
     }
 
     fn accept(&mut self) {
         match self.view() {
             Some(ViewKind::Edit(_)) => self.submit_edit(),
-            Some(ViewKind::Namespaces(picker)) => {
-                if let Some(scope) = picker.chosen() {
-                    self.close();
-                    self.show(scope);
+            Some(ViewKind::Picker(picker)) => {
+                let (Some(choice), of_contexts) = (picker.chosen(), picker.of_contexts) else { return };
+                self.close();
+                if of_contexts {
+                    let contexts = choice.name.map_or_else(|| self.settings.started_with.clone(), |name| vec![name]);
+                    let already = self.sites.iter().map(|site| &site.identity.context).eq(&contexts);
+                    self.commands.extend((!already).then_some(Command::Switch(contexts)));
+                } else {
+                    self.show(choice.name.map_or(Scope::All, Scope::one));
                 }
             }
             _ => self.close(),
@@ -189,21 +226,13 @@ impl App {
 
     /// Narrowing to what is already watched is instant, and keeps everyone's history running.
     fn show(&mut self, scope: Scope) {
-        self.marks.retain(|key| scope.contains(key.namespace()));
-        if self.fleet.scope().covers(&scope) && self.fleet.missing().next().is_none() {
-            self.listing.set_scope(scope, &self.fleet);
-        } else {
-            self.commands.push(Command::Follow(scope));
-        }
-    }
-
-    fn inspect(&mut self, view: ViewKind) {
-        if self.inspection.is_none() {
-            let Some(key) = self.listing.selected().cloned() else { return };
-            self.listing.select(self.listing.selected_index());
-            self.commands.push(Command::Inspect(Some(key.clone())));
-            self.inspection = Some(Inspection { key, manifest: None, events: None });
-        }
-        self.open(view);
+        self.marks.retain(|id| scope.contains(id.key.namespace()));
+        let is_watched =
+            |site: &super::Site| site.fleet.scope().covers(&scope) && site.fleet.missing().next().is_none();
+        self.sites
+            .iter_mut()
+            .filter(|site| !is_watched(site))
+            .for_each(|site| site.requests.push(Request::Follow(scope.clone())));
+        self.listing.choose_scope(scope, &self.sites);
     }
 }

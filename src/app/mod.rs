@@ -1,318 +1,276 @@
 //! The dashboard's state and event loop.
 //!
-//! [`App`] does no I/O. Input and news change it, and it leaves [`Command`]s for the loop to run.
+//! [`App`] does no I/O. Input and [`News`] change it, and it leaves [`Request`]s for the loop to run.
 
+pub mod charts;
 mod editing;
 pub mod editor;
-mod examining;
 mod input;
 pub mod keys;
 pub mod listing;
+pub mod messages;
 pub mod picker;
 mod run;
+mod serve;
+mod site;
+mod travel;
+mod view;
 
-use std::{collections::BTreeSet, ops::Range};
+use std::{collections::BTreeSet, mem};
 
 use chrono::TimeDelta;
-use tui_input::Input;
 
 use editor::{Editor, Stage};
-use examining::Examining;
-use keys::{Action, Context};
-use listing::Listing;
-use picker::Picker;
-pub use run::{Screen, run};
+pub use input::PAGE_TIME;
+use keys::{Context, Keymap};
+use listing::{Listing, RowId, Shown};
+use messages::{Command, Drawn, News, Request, Target};
+pub use run::{Ending, Screen, run};
+pub use serve::{Connection, consult};
+use site::Effect;
+pub use site::Site;
+pub use travel::RANGES;
+pub use view::{Inspection, View, ViewKind};
 
 use crate::{
     analysis::calendar::Calendar,
-    edit::{EntryId, Ledger, Plan},
-    fleet::{Fleet, Update},
-    history::History,
-    model::{ApiUsage, Change, Event, Examination, Fault, Key, Note, Row, Scope, TargetKey, Text, Time, Tone},
+    fleet::Update,
+    model::{Kind, Note, Row, Scope, TargetKey, Text, Time, Tone},
     source::{Identity, Inspected},
 };
 
 const FLASH: TimeDelta = TimeDelta::seconds(8);
 
-pub struct App {
-    pub identity: Identity,
-    /// The label selector that the rows were chosen by.
-    pub labels: Option<Text>,
+/// What stays the same while the dashboard runs.
+#[derive(Clone)]
+pub struct Settings {
     pub calendar: Calendar,
-    /// `None` until the versions page has had its answer.
-    pub api_usage: Option<ApiUsage>,
-    pub fleet: Fleet,
-    pub history: History,
+    pub keymap: Keymap,
+    /// The label selector that the rows are chosen by.
+    pub labels: Option<Text>,
+    /// Every context that can be switched to, and those that the dashboard was started with.
+    pub contexts: Vec<Text>,
+    pub started_with: Vec<Text>,
+    pub kiosk: bool,
+    pub bell: bool,
+}
+
+pub struct App {
+    pub settings: Settings,
+    /// There is at least one.
+    pub sites: Vec<Site>,
     pub listing: Listing,
-    pub marks: BTreeSet<Key>,
+    /// They are all of one site.
+    pub marks: BTreeSet<RowId>,
     /// What lies over the table, topmost last.
     pub views: Vec<View>,
     pub inspection: Option<Inspection>,
-    /// The journal, or why it cannot be read.
-    pub ledger: Result<Ledger, Text>,
+    /// The moment in the past that the table shows.
+    pub moment: Option<Time>,
+    /// The chart's length. Until one is chosen, it fits what there is.
+    pub range: Option<TimeDelta>,
+    /// When the kiosk's first page came up, allowing for pages turned by hand.
+    pub first_page: Time,
     /// A message in the footer, and when it goes.
     pub flash: Option<(Note, Time)>,
     /// Where things were in the last frame.
     pub drawn: Drawn,
-    examining: Examining,
+    /// The selected row's target, while its pods are being watched.
+    watched_pods: Option<(usize, TargetKey)>,
+    /// How many sites have yet to say how they stood at the moment.
+    travelling: usize,
     commands: Vec<Command>,
-    /// Counts editors, so that an answer meant for a cancelled one is not taken by the next.
     ticket: u64,
     /// Something other than a row has changed since the last frame.
     dirty: bool,
 }
 
-pub struct View {
-    pub kind: ViewKind,
-    /// The first line shown or, in a list, the selected one.
-    pub position: usize,
-}
-
-pub enum ViewKind {
-    Filter(Input),
-    Namespaces(Picker),
-    Edit(Editor),
-    Details,
-    Yaml,
-    Help,
-    Edits,
-    Versions,
-}
-
-/// The autoscaler whose details or YAML are open. `None` is still on its way.
-pub struct Inspection {
-    pub key: Key,
-    pub manifest: Option<Result<Vec<Text>, Fault>>,
-    pub events: Option<Result<Vec<Event>, Fault>>,
-}
-
-/// What drawing a frame found out.
-#[derive(Debug, Default)]
-pub struct Drawn {
-    /// When the frame goes out of date through time alone.
-    pub expires: Option<Time>,
-    /// The index of the table's first visible row.
-    pub offset: usize,
-    /// How many lines the topmost list or page shows, and how far a page can scroll.
-    pub page: usize,
-    pub last_position: usize,
-    pub review_shown: bool,
-    pub spots: Vec<Spot>,
-}
-
-/// Something on screen that can be clicked.
-#[derive(Debug)]
-pub struct Spot {
-    pub columns: Range<u16>,
-    pub line: u16,
-    pub target: Target,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Target {
-    Row(Key),
-    /// An entry of the picker or of the list of edits.
-    Item(usize),
-    Action(Action),
-}
-
-#[derive(Debug)]
-enum Command {
-    Quit,
-    Follow(Scope),
-    Inspect(Option<Key>),
-    Examine(TargetKey),
-    WatchPods(Option<TargetKey>),
-    AskApiUsage,
-    ListNamespaces,
-    LoadLedger,
-    Copy(String),
-    Edit(u64, EditRequest),
-}
-
-#[derive(Debug)]
-enum EditRequest {
-    CheckRights(Vec<Key>),
-    Check(Vec<Change>),
-    CheckUndo(Option<EntryId>),
-    Apply(Plan),
-}
-
-enum Reply {
-    Examined(TargetKey, Examination),
-    ApiUsage(ApiUsage),
-    Namespaces(Vec<Text>),
-    Ledger(Result<Ledger, Text>),
-    Edit(u64, EditReply),
-}
-
-enum EditReply {
-    Forbidden(Vec<Key>),
-    Checked(Plan),
-    /// Why an undo could not be planned.
-    NoUndo(String),
-    Applied(Plan),
-}
-
 impl App {
-    pub fn new(identity: Identity, labels: Option<Text>, calendar: Calendar) -> Self {
+    pub fn new(identities: Vec<Identity>, settings: Settings, now: Time) -> Self {
         Self {
-            identity,
-            labels,
-            calendar,
-            api_usage: None,
-            examining: Examining::default(),
-            fleet: Fleet::default(),
-            history: History::default(),
+            sites: identities.into_iter().map(|identity| Site::new(identity, settings.labels.is_some())).collect(),
+            settings,
             listing: Listing::default(),
             marks: BTreeSet::new(),
             views: Vec::new(),
             inspection: None,
-            ledger: Ok(Ledger::default()),
+            moment: None,
+            range: None,
+            first_page: now,
             flash: None,
             drawn: Drawn::default(),
-            commands: vec![Command::LoadLedger],
+            watched_pods: None,
+            travelling: 0,
+            commands: Vec::new(),
             ticket: 0,
             dirty: true,
         }
     }
 
-    pub fn view(&self) -> Option<&ViewKind> {
-        self.views.last().map(|view| &view.kind)
-    }
-
-    pub fn editor(&self) -> Option<&Editor> {
-        if let Some(ViewKind::Edit(editor)) = self.view() { Some(editor) } else { None }
+    pub fn row(&self, id: &RowId) -> Option<&Row> {
+        self.sites[id.site].shown().row(&id.key)
     }
 
     pub fn selected(&self) -> Option<&Row> {
-        self.fleet.row(self.listing.selected()?)
+        self.row(self.listing.selected()?)
     }
 
-    pub fn context(&self) -> Context {
-        match self.view() {
-            None => Context::Table,
-            Some(ViewKind::Filter(_)) => Context::Filter,
-            Some(ViewKind::Namespaces(_)) => Context::Picker,
-            Some(ViewKind::Details) => Context::Details,
-            Some(ViewKind::Yaml | ViewKind::Help | ViewKind::Versions) => Context::Page,
-            Some(ViewKind::Edits) => Context::Edits,
-            Some(ViewKind::Edit(editor)) => match editor.stage {
-                Stage::Typing(_) => Context::Typing,
-                Stage::Review { .. } => Context::Review,
-                Stage::Forbidden(_) | Stage::Checking | Stage::Applying(_) => Context::Waiting,
-                Stage::Results(_) => Context::Page,
+    /// The index of the site that the keys act on: the open view's, or else the selected row's.
+    pub fn focus(&self) -> usize {
+        let selected = || self.listing.selected().map(|id| id.site);
+        self.views.iter().rev().find_map(|view| view.site).or_else(selected).unwrap_or(0)
+    }
+
+    pub fn site(&self) -> &Site {
+        &self.sites[self.focus()]
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.sites.iter().any(|site| site.fleet.is_loading())
+    }
+
+    /// What the app wants done, with the index of the site that each is for.
+    pub fn take_requests(&mut self) -> Vec<(usize, Request)> {
+        let of_site = |(index, site): (usize, &mut Site)| {
+            mem::take(&mut site.requests).into_iter().map(move |request| (index, request))
+        };
+        self.sites.iter_mut().enumerate().flat_map(of_site).collect()
+    }
+
+    pub fn on_news(&mut self, index: usize, news: News, now: Time) {
+        let site = &mut self.sites[index];
+        match news {
+            News::Update(time, update) => return self.on_update(index, update, time),
+            News::Stored { notice, changed_store } => {
+                changed_store.then(|| site.stop_recording(now));
+                self.dirty |= mem::replace(&mut site.store_notice, notice) != site.store_notice;
+                return;
+            }
+            News::Series(answers) => site.charts.on_loaded(answers, now),
+            News::Remote(answer) => site.charts.on_remote(answer),
+            News::RowsAt(moment, rows) => self.arrive(index, moment, rows),
+            News::Moves(moves) => site.moves = Some(moves),
+            News::ApiUsage(usage) => site.api_usage = Some(usage),
+            News::Ledger(ledger) => site.ledger = ledger,
+            News::Namespaces(names) => {
+                if let Some(View { kind: ViewKind::Picker(picker), .. }) = self.views.last_mut() {
+                    picker.offer_namespaces(names);
+                }
+            }
+            News::Inspected(news) => match (&mut self.inspection, news) {
+                (Some(inspection), Inspected::Manifest(manifest)) => inspection.manifest = Some(manifest),
+                (Some(inspection), Inspected::Events(events)) => inspection.events = Some(events),
+                (None, _) => {}
             },
+            News::Edit(ticket, reply) if ticket == self.ticket => self.on_edit_reply(reply, now),
+            News::Edit(..) => {}
         }
-    }
-
-    pub fn on_update(&mut self, update: Update, time: Time) {
-        let about_rows = matches!(
-            update,
-            Update::Autoscalers(_)
-                | Update::AutoscalerGone(_)
-                | Update::Targets(_)
-                | Update::TargetGone(_)
-                | Update::Clues(_)
-                | Update::Examined(..)
-        );
-        let rescoped = matches!(update, Update::Scope(..));
-        let was_loading = self.fleet.is_loading();
-        let changed = self.fleet.apply(update, time);
-        self.take_in(changed, time);
-        if about_rows {
-            return;
-        }
-        // A feed's health bears on every row: whether its count is known, and whether it is current.
-        self.history.observe(&self.fleet, self.fleet.rows().map(Row::key), time);
         self.dirty = true;
+    }
+
+    fn on_update(&mut self, site: usize, update: Update, time: Time) {
+        self.dirty |= !update.is_about_rows();
+        let rescoped = matches!(update, Update::Scope(..));
+        let effect = self.sites[site].apply(update, time);
+        self.take_in(site, effect);
         if rescoped {
-            self.listing.set_scope(self.fleet.scope().clone(), &self.fleet);
-        } else if was_loading && !self.fleet.is_loading() {
-            // While rows pour in, the selection stays on top. From here it follows its object.
-            self.refresh();
-            self.listing.select(self.listing.selected_index());
+            let scope =
+                self.sites.iter().map(|site| site.fleet.scope().clone()).reduce(Scope::union).unwrap_or_default();
+            self.listing.set_scope(scope, &self.sites);
         }
     }
 
-    /// Does what has fallen due.
+    /// Does what has fallen due, and sends the store what is new. It is called every second.
     pub fn on_time(&mut self, now: Time) {
-        let changed = self.fleet.recheck(now);
-        self.take_in(changed, now);
+        let on_timeline = matches!(self.view(), Some(ViewKind::Timeline));
+        for index in 0..self.sites.len() {
+            let effect = self.sites[index].pass_time(now);
+            self.take_in(index, effect);
+            let site = &mut self.sites[index];
+            site.flush();
+            if on_timeline
+                && site.requests.iter().any(|request| matches!(request, Request::Store(batch) if batch.len() > 1))
+            {
+                site.requests.push(Request::Moves(self.listing.scope().clone(), self.moment.unwrap_or(Time::MAX_UTC)));
+            }
+        }
         if self.drawn.expires.is_some_and(|time| time <= now) {
             self.flash.take_if(|(_, until)| *until <= now);
             self.dirty = true;
         }
+        self.load_charts(now);
     }
 
-    fn take_in(&mut self, changed: Vec<Key>, time: Time) {
-        self.history.observe(&self.fleet, &changed, time);
-        let mut rebounded = false;
-        for key in &changed {
-            self.examine_if_needed(key);
-            match self.fleet.row(key) {
-                Some(row) => rebounded |= row.memory.rebounded == Some(time),
-                None => drop(self.marks.remove(key)),
-            }
+    fn take_in(&mut self, site: usize, Effect { changed, alarm }: Effect) {
+        self.commands.extend((alarm && self.settings.bell).then_some(Command::Bell));
+        self.marks.retain(|id| self.sites[id.site].fleet.row(&id.key).is_some());
+        if self.sites[site].past.is_none() {
+            self.listing.touch(changed.into_iter().map(|key| RowId { site, key }));
         }
-        // The edit may be this user's, from another terminal.
-        self.commands.extend(rebounded.then_some(Command::LoadLedger));
-        self.listing.touch(changed);
     }
 
-    pub fn on_inspected(&mut self, news: Inspected) {
-        let Some(inspection) = &mut self.inspection else { return };
-        match news {
-            Inspected::Manifest(manifest) => inspection.manifest = Some(manifest),
-            Inspected::Events(events) => inspection.events = Some(events),
-        }
-        self.dirty = true;
-    }
-
-    fn on_reply(&mut self, reply: Reply, now: Time) {
-        self.dirty = true;
-        match (reply, self.views.last_mut().map(|view| &mut view.kind)) {
-            (Reply::Namespaces(names), Some(ViewKind::Namespaces(picker))) => picker.offer(names),
-            (Reply::Examined(target, examination), _) => self.on_update(Update::Examined(target, examination), now),
-            (Reply::ApiUsage(usage), _) => self.api_usage = Some(usage),
-            (Reply::Ledger(ledger), _) => self.ledger = ledger,
-            (Reply::Edit(ticket, reply), _) if ticket == self.ticket => self.on_edit_reply(reply, now),
-            (Reply::Namespaces(_) | Reply::Edit(..), _) => {}
+    /// Ends the recording, leaving the last requests.
+    pub fn finish(&mut self, now: Time) {
+        for site in &mut self.sites {
+            site.pass_time(now);
+            site.stop_recording(now);
+            site.flush();
         }
     }
 
     /// Brings the table up to date. Returns whether the screen now needs a frame.
     pub fn refresh(&mut self) -> bool {
         // Other views show rows that the table does not.
-        let everything = !matches!(self.context(), Context::Table | Context::Filter);
-        let is_visible = |key: &Key| {
-            everything || self.drawn.spots.iter().any(|spot| matches!(&spot.target, Target::Row(row) if row == key))
+        let everything = !matches!(self.context(), Context::Table | Context::Filter | Context::Kiosk);
+        let is_visible = |id: &RowId| {
+            everything || self.drawn.spots.iter().any(|spot| matches!(&spot.target, Target::Row(row) if row == id))
         };
-        self.dirty |= self.listing.refresh(&self.fleet, is_visible);
+        self.dirty |= self.listing.refresh(&self.sites, is_visible);
         self.dirty
     }
 
-    pub fn on_drawn(&mut self, drawn: Drawn) {
+    pub fn on_drawn(&mut self, drawn: Drawn, now: Time) {
         if let Some(Editor { stage: Stage::Review { shown, .. }, .. }) = self.editor_mut() {
             *shown = drawn.review_shown;
         }
         (self.drawn, self.dirty) = (drawn, false);
-        self.examine_selected();
+        // While rows pour in, the selection stays on top. After that it follows its object.
+        if !self.is_loading() {
+            self.listing.select(self.listing.selected_index());
+        }
+        self.load_charts(now);
+        self.watch_pods();
     }
 
-    fn editor_mut(&mut self) -> Option<&mut Editor> {
-        if let ViewKind::Edit(editor) = &mut self.views.last_mut()?.kind { Some(editor) } else { None }
+    fn load_charts(&mut self, now: Time) {
+        for (index, site) in self.sites.iter_mut().enumerate() {
+            let wants: Vec<_> =
+                self.drawn.wants.iter().filter(|(own, _)| *own == index).map(|(_, want)| want).collect();
+            let missing = site.charts.begin_loading(&wants, now);
+            if !missing.is_empty() {
+                site.flush();
+                site.requests.push(Request::Series(missing));
+            }
+        }
+        if let Some((index, want)) =
+            self.drawn.chart.as_ref().filter(|(_, want)| want.key.kind() != Kind::MachineAutoscaler)
+        {
+            let site = &mut self.sites[*index];
+            if site.charts.should_ask_remote(want, now) {
+                site.requests.push(Request::Remote(want.clone(), site.fleet.hpa_of(&want.key)));
+            }
+        }
     }
 
-    fn open(&mut self, kind: ViewKind) {
-        self.views.push(View { kind, position: 0 });
-    }
-
-    fn close(&mut self) {
-        self.views.pop();
-        self.listing.keep(None);
-        if self.views.is_empty() && self.inspection.take().is_some() {
-            self.commands.push(Command::Inspect(None));
+    /// The selected row's pods are watched while it has replicas that will not start.
+    fn watch_pods(&mut self) {
+        let stuck = self.selected().filter(|row| row.finding("not-ready").is_some() && !self.settings.kiosk);
+        let wanted = self.listing.selected().zip(stuck).map(|(id, row)| (id.site, row.autoscaler.target.clone()));
+        if wanted != self.watched_pods {
+            let old = mem::replace(&mut self.watched_pods, wanted.clone()).map(|(site, _)| (site, None));
+            for (site, target) in old.into_iter().chain(wanted.map(|(site, target)| (site, Some(target)))) {
+                self.sites[site].requests.push(Request::WatchPods(target));
+            }
         }
     }
 

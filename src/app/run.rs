@@ -1,178 +1,183 @@
-//! The event loop: input first, then a frame if one is due, then news from the cluster.
+//! The event loop: input first, then a frame if one is due, then news from the clusters.
 
-use std::{io, mem, pin::pin, sync::Arc, time::Duration};
+use std::{io, mem, pin::pin, time::Duration};
 
-use chrono::Utc;
+use chrono::{TimeDelta, Utc};
 use crossterm::event::Event;
 use futures::{
-    FutureExt, Stream, StreamExt,
-    future::{BoxFuture, pending},
-    stream::FuturesUnordered,
+    StreamExt,
+    stream::{self, BoxStream},
 };
 use tokio::{
-    sync::{Semaphore, mpsc},
-    time::{Instant, interval, sleep, sleep_until},
+    sync::oneshot,
+    time::{Instant, sleep_until, timeout},
 };
 
-use super::{App, Command, Drawn, EditReply, EditRequest, Reply};
+use super::{
+    App, Connection, Settings,
+    messages::{Command, Drawn, News},
+    serve::Jobs,
+};
 use crate::{
-    analysis::calendar::Calendar,
-    edit::Desk,
+    console::Loans,
     fleet::Link,
     model::{FaultKind, Text, Time},
-    source::{EXAMINATIONS_AT_ONCE, Query, Sink, examine},
 };
 
 /// News is drawn at once, but no oftener than this. Keys never wait.
 const BETWEEN_FRAMES: Duration = Duration::from_millis(50);
-/// A row that is selected for less than this is only being passed over, and its pods are not read.
-const PASSING_OVER: Duration = Duration::from_millis(150);
-const BETWEEN_PRUNINGS: Duration = Duration::from_secs(600);
+/// How often the store is sent what is new.
+const TICK: Duration = Duration::from_secs(1);
+/// Updates this old are the demo's past being replayed, which is not drawn.
+const REPLAYED: TimeDelta = TimeDelta::seconds(30);
+const LAST_WRITE: Duration = Duration::from_secs(4);
 
 /// The terminal, as the loop sees it.
 pub trait Screen {
+    fn input(&mut self) -> BoxStream<'static, io::Result<Event>>;
+
+    /// Returns whether the event was the terminal's own answer to something, and not the user's.
+    fn intercept(&mut self, event: &Event) -> bool;
+
     fn draw(&mut self, app: &App, now: Time) -> io::Result<Drawn>;
 
     fn copy(&mut self, text: &str) -> io::Result<()>;
+
+    fn bell(&mut self) -> io::Result<()>;
+
+    /// Gives the terminal back, until [`Self::resume`].
+    fn leave(&mut self);
+
+    /// Leaves, and stops the process until the shell continues it.
+    fn suspend(&mut self);
+
+    fn resume(&mut self) -> io::Result<()>;
 }
 
-/// A job that runs until it is replaced, and what it sends.
-struct Subscription<T> {
-    job: BoxFuture<'static, ()>,
-    news: mpsc::Receiver<T>,
+pub enum Ending {
+    Quit,
+    Switch(Vec<Text>),
 }
 
-impl<T> Subscription<T> {
-    fn new(job: impl Future<Output = ()> + Send + 'static, news: mpsc::Receiver<T>) -> Self {
-        Self { job: job.then(|()| pending()).boxed(), news }
-    }
-
-    fn none() -> Self {
-        Self::new(async {}, mpsc::channel(1).1)
-    }
-
-    async fn next(&mut self) -> T {
-        tokio::select! {
-            biased;
-            Some(news) = self.news.recv() => news,
-            () = &mut self.job => pending().await,
-        }
-    }
-}
-
-/// Runs the dashboard until the user quits or the input ends.
+/// Runs the dashboard until the user leaves it, the input ends or `stop` comes.
 ///
-/// It fails if the first list cannot be had: a message in the shell beats an empty dashboard.
+/// Unless `patient`, it fails if the first list cannot be had: a message in the shell beats an empty
+/// dashboard.
 pub async fn run(
-    desk: Desk,
-    query: Query,
-    calendar: Calendar,
+    connections: Vec<Connection>,
+    settings: Settings,
+    patient: bool,
     screen: &mut impl Screen,
-    input: impl Stream<Item = io::Result<Event>>,
-) -> anyhow::Result<()> {
-    let desk = Arc::new(desk);
-    let mut app = App::new(desk.source.identity().clone(), query.labels.as_deref().map(Text::from), calendar);
-    let mut updates = follow(&desk, query.clone());
-    let mut inspected = Subscription::none();
-    let mut pods = Subscription::none();
-    let examinations = Arc::new(Semaphore::new(EXAMINATIONS_AT_ONCE));
-    let mut replies = FuturesUnordered::new();
-    let mut ledger: Subscription<Reply> = Subscription::none();
-    let mut input = pin!(input);
-    let mut prunings = interval(BETWEEN_PRUNINGS);
-    let mut next_frame = Instant::now();
-    let mut connected = false;
+    loans: &mut Loans,
+    stop: impl Future<Output = ()>,
+) -> anyhow::Result<Ending> {
+    let identities = connections.iter().map(|connection| connection.desk.source.identity().clone()).collect();
+    let mut running =
+        Running { app: App::new(identities, settings, Utc::now()), jobs: Jobs::start(connections), patient };
+    let ending = tokio::select! {
+        ending = running.run(screen, loans) => ending,
+        () = stop => Ok(Ending::Quit),
+    };
+    running.app.finish(Utc::now());
+    running.serve();
+    let _ = timeout(LAST_WRITE, running.jobs.settle()).await;
+    ending
+}
 
-    loop {
-        for command in mem::take(&mut app.commands) {
-            let desk = desk.clone();
-            match command {
-                Command::Quit => return Ok(()),
-                Command::Follow(scope) => updates = follow(&desk, Query { scope, fallback: None, ..query.clone() }),
-                Command::Inspect(None) => inspected = Subscription::none(),
-                Command::Inspect(Some(key)) => {
-                    let ((sink, news), worker) = (mpsc::channel(8), app.fleet.worker(&key).cloned());
-                    inspected =
-                        Subscription::new(async move { desk.source.inspect(&key, worker.as_ref(), sink).await }, news);
-                }
-                Command::Examine(target) => {
-                    let turns = examinations.clone();
-                    replies.push(
-                        async move {
-                            let _turn = turns.acquire().await;
-                            let examination = examine(&*desk.source, &target).await;
-                            Reply::Examined(target, examination)
-                        }
-                        .boxed(),
-                    );
-                }
-                Command::WatchPods(None) => pods = Subscription::none(),
-                Command::WatchPods(Some(target)) => {
-                    let (sink, news) = mpsc::channel(8);
-                    let watch = async move {
-                        sleep(PASSING_OVER).await;
-                        desk.source.examine(&target, true, sink).await;
-                    };
-                    pods = Subscription::new(watch, news);
-                }
-                Command::AskApiUsage => {
-                    replies.push(async move { Reply::ApiUsage(desk.source.api_usage().await) }.boxed())
-                }
-                // A newer load replaces one under way, whose answer would be older.
-                Command::LoadLedger => {
-                    let (sink, news) = mpsc::channel(1);
-                    let load = async move { desk.ledger().await.map_err(|error| format!("{error:#}").into()) };
-                    ledger =
-                        Subscription::new(load.map(move |ledger| drop(sink.try_send(Reply::Ledger(ledger)))), news);
-                }
-                // Without the right to list them, the picker still takes a typed name.
-                Command::ListNamespaces => replies
-                    .push(async move { Reply::Namespaces(desk.source.namespaces().await.unwrap_or_default()) }.boxed()),
-                Command::Edit(ticket, request) => {
-                    replies.push(async move { Reply::Edit(ticket, edit(&desk, request).await) }.boxed())
-                }
-                Command::Copy(text) => screen.copy(&text)?,
-            }
-        }
+struct Running {
+    app: App,
+    jobs: Jobs,
+    patient: bool,
+}
 
-        let wants_frame = app.dirty || app.listing.is_touched();
-        let due = app.drawn.expires.into_iter().chain(app.fleet.next_recheck()).min();
-        let due = due.map(|time| Instant::now() + (time - Utc::now()).to_std().unwrap_or_default());
-        tokio::select! {
-            // Waiting input is always taken before a frame, so a key that was typed before the
-            // review was drawn is also handled before it.
-            biased;
-            event = input.next() => {
-                // The terminal is gone.
-                let Some(Ok(event)) = event else { return Ok(()) };
-                app.on_input(event, Utc::now());
-                next_frame = Instant::now();
-            }
-            () = until(next_frame), if wants_frame => {
-                if app.refresh() {
-                    let drawn = screen.draw(&app, Utc::now())?;
-                    app.on_drawn(drawn);
-                    // An empty table has nothing to keep still, and its first rows should not wait.
-                    next_frame = Instant::now() + if app.listing.total() == 0 { Duration::ZERO } else { BETWEEN_FRAMES };
+impl Running {
+    fn serve(&mut self) {
+        self.app.take_requests().into_iter().for_each(|(site, request)| self.jobs.serve(site, request));
+    }
+
+    async fn run(&mut self, screen: &mut impl Screen, loans: &mut Loans) -> anyhow::Result<Ending> {
+        let mut input = screen.input();
+        let (mut next_frame, mut next_tick) = (Instant::now(), Instant::now() + TICK);
+        // While a login plugin has the terminal, this says when it is done.
+        let mut lent: Option<oneshot::Receiver<()>> = None;
+        let mut timer = pin!(sleep_until(next_tick));
+        loop {
+            self.serve();
+            for command in mem::take(&mut self.app.commands) {
+                match command {
+                    Command::Quit => return Ok(Ending::Quit),
+                    Command::Switch(contexts) => return Ok(Ending::Switch(contexts)),
+                    Command::Copy(text) => screen.copy(&text)?,
+                    Command::Bell => screen.bell()?,
+                    Command::Suspend => {
+                        screen.suspend();
+                        screen.resume()?;
+                    }
                 }
             }
-            Some(reply) = replies.next() => {
-                app.on_reply(reply, Utc::now());
-                next_frame = Instant::now();
+
+            let app = &mut self.app;
+            let wants_frame = lent.is_none() && (app.dirty || app.listing.is_touched());
+            let expires = app
+                .drawn
+                .expires
+                .filter(|_| !app.dirty)
+                .map(|time| Instant::now() + (time - Utc::now()).to_std().unwrap_or_default());
+            let due = expires.map_or(next_tick, |time| time.min(next_tick));
+            if due.max(timer.deadline()) - due.min(timer.deadline()) > Duration::from_millis(1) {
+                timer.as_mut().reset(due);
             }
-            reply = ledger.next() => app.on_reply(reply, Utc::now()),
-            examination = pods.next() => app.on_pods(examination, Utc::now()),
-            news = inspected.next() => app.on_inspected(news),
-            () = until(due.unwrap_or(next_frame)), if due.is_some() && !app.dirty => app.on_time(Utc::now()),
-            (time, update) = updates.next() => {
-                app.on_update(update, time);
-                match app.fleet.link() {
-                    Link::Failed(fault) if !connected && fault.kind != FaultKind::Busy => return Err(fault.clone().into()),
-                    Link::Live => connected = true,
-                    _ => {}
+            tokio::select! {
+                // Waiting input is always taken before a frame, so a key that was typed before the
+                // review was drawn is also handled before it.
+                biased;
+                event = input.next() => {
+                    // The terminal is gone.
+                    let Some(Ok(event)) = event else { return Ok(Ending::Quit) };
+                    if screen.intercept(&event) { app.dirty = true } else { app.on_input(event, Utc::now()) }
+                    next_frame = Instant::now();
+                }
+                () = until(next_frame), if wants_frame => {
+                    if app.refresh() {
+                        let drawn = screen.draw(app, Utc::now())?;
+                        app.on_drawn(drawn, Utc::now());
+                        // An empty table has nothing to keep still, and its first rows should not wait.
+                        next_frame = Instant::now() + if app.listing.total() == 0 { Duration::ZERO } else { BETWEEN_FRAMES };
+                    }
+                }
+                () = &mut timer => {
+                    app.on_time(Utc::now());
+                    next_tick = Instant::now() + TICK;
+                }
+                Some(loan) = loans.recv(), if lent.is_none() => {
+                    input = stream::pending().boxed();
+                    screen.leave();
+                    lent = Some(loan.grant());
+                }
+                Some(_) = async { Some(lent.as_mut()?.await) } => {
+                    screen.resume()?;
+                    (lent, input, app.dirty) = (None, screen.input(), true);
+                }
+                (site, news) = self.jobs.next() => {
+                    match &news {
+                        News::Update(time, _) if Utc::now() - *time > REPLAYED => (next_frame, next_tick) = (Instant::now() + BETWEEN_FRAMES, Instant::now() + TICK),
+                        // The user is waiting for these.
+                        News::Edit(..) | News::RowsAt(..) | News::Inspected(_) | News::Moves(_) => next_frame = Instant::now(),
+                        News::Series(answers) if answers.iter().any(|(want, _)| app.sites[site].charts.is_loading(want)) => next_frame = Instant::now(),
+                        _ => {}
+                    }
+                    let was_loading = app.is_loading();
+                    app.on_news(site, news, Utc::now());
+                    if was_loading && !app.is_loading() && !app.sites[site].identity.is_demo {
+                        next_frame = Instant::now();
+                    }
+                    match app.sites[site].fleet.link() {
+                        Link::Failed(fault) if !self.patient && fault.kind != FaultKind::Busy => return Err(fault.clone().into()),
+                        Link::Live => self.patient = true,
+                        _ => {}
+                    }
                 }
             }
-            _ = prunings.tick() => app.history.prune(Utc::now()),
         }
     }
 }
@@ -181,23 +186,5 @@ pub async fn run(
 async fn until(deadline: Instant) {
     if deadline > Instant::now() {
         sleep_until(deadline).await;
-    }
-}
-
-fn follow(desk: &Desk, query: Query) -> Subscription<(Time, crate::fleet::Update)> {
-    let ((sink, news), source) = (Sink::channel(), desk.source.clone());
-    Subscription::new(async move { source.follow(query, sink).await }, news)
-}
-
-async fn edit(desk: &Desk, request: EditRequest) -> EditReply {
-    match request {
-        EditRequest::CheckRights(keys) => EditReply::Forbidden(desk.forbidden(keys).await),
-        EditRequest::Check(changes) => {
-            EditReply::Checked(desk.check(changes.into_iter().map(|change| (change, None)).collect()).await)
-        }
-        EditRequest::CheckUndo(only) => {
-            desk.check_undo(only).await.map_or_else(|error| EditReply::NoUndo(error.to_string()), EditReply::Checked)
-        }
-        EditRequest::Apply(plan) => EditReply::Applied(desk.apply(plan).await),
     }
 }

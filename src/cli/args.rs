@@ -4,16 +4,17 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::{
     Args, Parser, Subcommand, ValueEnum,
-    builder::{FalseyValueParser, PossibleValue, PossibleValuesParser},
+    builder::{FalseyValueParser, PossibleValue},
 };
 use itertools::Itertools;
 
 use crate::{
     cluster::Options,
+    console::Console,
     edit::EntryId,
     model::{Kind, Minor, Scope, Severity, Text},
     source::{Identity, Name, Query},
-    ui::Theme,
+    ui::Themes,
 };
 
 /// top for Kubernetes autoscalers
@@ -25,12 +26,58 @@ pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
 
-    /// The dashboard's colours
-    #[arg(long, default_value = "dark", ignore_case = true, value_parser = PossibleValuesParser::new(Theme::names()))]
-    pub theme: String,
+    #[command(flatten)]
+    pub dashboard: DashboardFlags,
 
     #[command(flatten)]
     pub cluster: ClusterFlags,
+
+    #[command(flatten)]
+    pub history: HistoryFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Dashboard")]
+pub struct DashboardFlags {
+    /// A read-only wall screen that never prompts and never gives up
+    #[arg(long)]
+    pub kiosk: bool,
+
+    /// Ring the terminal's bell at each new critical finding
+    #[arg(long)]
+    pub bell: bool,
+
+    /// auto, dark, light, high-contrast, terminal, catppuccin, dracula, gruvbox, nord, or your own
+    #[arg(long, value_name = "NAME", value_parser = Themes::check_name)]
+    pub theme: Option<String>,
+
+    /// Draw with plain ASCII
+    #[arg(long)]
+    pub ascii: bool,
+
+    /// Keep new history in memory only
+    #[arg(long)]
+    pub no_record: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "History")]
+pub struct HistoryFlags {
+    /// Keep history in this file, which other users may read, instead of your own
+    #[arg(long, global = true, value_name = "FILE")]
+    pub store: Option<PathBuf>,
+
+    /// Fill gaps from this Prometheus: a URL, or service/NAMESPACE/NAME:PORT
+    #[arg(long, global = true, value_name = "URL")]
+    pub prometheus: Option<String>,
+
+    /// A file with that URL's bearer token. SCALETOP_PROMETHEUS_TOKEN can hold it instead
+    #[arg(long, global = true, value_name = "FILE")]
+    pub prometheus_token_file: Option<PathBuf>,
+
+    /// Only series with this label, such as cluster=prod; may repeat
+    #[arg(long = "prometheus-label", global = true, value_name = "NAME=VALUE", value_parser = label)]
+    pub prometheus_labels: Vec<(String, String)>,
 }
 
 #[derive(Subcommand)]
@@ -50,9 +97,28 @@ pub enum Command {
         #[arg(value_parser = name)]
         name: Name,
     },
+    /// Print an autoscaler's replica history
+    History {
+        /// NAME, hpa/NAME, so/NAME or ma/NAME
+        #[arg(value_parser = name)]
+        name: Name,
+
+        /// How far back, such as 30m or 7d
+        #[arg(long, value_name = "TIME", default_value = "6h", value_parser = crate::config::length)]
+        since: chrono::TimeDelta,
+
+        #[arg(short, long, value_enum, ignore_case = true, default_value_t = HistoryFormat::Chart)]
+        output: HistoryFormat,
+    },
+    /// Record history with no screen, until stopped
+    Record,
+    /// Print a shell's completion script
+    Completion { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
     /// Report findings and version warnings; exit 1 if there are any
     Check(CheckFlags),
-    /// Fetch the latest support dates. No other command contacts anything but your clusters
+    /// Fetch the latest support dates. Nothing else contacts a site that you have not named
     UpdateDates {
         /// A site with endoflife.date's API
         #[arg(long, value_name = "URL", default_value = "https://endoflife.date")]
@@ -106,6 +172,13 @@ pub struct CheckFlags {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum HistoryFormat {
+    Chart,
+    Json,
+    Csv,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Report {
     Text,
     Json,
@@ -145,7 +218,7 @@ pub enum Format {
 #[command(next_help_heading = "Cluster")]
 pub struct ClusterFlags {
     /// Use a simulated cluster
-    #[arg(long, global = true, conflicts_with_all = ["kubeconfig", "context", "labels"])]
+    #[arg(long, global = true, conflicts_with_all = ["kubeconfig", "contexts", "all_contexts", "labels"])]
     pub demo: bool,
 
     /// Send the cluster nothing but reads. SCALETOP_READ_ONLY=1 does the same
@@ -156,9 +229,13 @@ pub struct ClusterFlags {
     #[arg(long, global = true, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
 
-    /// The kubeconfig context to use
-    #[arg(long, global = true, value_name = "NAME")]
-    context: Option<String>,
+    /// The kubeconfig context to use; may repeat
+    #[arg(long = "context", global = true, value_name = "NAME")]
+    pub contexts: Vec<String>,
+
+    /// Use every context in the kubeconfig
+    #[arg(long, global = true, conflicts_with = "contexts")]
+    pub all_contexts: bool,
 
     /// Look in this namespace; may repeat
     #[arg(short, long = "namespace", global = true, value_name = "NAME", value_parser = Scope::parse_namespace)]
@@ -186,10 +263,10 @@ pub struct ClusterFlags {
 }
 
 impl ClusterFlags {
-    pub fn options(&self) -> Options {
+    pub fn options(&self, console: Console) -> Options {
         Options {
             kubeconfig: self.kubeconfig.clone(),
-            context: self.context.clone().filter(|context| !context.is_empty()),
+            console,
             impersonate: self.impersonate.clone(),
             impersonate_groups: self.impersonate_groups.clone(),
             request_timeout: self.request_timeout,
@@ -197,11 +274,11 @@ impl ClusterFlags {
         }
     }
 
-    /// For a view of many: the flags' namespaces, else the context's, else all that may be seen.
-    pub fn query(&self, identity: &Identity) -> Query {
-        let (scope, fallback) = match (&identity.namespace, &self.namespaces[..]) {
+    /// For a view of many: the flags' namespaces, else the context's, else the config's, else all that may be seen.
+    pub fn query(&self, identity: &Identity, configured: Option<&Text>) -> Query {
+        let (scope, fallback) = match (identity.namespace.as_ref().or(configured), &self.namespaces[..]) {
             _ if self.all_namespaces => (Scope::All, None),
-            (None, []) => (Scope::All, Some(Scope::one("default"))),
+            (None, []) => (Scope::All, Some(Scope::one(identity.home.clone()))),
             (Some(namespace), []) => (Scope::one(namespace.clone()), None),
             (_, namespaces) => (Scope::Only(namespaces.iter().unique().cloned().collect()), None),
         };
@@ -212,7 +289,7 @@ impl ClusterFlags {
     pub fn namespace(&self, identity: &Identity) -> anyhow::Result<Text> {
         anyhow::ensure!(self.labels.is_none(), "a name cannot be used together with -l");
         match &self.namespaces.iter().unique().collect_vec()[..] {
-            [] if !self.all_namespaces => Ok(identity.namespace.clone().unwrap_or(Text::literal("default"))),
+            [] if !self.all_namespaces => Ok(identity.home.clone()),
             [namespace] if !self.all_namespaces => Ok((*namespace).clone()),
             _ => anyhow::bail!("a name is looked up in one namespace; give it with a single -n"),
         }
@@ -232,6 +309,12 @@ fn name(text: &str) -> Result<Name, String> {
         return Err("the name is empty".to_owned());
     }
     Ok(Name { kind: kind.map(find).transpose()?, name: name.into() })
+}
+
+fn label(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    let unquoted = value.strip_prefix('"').and_then(|value| value.strip_suffix('"'));
+    Ok((name.trim().to_owned(), unquoted.unwrap_or(value).to_owned()))
 }
 
 /// `1.35`, `v1.35` or `1.35.2`.

@@ -5,13 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::ensure;
 use itertools::Itertools;
 
-use super::{
-    Refused,
-    args::{ClusterFlags, Consent},
-    find,
-    output::say,
-    warn,
-};
+use super::{Refused, args::Consent, connect::Connector, find, output::say, warn};
 use crate::{
     edit::{
         Desk, EntryId, Plan, Refusal, Step, UndoError, Wish,
@@ -23,12 +17,12 @@ use crate::{
 };
 
 pub async fn set(
-    desk: &Desk,
-    flags: &ClusterFlags,
+    connector: &Connector,
     name: Name,
     bounds: [Option<String>; 2],
     consent: Consent,
 ) -> anyhow::Result<()> {
+    let (desk, flags) = (&connector.connect_one()?.desk, &connector.flags);
     may_proceed(desk, consent)?;
     // An invalid bound is a refusal, as it is in the dashboard, and not a usage error.
     let wish = Wish::parse(&bounds).map_err(Refused)?;
@@ -98,8 +92,9 @@ fn verdict(plan: &Plan) -> anyhow::Result<()> {
         Err(Refusal::Server(fault)) => {
             matches!(fault.kind, FaultKind::Refused | FaultKind::Forbidden | FaultKind::Busy)
         }
-        Err(Refusal::Unknown(_)) => false,
-        Err(Refusal::Conflict(_) | Refusal::Lost(_)) | Ok(_) => true,
+        // Exit 1 promises that nothing changed, and these may yet.
+        Err(Refusal::Unknown(_) | Refusal::Lost(_)) => false,
+        Err(Refusal::Conflict(_)) | Ok(_) => true,
     };
     Err(if failed.iter().all(|(step, _)| answered(step)) {
         Refused(last.clone()).into()

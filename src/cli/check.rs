@@ -2,38 +2,43 @@
 
 use std::{
     cmp::Reverse,
-    io::{self, BufWriter, Write},
+    io::{self, Write},
 };
 
 use anyhow::{Context, ensure};
 use chrono::{NaiveDate, Utc};
-use itertools::Itertools;
 use serde::Serialize;
 
 use super::{
     Refused,
-    args::{CheckFlags, ClusterFlags, Report},
-    dates, require_autoscalers,
+    args::{CheckFlags, Report},
+    ask_all,
+    connect::{Connector, Recording},
+    dates, output, require_autoscalers,
 };
 use crate::{
-    analysis::{calendar::Phase, removals},
+    analysis::{
+        calendar::{Calendar, Phase},
+        removals,
+    },
+    app::Connection,
     model::{Distribution, Finding, Key, Kind, Minor, Text, plural},
-    source::{Source, snapshot},
+    source::snapshot,
 };
 
 #[derive(Serialize)]
-struct Outcome<'a> {
-    clusters: Vec<Cluster<'a>>,
-    findings: Vec<Located<'a>>,
+struct Outcome {
+    clusters: Vec<Cluster>,
+    findings: Vec<Located>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Cluster<'a> {
-    context: &'a Text,
+struct Cluster {
+    context: Text,
     distribution: Distribution,
-    version: &'a Text,
-    kubernetes: &'a Text,
+    version: Text,
+    kubernetes: Text,
     support: Support,
     not_checked: Vec<String>,
     #[serde(skip)]
@@ -51,24 +56,44 @@ struct Support {
 }
 
 #[derive(Serialize)]
-struct Located<'a> {
+struct Located {
     #[serde(flatten)]
-    finding: &'a Finding,
-    context: &'a Text,
+    finding: Finding,
+    context: Text,
     kind: Option<Kind>,
-    namespace: Option<&'a Text>,
-    name: Option<&'a Text>,
+    namespace: Option<Text>,
+    name: Option<Text>,
     #[serde(skip)]
-    key: Option<&'a Key>,
+    key: Option<Key>,
 }
 
-pub async fn run(
-    source: &dyn Source,
-    flags: &ClusterFlags,
-    CheckFlags { upgrade_to, fail_on, output }: CheckFlags,
-) -> anyhow::Result<()> {
-    let context = &source.identity().context;
-    let (mut fleet, usage) = tokio::join!(snapshot(source, flags.query(source.identity())), source.api_usage());
+pub async fn run(connector: &Connector, CheckFlags { upgrade_to, fail_on, output }: CheckFlags) -> anyhow::Result<()> {
+    let (connections, calendar) = (connector.connect_all(&connector.chosen()?, Recording::Off)?, dates::calendar());
+    let (checked, complete) =
+        ask_all(&connections, async |connection| check(connection, &calendar, upgrade_to).await).await?;
+    let (clusters, findings): (_, Vec<_>) = checked.into_iter().unzip();
+    let mut outcome = Outcome { clusters, findings: findings.into_iter().flatten().collect() };
+    outcome.findings.sort_by_cached_key(|located| {
+        (Reverse(located.finding.severity), located.context.clone(), located.key.clone())
+    });
+    let printed = match output {
+        Report::Json => output::json(&outcome),
+        Report::Text => output::buffered(|out| print(out, &outcome, &calendar, connections.len() > 1)),
+    };
+    // The verdict stands even if nobody read the report.
+    complete?;
+    let failing = outcome.findings.iter().filter(|located| located.finding.severity >= fail_on).count();
+    ensure!(failing == 0, Refused(format!("{} at or above {}", plural(failing, "finding"), fail_on.name())));
+    Ok(printed?)
+}
+
+async fn check(
+    Connection { desk, query, .. }: &Connection,
+    calendar: &Calendar,
+    upgrade_to: Option<Minor>,
+) -> anyhow::Result<(Cluster, Vec<Located>)> {
+    let (source, context) = (&*desk.source, &desk.source.identity().context);
+    let (mut fleet, usage) = tokio::join!(snapshot(source, query.clone()), source.api_usage());
     require_autoscalers(&fleet, None)?;
     let server = fleet.server().context("the server did not say which version it is")?.clone();
     let current = server.minor().with_context(|| format!("cannot read the server's version, {}", server.version))?;
@@ -77,35 +102,25 @@ pub async fn run(
         fleet.plan_upgrade(version, Utc::now());
     }
 
-    let (calendar, today) = (dates::calendar(), Utc::now().date_naive());
+    let today = Utc::now().date_naive();
     let support = calendar.support(&server, today);
     let usage = usage.apart_from_own(fleet.hpa_version(), server.minor());
-    let horizon: Minor = removals::horizon(current, upgrade_to);
-    let general = support
-        .finding(&server, today)
-        .into_iter()
-        .chain(usage.uses.iter().map(|api| removals::of_use(api, horizon)))
-        .collect_vec();
-    let own = fleet.rows().flat_map(|row| row.findings.iter().map(move |finding| (finding, Some(row.key()))));
-    let findings = general
-        .iter()
-        .map(|finding| (finding, None))
-        .chain(own)
-        .sorted_by_key(|(finding, key)| (Reverse(finding.severity), *key));
-    let locate = |(finding, key): (_, Option<_>)| Located {
+    let requested = usage.uses.iter().map(|api| removals::of_use(api, removals::horizon(current, upgrade_to)));
+    let general = support.finding(&server, today).into_iter().chain(requested).map(|finding| (finding, None));
+    let own = fleet.rows().flat_map(|row| row.findings.iter().map(move |finding| (finding.clone(), Some(row.key()))));
+    let locate = |(finding, key): (_, Option<&Key>)| Located {
         finding,
-        context,
+        context: context.clone(),
         kind: key.map(Key::kind),
-        namespace: key.map(Key::namespace),
-        name: key.map(Key::name),
-        key,
+        namespace: key.map(Key::namespace).cloned(),
+        name: key.map(Key::name).cloned(),
+        key: key.cloned(),
     };
-
     let cluster = Cluster {
-        context,
+        context: context.clone(),
         distribution: server.distribution,
-        version: server.release.as_ref().unwrap_or(&server.version),
-        kubernetes: &server.version,
+        version: server.release.clone().unwrap_or(server.version.clone()),
+        kubernetes: server.version.clone(),
         support: Support {
             status: support.phase,
             ends: support.release.map(|release| release.standard_ends),
@@ -119,45 +134,32 @@ pub async fn run(
             .chain(usage.not_checked.iter().map(Text::to_string))
             .collect(),
         heading: format!(
-            "{context} · {server} · {support} · {} in {}\n{}.",
+            "{context} · {server} · {support} · {} in {}",
             plural(fleet.rows().len(), "autoscaler"),
-            fleet.scope(),
-            calendar.age(today)
+            fleet.scope()
         ),
     };
-    let outcome = Outcome { clusters: vec![cluster], findings: findings.map(locate).collect() };
-    let printed = print(&outcome, output);
-    // The verdict stands even if nobody read the report.
-    let failing = outcome.findings.iter().filter(|located| located.finding.severity >= fail_on).count();
-    ensure!(failing == 0, Refused(format!("{} at or above {}", plural(failing, "finding"), fail_on.name())));
-    Ok(printed?)
+    Ok((cluster, general.chain(own).map(locate).collect()))
 }
 
-fn print(outcome: &Outcome, format: Report) -> io::Result<()> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    if format == Report::Json {
-        serde_json::to_writer_pretty(&mut out, outcome)?;
-        return writeln!(out).and_then(|()| out.flush());
-    }
+fn print(out: &mut impl Write, outcome: &Outcome, calendar: &Calendar, several: bool) -> io::Result<()> {
     for cluster in &outcome.clusters {
         writeln!(out, "{}", cluster.heading)?;
         cluster.not_checked.iter().try_for_each(|reason| writeln!(out, "? not checked: {reason}"))?;
     }
-    for Located { finding, key, .. } in &outcome.findings {
-        let place = key.map_or_else(|| "cluster".to_owned(), |key| format!("{}/{}", key.namespace(), key.label()));
-        let severity = finding.severity;
+    writeln!(out, "{}.", calendar.age(Utc::now().date_naive()))?;
+    for Located { finding: Finding { id, severity, message, next_step }, key, context, .. } in &outcome.findings {
+        let context = if several { format!("{context} ") } else { String::new() };
+        let place = key.as_ref().map_or_else(|| "cluster".to_owned(), Key::path);
         writeln!(
             out,
-            "\n{} {}  {}  {place}\n  {}\n  → {}",
+            "\n{} {}  {id}  {context}{place}\n  {message}\n  → {next_step}",
             severity.tone().glyph(),
-            severity.name(),
-            finding.id,
-            finding.message,
-            finding.next_step
+            severity.name()
         )?;
     }
     if outcome.findings.is_empty() {
         writeln!(out, "\nNo findings in what was checked.")?;
     }
-    out.flush()
+    Ok(())
 }

@@ -2,43 +2,50 @@
 
 use std::io::{self, IsTerminal};
 
-use crossterm::event::EventStream;
+use futures::FutureExt;
 
-use super::args::ClusterFlags;
+use super::{
+    args::DashboardFlags,
+    connect::{Connector, Recording},
+    dates, signals,
+};
 use crate::{
-    app,
-    edit::Desk,
-    ui::{Terminal, Theme},
+    app::{self, Ending, Settings},
+    model::Text,
+    ui::{Depth, Terminal, Themes},
 };
 
-pub async fn run(desk: Desk, flags: &ClusterFlags, theme: &str) -> anyhow::Result<()> {
+pub async fn run(connector: &Connector, flags: DashboardFlags) -> anyhow::Result<()> {
+    let config = &connector.config;
+    let recording = if flags.no_record || !config.history.record { Recording::Off } else { Recording::On };
+    let names = connector.chosen()?;
+    let mut connections = connector.connect_all(&names, recording)?;
     anyhow::ensure!(io::stdout().is_terminal(), "the dashboard needs a terminal; `scaletop get` prints the table once");
-    let query = flags.query(desk.source.identity());
-    let calendar = super::dates::calendar();
-    // Listening starts first, so that no signal can find the terminal taken and unguarded.
-    let stop = stop_signal()?;
-    let mut terminal = Terminal::enter(Theme::named(theme)?)?;
-    tokio::select! {
-        result = app::run(desk, query, calendar, &mut terminal, EventStream::new()) => result,
-        () = stop => Ok(()),
+    let themes =
+        Themes::load(flags.theme.as_deref().or(config.theme.as_deref()), &config.colours, Depth::of_terminal())?;
+    // A wall screen waits for its cluster, and one of many clusters is no reason to stop.
+    let mut patient = flags.kiosk || connections.len() > 1;
+    if !patient {
+        connections[0].desk.source.log_in().await?;
     }
-}
+    let settings = Settings {
+        calendar: dates::calendar(),
+        keymap: config.keys.clone(),
+        labels: connections[0].query.labels.as_deref().map(Text::from),
+        contexts: connector.all_names(),
+        started_with: names,
+        kiosk: flags.kiosk,
+        bell: flags.bell || config.bell,
+    };
 
-#[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let kinds = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup(), SignalKind::quit()];
-    let mut signals = kinds.into_iter().map(signal).collect::<io::Result<Vec<_>>>()?;
-    Ok(std::future::poll_fn(move |context| {
-        if signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
-            std::task::Poll::Ready(())
-        } else {
-            std::task::Poll::Pending
-        }
-    }))
-}
-
-#[cfg(not(unix))]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
+    // Listening starts first, so that no signal can find the terminal taken and unguarded.
+    let stop = signals::stop()?.shared();
+    let mut loans = connector.console.occupy();
+    let mut terminal = Terminal::enter(themes, flags.ascii || config.ascii)?;
+    while let Ending::Switch(names) =
+        app::run(connections, settings.clone(), patient, &mut terminal, &mut loans, stop.clone()).await?
+    {
+        (connections, patient) = (connector.switch(&names, recording)?, true);
+    }
+    Ok(())
 }

@@ -81,7 +81,8 @@ pub async fn update(site: &str) -> anyhow::Result<()> {
 }
 
 async fn releases(site: &str, distribution: Distribution, product: &str) -> anyhow::Result<Vec<Release>> {
-    let answer: Answer = web::fetch(&format!("{}/api/v1/products/{product}", site.trim_end_matches('/')), None).await?;
+    let answer: Answer =
+        web::Request::get(format!("{}/api/v1/products/{product}", site.trim_end_matches('/'))).send().await?;
     let release = |cycle: Cycle| {
         let release = Minor::of(&cycle.name)?;
         let kubernetes = (distribution != Distribution::OpenShift).then_some(release);

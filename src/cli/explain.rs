@@ -2,14 +2,15 @@
 
 use chrono::Utc;
 
-use super::{args::ClusterFlags, find, output::say, warn};
+use super::{connect::Connector, find, output::say, warn};
 use crate::{
     analysis::explain::{Explanation, explain},
     fleet::Update,
-    source::{Name, Source, examine},
+    source::{Name, examine},
 };
 
-pub async fn run(source: &dyn Source, flags: &ClusterFlags, name: Name) -> anyhow::Result<()> {
+pub async fn run(connector: &Connector, name: Name) -> anyhow::Result<()> {
+    let (source, flags) = (&*connector.connect_one()?.desk.source, &connector.flags);
     let identity = source.identity();
     let (mut fleet, row) = find(source, flags.namespace(identity)?, name).await?;
     if row.finding("not-ready").is_some() {
@@ -43,7 +44,7 @@ pub async fn run(source: &dyn Source, flags: &ClusterFlags, name: Name) -> anyho
     let rest: Vec<_> = findings
         .iter()
         .map(ToString::to_string)
-        .chain(command.map(|command| format!("Wake it with: {command}")))
+        .chain(command.map(|command| format!("Wake it with: {}", command.join(" "))))
         .chain(owner)
         .chain(unchecked)
         .collect();

@@ -5,7 +5,9 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{
-    args::{ClusterFlags, Format},
+    args::Format,
+    ask_all,
+    connect::{Connector, Recording},
     find,
     output::{self, Record, or_empty},
     require_autoscalers, warn,
@@ -17,33 +19,49 @@ use crate::{
         state::desired,
         summary::summary,
     },
-    app::listing::Sort,
+    app::{Connection, listing::Sort},
     model::{Aim, Finding, Kind, MetricSource, Particulars, Quantity, Row, State, Text, Time, Unit, age, or_unknown},
-    source::{Name, Source, snapshot},
+    source::{Name, snapshot},
 };
 
-pub async fn run(source: &dyn Source, flags: &ClusterFlags, name: Option<Name>, format: Format) -> anyhow::Result<()> {
-    let identity = source.identity();
-    let (fleet, only) = match name {
-        Some(name) => find(source, flags.namespace(identity)?, name).await.map(|(fleet, row)| (fleet, Some(row)))?,
-        None => {
-            let fleet = snapshot(source, flags.query(identity)).await;
-            require_autoscalers(&fleet, None)?;
-            (fleet, None)
+pub async fn run(connector: &Connector, name: Option<Name>, format: Format) -> anyhow::Result<()> {
+    let (connections, only, fleets, complete);
+    match name {
+        Some(name) => {
+            connections = vec![connector.connect_one()?];
+            let source = &*connections[0].desk.source;
+            let (fleet, row) = find(source, connector.flags.namespace(source.identity())?, name).await?;
+            (only, fleets, complete) = (Some(row), vec![(source.identity(), fleet)], Ok(()));
         }
-    };
-    fleet.notices().for_each(warn);
-    if fleet.rows().len() == 0 && format != Format::Json && format != Format::Yaml {
-        warn(format!("no autoscalers in {}", fleet.scope()));
+        None => {
+            (only, connections) = (None, connector.connect_all(&connector.chosen()?, Recording::Off)?);
+            (fleets, complete) = ask_all(&connections, async |Connection { desk, query, .. }| {
+                let fleet = snapshot(&*desk.source, query.clone()).await;
+                require_autoscalers(&fleet, None)?;
+                Ok((desk.source.identity(), fleet))
+            })
+            .await?;
+        }
+    }
+    let several = connections.len() > 1;
+    for (identity, fleet) in &fleets {
+        let nothing = (fleet.rows().len() == 0 && !matches!(format, Format::Json | Format::Yaml))
+            .then(|| format!("no autoscalers in {}", fleet.scope()));
+        fleet
+            .notices()
+            .chain(nothing)
+            .for_each(|notice| warn(if several { format!("{}: {notice}", identity.context) } else { notice }));
     }
 
     let now = Utc::now();
-    let rows = fleet.rows().filter(|row| only.as_ref().is_none_or(|only| only.key() == row.key()));
-    let rows = rows.sorted_by_cached_key(|row| (Sort::default().rank(row), row.key().clone()));
-    output::print(&rows.map(|row| Item::new(row, &identity.context, now)).collect_vec(), format)?;
+    let rows = fleets.iter().flat_map(|(identity, fleet)| fleet.rows().map(move |row| (&identity.context, row)));
+    let rows = rows.filter(|(_, row)| only.as_ref().is_none_or(|only| only.key() == row.key()));
+    let rows = rows.sorted_by_cached_key(|(context, row)| (Sort::default().rank(row), row.key(), *context));
+    let printed =
+        output::print(&rows.map(|(context, row)| Item::new(row, context, several, now)).collect_vec(), format);
     // Freeing a large fleet piece by piece would only delay the exit.
-    std::mem::forget(fleet);
-    Ok(())
+    std::mem::forget(fleets);
+    complete.and(printed.map_err(Into::into))
 }
 
 #[derive(Serialize)]
@@ -70,6 +88,8 @@ struct Item<'a> {
     findings: &'a [Finding],
     #[serde(skip)]
     row: &'a Row,
+    #[serde(skip)]
+    names_context: bool,
     #[serde(skip)]
     now: Time,
 }
@@ -108,7 +128,7 @@ struct Metric<'a> {
 }
 
 impl<'a> Item<'a> {
-    fn new(row: &'a Row, context: &'a Text, now: Time) -> Self {
+    fn new(row: &'a Row, context: &'a Text, names_context: bool, now: Time) -> Self {
         let (autoscaler, key) = (&*row.autoscaler, row.key());
         let metric = |metric: &'a crate::model::Metric| Metric {
             name: &metric.name,
@@ -152,6 +172,7 @@ impl<'a> Item<'a> {
             summary: summary(row, now),
             owner: autoscaler.owner.as_ref().map(|owner| Named { kind: owner.kind.id(), name: &owner.name }),
             findings: &row.findings,
+            names_context,
             row,
             now,
         }
@@ -183,6 +204,9 @@ impl Record for Item<'_> {
             ),
             ("FINDINGS", or_dash(self.finding_ids())),
         ];
+        if self.names_context {
+            cells.insert(0, ("CONTEXT", self.context.to_string()));
+        }
         if wide {
             cells.extend([
                 ("TARGET", autoscaler.target.to_string()),

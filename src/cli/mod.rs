@@ -3,31 +3,34 @@
 mod args;
 mod change;
 mod check;
+mod connect;
 mod dashboard;
 mod dates;
 mod edits;
 mod explain;
 mod get;
+mod history;
 mod output;
+mod progress;
+mod record;
+mod signals;
 
 use std::{
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     process::ExitCode,
-    sync::Arc,
 };
 
-use anyhow::anyhow;
-use chrono::Utc;
-use clap::Parser;
+use anyhow::{anyhow, ensure};
+use clap::{CommandFactory, Parser};
+use futures::future::join_all;
 use itertools::Itertools;
 
 use args::{Arguments, Command};
+use connect::Connector;
 
 use crate::{
-    cluster::Cluster,
+    app::Connection,
     config::Config,
-    demo::Demo,
-    edit::{Desk, Journal},
     fleet::{Fleet, Subject},
     model::{FaultKind, Key, Kind, Row, Text},
     source::{Name, Query, Source, snapshot},
@@ -66,29 +69,60 @@ pub fn main() -> ExitCode {
     }
 }
 
-async fn run(Arguments { command, theme, cluster: flags }: Arguments) -> anyhow::Result<()> {
-    if let Some(Command::UpdateDates { from }) = &command {
-        return dates::update(from).await;
-    }
-    let config = Config::load()?;
-    let desk = if flags.demo {
-        Desk { source: Arc::new(Demo::new(Utc::now(), flags.read_only)), journal: Journal::in_memory() }
-    } else {
-        Desk {
-            source: Arc::new(Cluster::connect(&flags.options(), &config).await?),
-            journal: Journal::in_state_folder(),
-        }
-    };
+async fn run(Arguments { command, dashboard, mut cluster, history }: Arguments) -> anyhow::Result<()> {
+    ensure!(!dashboard.kiosk || command.is_none(), "--kiosk is for the dashboard, and takes no command");
+    cluster.read_only |= dashboard.kiosk;
+    let attended = io::stdin().is_terminal() && !dashboard.kiosk && !matches!(command, Some(Command::Record));
+    let connector = || Connector::new(cluster, history, Config::load()?, attended);
     match command {
-        None => dashboard::run(desk, &flags, &theme).await,
-        Some(Command::Get { name, output }) => get::run(&*desk.source, &flags, name, output).await,
-        Some(Command::Explain { name }) => explain::run(&*desk.source, &flags, name).await,
-        Some(Command::Check(check)) => check::run(&*desk.source, &flags, check).await,
-        Some(Command::UpdateDates { .. }) => unreachable!("it needs no cluster, and has returned"),
-        Some(Command::Set { name, min, max, consent }) => change::set(&desk, &flags, name, [min, max], consent).await,
-        Some(Command::Undo { id, consent }) => change::undo(&desk, id, consent).await,
-        Some(Command::Edits { output }) => edits::run(&desk, output).await,
+        None => dashboard::run(&connector()?, dashboard).await,
+        Some(Command::Get { name, output }) => get::run(&connector()?, name, output).await,
+        Some(Command::Explain { name }) => explain::run(&connector()?, name).await,
+        Some(Command::Check(flags)) => check::run(&connector()?, flags).await,
+        Some(Command::History { name, since, output }) => history::run(&connector()?, name, since, output).await,
+        Some(Command::Record) => record::run(&connector()?).await,
+        Some(Command::Set { name, min, max, consent }) => change::set(&connector()?, name, [min, max], consent).await,
+        Some(Command::Undo { id, consent }) => change::undo(&connector()?.connect_one()?.desk, id, consent).await,
+        Some(Command::Edits { output }) => edits::run(&connector()?.connect_one()?.desk, output).await,
+        Some(Command::UpdateDates { from }) => dates::update(&from).await,
+        Some(Command::Completion { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "scaletop", &mut script);
+            Ok(io::stdout().write_all(&script)?)
+        }
+        Some(Command::Man) => Ok(clap_mangen::Man::new(Arguments::command()).render(&mut io::stdout())?),
     }
+}
+
+/// Asks every chosen cluster at once. Those that answered come back with the error, if any, that
+/// the command must end with once it has printed them.
+async fn ask_all<'a, T>(
+    connections: &'a [Connection],
+    ask: impl AsyncFn(&'a Connection) -> anyhow::Result<T>,
+) -> anyhow::Result<(Vec<T>, anyhow::Result<()>)> {
+    // A lone login may prompt, and the note must not be written over its question.
+    if let [only] = connections {
+        only.desk.source.log_in().await?;
+    }
+    let answers = progress::while_waiting(join_all(connections.iter().map(|connection| ask(connection)))).await;
+    if connections.len() == 1 {
+        return Ok((answers.into_iter().try_collect()?, Ok(())));
+    }
+    let named = answers
+        .into_iter()
+        .zip(connections)
+        .map(|(answer, connection)| answer.map_err(|error| (&connection.desk.source.identity().context, error)));
+    let (answered, failed): (Vec<_>, Vec<_>) = named.partition_result();
+    failed.iter().for_each(|(context, error)| warn(format!("{context}: {error:#}")));
+    let names = failed.iter().map(|(context, _)| context).join(", ");
+    Ok((
+        answered,
+        if failed.is_empty() {
+            Ok(())
+        } else {
+            Err(anyhow!("could not ask {} of {} contexts: {names}", failed.len(), connections.len()))
+        },
+    ))
 }
 
 fn warn(message: impl Into<Text>) {
@@ -108,7 +142,8 @@ fn require_autoscalers(fleet: &Fleet, kind: Option<Kind>) -> anyhow::Result<()> 
 
 /// Finds the one row that a name means. An HPA of KEDA's means its ScaledObject.
 async fn find(source: &dyn Source, namespace: Text, name: Name) -> anyhow::Result<(Fleet, Row)> {
-    let fleet = snapshot(source, Query::named(namespace.clone(), name.clone())).await;
+    source.log_in().await?;
+    let fleet = progress::while_waiting(snapshot(source, Query::named(namespace.clone(), name.clone()))).await;
     let kinds = Kind::ALL.into_iter().filter(|kind| name.kind.is_none_or(|wanted| wanted == *kind));
     let rows = kinds.filter_map(|kind| fleet.row_showing(&Key::new(kind, namespace.clone(), name.name.clone())));
     match &rows.unique_by(|row| row.key()).cloned().collect_vec()[..] {
@@ -116,7 +151,14 @@ async fn find(source: &dyn Source, namespace: Text, name: Name) -> anyhow::Resul
         [] => {
             require_autoscalers(&fleet, name.kind)?;
             fleet.notices().for_each(warn);
-            Err(Refused(format!("there is no autoscaler \"{}\" in namespace {namespace}", name.name)).into())
+            let what = name.kind.map_or("autoscaler", Kind::name);
+            let unread = fleet.missing().any(|(feed, _)| name.kind.is_none() && feed.is_add_on());
+            ensure!(
+                !unread,
+                "\"{}\" is not among the autoscalers that can be read in namespace {namespace}",
+                name.name
+            );
+            Err(Refused(format!("there is no {what} \"{}\" in namespace {namespace}", name.name)).into())
         }
         several => Err(anyhow!(
             "\"{}\" could be {}; say which",

@@ -24,26 +24,35 @@ pub fn print<R: Record>(records: &[R], format: Format) -> io::Result<()> {
         items: &'a [R],
     }
 
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match format {
         Format::Table | Format::Wide => {
-            table(&mut out, records.iter().map(|record| record.cells(format == Format::Wide)).collect())?
+            buffered(|out| table(out, records.iter().map(|record| record.cells(format == Format::Wide)).collect()))
         }
-        Format::Json => {
-            serde_json::to_writer_pretty(&mut out, &List { items: records })?;
-            writeln!(out)?;
-        }
-        Format::Yaml => {
-            out.write_all(serde_saphyr::to_string(&List { items: records }).map_err(io::Error::other)?.as_bytes())?
-        }
-        Format::Csv => {
-            let mut writer = csv::Writer::from_writer(Vec::new());
-            writer.write_record(R::CSV_HEADINGS)?;
-            records.iter().try_for_each(|record| writer.write_record(record.csv().into_iter().map(inert)))?;
-            out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)?;
-        }
+        Format::Json => json(&List { items: records }),
+        Format::Yaml => io::stdout()
+            .write_all(serde_saphyr::to_string(&List { items: records }).map_err(io::Error::other)?.as_bytes()),
+        Format::Csv => csv(R::CSV_HEADINGS, records.iter().map(R::csv)),
     }
+}
+
+pub fn buffered(write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    write(&mut out)?;
     out.flush()
+}
+
+pub fn json(value: &impl Serialize) -> io::Result<()> {
+    buffered(|out| {
+        serde_json::to_writer_pretty(&mut *out, value)?;
+        writeln!(out)
+    })
+}
+
+pub fn csv(headings: &[&str], records: impl Iterator<Item = Vec<String>>) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(headings)?;
+    records.into_iter().try_for_each(|record| writer.write_record(record.into_iter().map(inert)))?;
+    io::stdout().write_all(&writer.into_inner().map_err(|error| error.into_error())?)
 }
 
 fn table(out: &mut impl Write, rows: Vec<Vec<(&str, String)>>) -> io::Result<()> {

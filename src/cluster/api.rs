@@ -1,15 +1,17 @@
 //! The one door to the API server: every request gets a deadline, and every failure a cause.
 
-use std::{error::Error, iter, time::Duration};
+use std::{error::Error, iter, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use http::{HeaderMap, Method, Request, StatusCode, header};
 use http_body_util::BodyExt;
-use kube::client::AuthError;
 use serde::{Deserialize, de::DeserializeOwned};
 use tokio::time::timeout;
 
-use super::stream::{check_size, garbled};
+use super::{
+    connect::Credentials,
+    stream::{check_size, garbled},
+};
 use crate::model::{Fault, FaultKind, Text};
 
 /// How long to wait for a sign of life from the server.
@@ -24,7 +26,7 @@ pub enum Patience {
 
 #[derive(Clone)]
 pub struct Api {
-    client: kube::Client,
+    credentials: Arc<Credentials>,
     server: Text,
     request_timeout: Option<Duration>,
     read_only: bool,
@@ -44,24 +46,23 @@ pub struct Answer {
 #[serde(default)]
 pub struct Refusal {
     code: u16,
+    /// Prometheus calls it `error`.
+    #[serde(alias = "error")]
     message: Text,
 }
 
 impl Api {
     pub fn new(
-        config: kube::Config,
+        credentials: Arc<Credentials>,
         server: Text,
         request_timeout: Option<Duration>,
         read_only: bool,
-    ) -> Result<Self, Fault> {
-        let client = kube::Client::try_from(config).map_err(|error| match error {
-            kube::Error::Auth(error) => login_fault(&error),
-            error => Fault::new(
-                FaultKind::Refused,
-                format!("cannot use the kubeconfig's settings for {server}: {}", root_cause(&error)),
-            ),
-        })?;
-        Ok(Self { client, server, request_timeout, read_only })
+    ) -> Self {
+        Self { credentials, server, request_timeout, read_only }
+    }
+
+    pub async fn log_in(&self) -> Result<(), Fault> {
+        self.credentials.session().await.map(drop)
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Fault> {
@@ -88,7 +89,7 @@ impl Api {
         body: Vec<u8>,
         patience: Patience,
     ) -> Result<Answer, Fault> {
-        let request = request.body(body.into());
+        let request = request.body(body);
         let mut request = request.map_err(|error| Fault::new(FaultKind::Refused, error.to_string()))?;
         request.headers_mut().entry(header::ACCEPT).or_insert(header::HeaderValue::from_static("application/json"));
         if self.read_only && request.method() != Method::GET {
@@ -99,8 +100,21 @@ impl Api {
             Patience::Long => self.request_timeout.unwrap_or(Duration::from_secs(45)),
             Patience::Exactly(wait) => wait,
         };
-        let sent = timeout(wait, self.client.send(request)).await.map_err(|_| silence(&self.server, wait))?;
-        let (head, body) = sent.map_err(|error| transport_fault(&self.server, &error))?.into_parts();
+        let attempt = async |client: &kube::Client| {
+            let sent = timeout(wait, client.send(request.clone().map(Into::into)))
+                .await
+                .map_err(|_| silence(&self.server, wait))?;
+            sent.map_err(|error| transport_fault(&self.server, &error))
+        };
+        let session = self.credentials.session().await?;
+        let mut response = attempt(&session.client).await?;
+        // A request that got a 401 was not carried out, so even a write may go again.
+        if response.status() == StatusCode::UNAUTHORIZED
+            && let Some(renewed) = self.credentials.after_rejection(&session).await?
+        {
+            response = attempt(&renewed.client).await?;
+        }
+        let (head, body) = response.into_parts();
         Ok(Answer { status: head.status, headers: head.headers, body, server: self.server.clone(), wait })
     }
 }
@@ -176,9 +190,6 @@ fn root_cause(error: &kube::Error) -> String {
 }
 
 fn transport_fault(server: &str, error: &kube::Error) -> Fault {
-    if let Some(error) = causes(error).find_map(|cause| cause.downcast_ref::<AuthError>()) {
-        return login_fault(error);
-    }
     let cause = root_cause(error);
     let mut client_errors = causes(error).filter_map(|cause| cause.downcast_ref::<hyper_util::client::legacy::Error>());
     if cause.contains("invalid peer certificate") {
@@ -190,15 +201,30 @@ fn transport_fault(server: &str, error: &kube::Error) -> Fault {
     }
 }
 
-/// kube's own wording quotes a plugin's command line, environment and output, which hold secrets.
-fn login_fault(error: &AuthError) -> Fault {
-    let cause = match error {
-        AuthError::AuthExecRun { out, .. } => format!("the kubeconfig's login plugin failed ({})", out.status),
-        AuthError::AuthExecStart(error) => format!("cannot run the kubeconfig's login plugin: {error}"),
-        AuthError::AuthExecParse(_) | AuthError::AuthExec(_) => {
-            "the kubeconfig's login plugin gave no credential".to_owned()
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::connect::Route;
+
+    #[tokio::test]
+    async fn read_only_lets_nothing_but_get_reach_the_network() {
+        let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        server.set_nonblocking(true).unwrap();
+        let url = format!("http://{}", server.local_addr().unwrap());
+        let api = Api::new(Route::anonymous(serde_json::json!({"server": url})), url.into(), None, true);
+        let send = async |method| {
+            let sent = api
+                .send(
+                    Request::builder().method(method).uri("/"),
+                    Vec::new(),
+                    Patience::Exactly(Duration::from_millis(500)),
+                )
+                .await;
+            (sent.err().unwrap().kind, server.accept().is_ok())
+        };
+        for method in [Method::POST, Method::PUT, Method::PATCH, Method::DELETE] {
+            assert_eq!(send(method).await, (FaultKind::Refused, false));
         }
-        error => error.to_string(),
-    };
-    Fault::new(FaultKind::Login, cause)
+        assert_eq!(send(Method::GET).await, (FaultKind::NoAnswer, true));
+    }
 }

@@ -11,7 +11,11 @@ use std::{
 
 use chrono::{TimeDelta, Utc};
 use itertools::Itertools;
-use tokio::{sync::mpsc, task::JoinSet, time::sleep};
+use tokio::{
+    sync::mpsc,
+    task::JoinSet,
+    time::{sleep, timeout},
+};
 
 use super::{
     Cluster,
@@ -31,7 +35,7 @@ use crate::{
 /// The time between probes, and the time each may take: silence shows within twice this.
 const PROBE: Duration = Duration::from_secs(5);
 /// A pause between probes this long means that the machine slept, and its connections may be dead.
-const SLEPT: TimeDelta = TimeDelta::seconds(20);
+const SLEPT: TimeDelta = TimeDelta::seconds(15);
 
 struct Follower {
     cluster: Cluster,
@@ -162,7 +166,11 @@ impl Follower {
         let mut patience = Patience::Brief;
         let mut was_down = false;
         loop {
-            let answer = match Groups::read(&self.cluster.api, patience).await {
+            // A login that hangs is as silent as a dead network, but the first may wait for the user.
+            let limit =
+                if matches!(patience, Patience::Brief) { Duration::MAX } else { PROBE + Duration::from_secs(1) };
+            let read = timeout(limit, Groups::read(&self.cluster.api, patience)).await;
+            let answer = match read.unwrap_or_else(|_| Err(Fault::new(FaultKind::Login, "waiting for a login"))) {
                 _ if healthy && Utc::now() - last_answer > SLEPT => {
                     Err(Fault::new(FaultKind::NoAnswer, "scaletop was not running"))
                 }

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     fleet::{Feed, Progress, Subject, Update},
-    model::{Autoscaler, ClueKind, Fault, FaultKind, Key, Kind, Particulars, Text},
+    model::{Autoscaler, ClueKind, Fault, FaultKind, Key, Kind, Text},
     source::{Name, Query, Sink},
 };
 
@@ -54,7 +54,7 @@ pub async fn run(cluster: &Cluster, name: &Name, query: &Query, sink: &Sink) {
 
 /// Sends what else the row is judged by.
 async fn surroundings(api: &Api, found: Autoscaler, sink: &Sink) {
-    let partner = OptionFuture::from(partner(&found).map(|key| async move { read(api, &key).await })).await;
+    let partner = OptionFuture::from(found.partner().map(|key| async move { read(api, &key).await })).await;
     let partner = partner.and_then(Result::ok).flatten();
     let hpa =
         partner.iter().chain([&found]).map(|half| &half.key).find(|key| key.kind() == Kind::HorizontalPodAutoscaler);
@@ -76,18 +76,6 @@ async fn surroundings(api: &Api, found: Autoscaler, sink: &Sink) {
         clues,
     )
     .await;
-}
-
-/// The other half of a ScaledObject and its HPA.
-fn partner(autoscaler: &Autoscaler) -> Option<Key> {
-    let key = &autoscaler.key;
-    match &autoscaler.particulars {
-        Particulars::ScaledObject { hpa, .. } => {
-            let name = hpa.clone().unwrap_or_else(|| format!("keda-hpa-{}", key.name()).into());
-            Some(Key::new(Kind::HorizontalPodAutoscaler, key.namespace().clone(), name))
-        }
-        _ => autoscaler.scaled_object(),
-    }
 }
 
 /// Sends the namespace's first page of this kind, and the named one if the page does not reach it.

@@ -19,12 +19,14 @@ mod targets;
 mod watcher;
 pub mod web;
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
-use serde_json::Value;
-use tokio::sync::{mpsc, watch};
+use serde_json::{Value, value::RawValue};
+use tokio::sync::{OnceCell, mpsc, watch};
 
 use api::Api;
-pub use connect::Options;
+pub use connect::{Contexts, Options};
 use resource::{Resource, Selection};
 use stream::Headed;
 use watcher::{Extent, Watcher};
@@ -39,7 +41,7 @@ use crate::{
 pub struct Cluster {
     api: Api,
     identity: Identity,
-    address: String,
+    uid: Arc<OnceCell<Option<Text>>>,
     /// The config's word, where the server's own signs would mislead.
     distribution: Option<Distribution>,
     /// The liveness probe tells every watch through this when to open a new connection.
@@ -47,16 +49,16 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// Reads the kubeconfig and runs its login plugin, if any. The server is not contacted yet.
-    pub async fn connect(options: &Options, settings: &Config) -> anyhow::Result<Self> {
-        let (config, identity) = connect::configure(options).await?;
-        let address = connect::address(&config, &identity);
-        let api = Api::new(config, identity.server.clone(), options.request_timeout, options.read_only)?;
+    /// Nothing is contacted, and no login plugin run, until the first request.
+    pub fn new(contexts: &Contexts, name: &str, config: &Config) -> anyhow::Result<Self> {
+        let (mut identity, credentials) = contexts.route(name)?;
+        identity.read_only |= config.is_read_only(name);
+        let api = Api::new(credentials, identity.server.clone(), contexts.options.request_timeout, identity.read_only);
         Ok(Self {
-            distribution: settings.distribution(&identity.context),
             api,
             identity,
-            address,
+            uid: Arc::default(),
+            distribution: config.distribution(name),
             reconnect: watch::Sender::new(()),
         })
     }
@@ -92,12 +94,20 @@ impl Source for Cluster {
     }
 
     async fn cluster_id(&self) -> Result<ClusterId, Fault> {
-        let uid = match self.api.get::<Value>("/api/v1/namespaces/kube-system").await {
-            Ok(namespace) => namespace["metadata"]["uid"].as_str().map(Text::from),
-            Err(fault) if fault.is_denial() => None,
-            Err(fault) => return Err(fault),
+        let ask = async || match self.api.get::<Value>("/api/v1/namespaces/kube-system").await {
+            Ok(namespace) => Ok(namespace["metadata"]["uid"].as_str().map(Text::from)),
+            Err(fault) if fault.is_denial() => Ok(None),
+            Err(fault) => Err(fault),
         };
-        Ok(ClusterId { uid, address: self.address.clone() })
+        Ok(ClusterId { uid: self.uid.get_or_try_init(ask).await?.clone(), address: self.identity.address.clone() })
+    }
+
+    async fn log_in(&self) -> Result<(), Fault> {
+        self.api.log_in().await
+    }
+
+    async fn get(&self, path: &str) -> Result<Box<RawValue>, Fault> {
+        self.api.open(path, api::Patience::Long).await?.json().await
     }
 
     async fn namespaces(&self) -> Result<Vec<Text>, Fault> {

@@ -152,6 +152,9 @@ impl<W: DeserializeOwned> Watcher<W> {
                 Err(fault) if fault.kind == FaultKind::NotFound && self.served + 1 < self.resources.len() => {
                     self.served += 1
                 }
+                Err(fault) if fault.kind == FaultKind::Forbidden && !matches!(self.extent, Extent::Live(_)) => {
+                    return self.get_alone().await.ok_or(fault);
+                }
                 answer => {
                     return Ok((
                         State::Listing(answer?, ListDecoder::default()),
@@ -160,6 +163,21 @@ impl<W: DeserializeOwned> Watcher<W> {
                 }
             }
         }
+    }
+
+    /// A role may allow `get` and not `list`, which is enough for one object by name.
+    async fn get_alone(&mut self) -> Option<(State, Option<Seen<W>>)> {
+        let [("metadata.name", name)] = &self.selection.fields[..] else { return None };
+        for (index, resource) in self.resources.iter().enumerate() {
+            match self.api.get(&resource.object(self.selection.namespace.as_ref(), name)).await {
+                Err(fault) if fault.kind == FaultKind::NotFound => {}
+                object => {
+                    self.served = index;
+                    return Some((State::Listed(Head::default()), Some(Seen::Items(vec![Ok(object.ok()?)]))));
+                }
+            }
+        }
+        Some((State::Listed(Head::default()), None))
     }
 
     async fn rest(&mut self) -> Step<W> {

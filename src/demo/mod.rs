@@ -47,6 +47,8 @@ impl Demo {
             server: Text::literal("the simulation"),
             kubectl_flags: vec![Text::literal("--context=scaletop-demo")],
             namespace: None,
+            home: Text::literal("default"),
+            address: String::new(),
             is_demo: true,
             read_only,
         };
@@ -78,14 +80,11 @@ impl Demo {
         let start = world.synced;
         let mut updates =
             vec![Update::Scope(scope.clone(), None), Update::Server(server), Update::HpaVersion("autoscaling/v2")];
-        // The probe answers last, so that the past counts as part of loading.
-        updates.push(Update::Feed(Feed::SERVER, Progress::Listing));
         updates.extend(feeds(Progress::Listing).chain(world.updates(scope)).chain(feeds(Progress::Live)));
         let mut updates = updates.into_iter().map(|update| (start, update)).collect_vec();
         while world.sync(now) {
             updates.extend(world.updates(scope).map(|update| (world.synced, update)));
         }
-        updates.push((now, Update::Feed(Feed::SERVER, Progress::Live)));
         updates
     }
 
@@ -110,7 +109,7 @@ impl World {
         due
     }
 
-    fn updates(&self, scope: &Scope) -> [Update; 2] {
+    fn updates(&self, scope: &Scope) -> [Update; 3] {
         let shown = self
             .workloads
             .iter()
@@ -122,7 +121,9 @@ impl World {
                 workload: workload.facts.clone(),
             })
         });
+        let clues = shown.clone().filter_map(|workload| workload.last_rescale(self.synced)).collect();
         [
+            Update::Clues(clues),
             Update::Targets(targets.collect()),
             Update::Autoscalers(shown.map(|workload| workload.autoscaler.clone()).collect()),
         ]
@@ -168,6 +169,14 @@ impl Source for Demo {
     async fn examine(&self, _target: &TargetKey, _live: bool, sink: mpsc::Sender<Examination>) {
         let unready = Some("unschedulable (0/8 nodes are available: 8 Insufficient memory)".into());
         let _ = sink.send(Examination { missing_requests: Vec::new(), unready }).await;
+    }
+
+    async fn log_in(&self) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    async fn get(&self, _path: &str) -> Result<Box<serde_json::value::RawValue>, Fault> {
+        Err(Fault::new(FaultKind::NotFound, "the demo has no API server"))
     }
 
     async fn api_usage(&self) -> ApiUsage {

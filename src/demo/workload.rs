@@ -5,8 +5,8 @@ use std::{collections::VecDeque, sync::Arc};
 use chrono::TimeDelta;
 
 use crate::model::{
-    self, Aim, Autoscaler, Condition, Event, Kind, Particulars, PolicyUnit, Quantity, Replicas, Time, Writer,
-    WrittenBounds,
+    self, Aim, Autoscaler, Clue, ClueKind, ClueName, Condition, Event, Kind, Particulars, PolicyUnit, Quantity,
+    Replicas, Rescale, Time, Writer, WrittenBounds,
 };
 
 pub const SYNC: TimeDelta = TimeDelta::seconds(5);
@@ -209,6 +209,18 @@ impl Workload {
             Event { last_seen: Some(now), is_warning, reason: reason.into(), message: message.into(), count },
         );
         self.events.truncate(EVENTS_KEPT);
+    }
+
+    /// The event of a rescale at the last sync, as a watch would deliver it.
+    pub fn last_rescale(&self, synced: Time) -> Option<(ClueName, Option<Clue>)> {
+        let (key, status) = (&self.autoscaler.key, &self.autoscaler.status);
+        let time = status.last_scaled.filter(|time| *time == synced)?;
+        let reason = self.events.first()?.message.split_once("reason: ")?.1.into();
+        let rescale = Rescale { hpa: key.clone(), size: status.desired, reason, first: time, last: time, count: 1 };
+        Some((
+            ClueName { kind: ClueKind::Rescales, namespace: key.namespace().clone(), name: key.name().clone() },
+            Some(Clue::Rescale(rescale)),
+        ))
     }
 
     pub fn pause(&mut self) {

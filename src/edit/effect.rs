@@ -2,7 +2,10 @@
 
 use crate::{
     analysis::demand::demand,
-    model::{Bounds, Change, Note, Owner, OwnerKind, Particulars, Row, Select, State, TargetStatus, Tone, plural},
+    model::{
+        Bounds, Change, Condition, Kind, Note, Owner, OwnerKind, Particulars, Row, Select, State, TargetStatus, Tone,
+        plural,
+    },
 };
 
 /// What happens as soon as the controller sees the new bounds.
@@ -22,6 +25,12 @@ pub fn at_once(change: &Change, row: &Row) -> Note {
     if row.target == TargetStatus::Missing {
         return nothing(&format!("{target} does not exist"));
     }
+    if autoscaler.key.kind() == Kind::ScaledObject
+        && autoscaler.status.condition(Condition::ABLE).is_none()
+        && matches!(row.state, State::Failing | State::New)
+    {
+        return nothing("KEDA has no working HPA for it. The new bounds apply once it has");
+    }
     let Some(count) = row.count() else {
         let text = format!("How many replicas run now is unknown. Any above {} go at the next sync.", after.limit());
         return Note::new(if after.max < before.max { Tone::Warning } else { Tone::Plain }, text);
@@ -32,7 +41,7 @@ pub fn at_once(change: &Change, row: &Row) -> Note {
 
     let about = if row.requested().is_none() { "~" } else { "" };
     let running = format!("{about}{} {} now", plural(count, "replica"), if count == 1 { "runs" } else { "run" });
-    let when = match autoscaler.status.failed(crate::model::Condition::ABLE) {
+    let when = match autoscaler.status.failed(Condition::ABLE) {
         Some(_) => "as soon as the controller can scale it again",
         None => "at the next sync",
     };
@@ -56,19 +65,25 @@ pub fn at_once(change: &Change, row: &Row) -> Note {
     )
 }
 
-/// More replicas are no use while those already requested do not start.
-pub fn futile(change: &Change, row: &Row) -> Option<Note> {
-    let finding = row.finding("not-ready").filter(|_| change.after().max > change.before().max)?;
-    Some(Note::new(Tone::Warning, format!("A higher max will not help. {}", finding.message)))
+/// What else the user should know before counting on the change.
+pub fn caveats(change: &Change, row: &Row) -> impl Iterator<Item = Note> {
+    let (before, after) = (change.before(), change.after());
+    let futile = row
+        .finding("not-ready")
+        .filter(|_| after.max > before.max)
+        .map(|finding| format!("A higher max will not help. {}", finding.message));
+    let to_zero = change.key.kind() == Kind::ScaledObject && after.min == 0 && before.min > 0;
+    let to_zero = to_zero.then(|| "min 0 lets KEDA remove them all whenever no trigger is active.".to_owned());
+    let ignored = row
+        .finding("no-cluster-autoscaler")
+        .or_else(|| row.finding("controller-stalled"))
+        .map(|finding| finding.message.clone());
+    futile.into_iter().chain(to_zero).chain(ignored).map(|text| Note::new(Tone::Warning, text))
 }
 
 /// The rest of the sentence, where the count is within the new bounds but the load wants another.
 fn following_load(before: Bounds, after: Bounds, row: &Row, count: u32) -> Option<Note> {
     let behavior = row.autoscaler.behavior.as_deref();
-    let is_keda = matches!(row.autoscaler.particulars, Particulars::ScaledObject { .. });
-    if is_keda && after.min == 0 && before.min > 0 {
-        return Some(Note::new(Tone::Warning, "; min 0 lets KEDA remove them all whenever no trigger is active."));
-    }
     let demand = demand(row).filter(|_| row.state != State::Failing)?;
     let asks = format!(" and load asks for ~{demand}");
     let goal = demand.max(after.min).max(1).min(after.max);
@@ -151,10 +166,7 @@ pub fn lasting(owner: &Owner) -> Note {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{
-        analysis::fixture::Hpa,
-        model::{Condition, Kind, WrittenBounds},
-    };
+    use crate::{analysis::fixture::Hpa, model::WrittenBounds};
 
     fn predict(hpa: Hpa, min: u32, max: u32) -> (Tone, String) {
         let row = hpa.row();

@@ -1,20 +1,16 @@
 //! The record of this user's edits. Each is written down before it is sent.
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Context;
 use chrono::Utc;
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
-use tokio::sync::OnceCell;
 
 use super::{Refusal, Step};
 use crate::{
-    history::store,
+    history::store::{self, Location},
     model::{Autoscaler, Change, Key, Kind, Text, Time, WrittenBounds},
-    source::{ClusterId, Source},
+    source::Source,
 };
 
 pub type EntryId = i64;
@@ -50,18 +46,17 @@ impl Entry {
 pub struct Journal {
     place: Place,
     connection: Arc<Mutex<Option<Connection>>>,
-    cluster: OnceCell<ClusterId>,
 }
 
 #[derive(Clone)]
 enum Place {
-    File(Result<PathBuf, String>),
+    File(Result<Location, String>),
     Memory,
 }
 
 impl Journal {
     pub fn in_state_folder() -> Self {
-        Self::at(Place::File(store::default_path().map_err(|error| error.to_string())))
+        Self::at(Place::File(Location::in_state_folder().map_err(|error| error.to_string())))
     }
 
     pub fn in_memory() -> Self {
@@ -69,16 +64,16 @@ impl Journal {
     }
 
     fn at(place: Place) -> Self {
-        Self { place, connection: Arc::default(), cluster: OnceCell::new() }
+        Self { place, connection: Arc::default() }
     }
 
     /// This cluster's entries, newest first.
     pub async fn entries(&self, source: &dyn Source) -> anyhow::Result<Vec<Entry>> {
-        // Someone who only ever looks gets no file, and costs the cluster no request.
-        if matches!(&self.place, Place::File(path) if !path.as_ref().is_ok_and(|path| path.exists())) {
+        // Looking makes no file.
+        if matches!(&self.place, Place::File(path) if !path.as_ref().is_ok_and(|location| location.path.exists())) {
             return Ok(Vec::new());
         }
-        let cluster = self.cluster(source).await?;
+        let cluster = source.cluster_id().await?;
         self.transact(TransactionBehavior::Deferred, move |journal| {
             // Rights come and go, so where either side lacks the UID the address decides.
             let mut select = journal.prepare(
@@ -94,7 +89,7 @@ impl Journal {
 
     /// Makes a write that changes nothing, so that the review can say if a real one would fail.
     pub async fn check_writable(&self, source: &dyn Source) -> anyhow::Result<()> {
-        self.cluster(source).await?;
+        source.cluster_id().await?;
         self.transact(TransactionBehavior::Immediate, |journal| {
             let version: u32 = journal.pragma_query_value(None, "user_version", |row| row.get(0))?;
             journal.pragma_update(None, "user_version", version)
@@ -104,7 +99,7 @@ impl Journal {
 
     /// Writes these steps down as one batch of unknown fate, and returns their ids.
     pub async fn record(&self, source: &dyn Source, steps: Vec<Step>) -> anyhow::Result<Vec<EntryId>> {
-        let (cluster, context) = (self.cluster(source).await?, source.identity().context.clone());
+        let (cluster, context) = (source.cluster_id().await?, source.identity().context.clone());
         self.transact(TransactionBehavior::Immediate, move |journal| {
             let batch: EntryId =
                 journal.query_row("SELECT coalesce(max(id), 0) + 1 FROM edits", [], |row| row.get(0))?;
@@ -159,10 +154,6 @@ impl Journal {
         .await
     }
 
-    async fn cluster(&self, source: &dyn Source) -> anyhow::Result<ClusterId> {
-        Ok(self.cluster.get_or_try_init(|| source.cluster_id()).await?.clone())
-    }
-
     /// Runs one transaction off the calling thread, opening the store first if need be.
     async fn transact<T: Send + 'static>(
         &self,
@@ -173,7 +164,7 @@ impl Journal {
         let run = move || -> anyhow::Result<T> {
             let mut slot = shared.lock().unwrap_or_else(PoisonError::into_inner);
             let mut connection = match (&place, slot.take()) {
-                (Place::File(path), _) => store::open(&path.clone().map_err(anyhow::Error::msg)?)?,
+                (Place::File(path), _) => store::open(&path.clone().map_err(anyhow::Error::msg)?)?.0,
                 (Place::Memory, kept) => kept.map_or_else(store::in_memory, Ok)?,
             };
             let transaction = connection.transaction_with_behavior(behavior)?;
@@ -184,7 +175,7 @@ impl Journal {
         };
         let result = tokio::task::spawn_blocking(run).await?.map_err(|error| anyhow::anyhow!("{error}"));
         result.with_context(|| match &self.place {
-            Place::File(Ok(path)) => format!("cannot use the journal {}", path.display()),
+            Place::File(Ok(location)) => format!("cannot use the journal {}", location.path.display()),
             _ => "cannot use the journal".to_owned(),
         })
     }
@@ -193,8 +184,7 @@ impl Journal {
 /// `None` for a kind that only a later scaletop knows.
 fn entry(row: &rusqlite::Row) -> rusqlite::Result<Option<Entry>> {
     let text = |column| row.get::<_, String>(column).map(Text::from);
-    let kind = text("kind")?;
-    let Some(kind) = Kind::ALL.into_iter().find(|known| kind == known.name()) else { return Ok(None) };
+    let Some(kind) = Kind::named(&text("kind")?) else { return Ok(None) };
     Ok(Some(Entry {
         id: row.get("id")?,
         batch: row.get("batch")?,

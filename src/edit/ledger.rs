@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::{Entry, EntryId};
-use crate::model::{Autoscaler, Key, Text, Time, Tone, WrittenBounds, or_unknown};
+use crate::model::{Autoscaler, Key, Text, Time, Tone, WrittenBounds};
 
 /// One cluster's journal, newest first.
 #[derive(Debug, Default)]
@@ -67,6 +67,14 @@ impl Ledger {
 
     fn open_for(&self, key: &Key) -> impl Iterator<Item = &Entry> {
         self.open.get(key).into_iter().flatten().map(|index| &self.entries[*index])
+    }
+
+    /// When this autoscaler was edited, undos included.
+    pub fn times(&self, key: &Key) -> impl Iterator<Item = Time> {
+        self.entries
+            .iter()
+            .filter(move |entry| entry.key == *key && entry.applied != Some(false))
+            .map(|entry| entry.time)
     }
 
     /// The last edit to this autoscaler that has not been undone.
@@ -169,8 +177,8 @@ impl fmt::Display for Standing {
         match self {
             Self::Undo(id) => write!(formatter, "undo of {id}"),
             Self::Reverted(Overwrite { by, at }) | Self::Overwritten(Overwrite { by, at }) => {
-                let at = at.map(|at| at.with_timezone(&Local).format("%H:%M:%S"));
-                write!(formatter, "{} at {} by {}", self.id(), or_unknown(at), or_unknown(by.as_ref()))
+                let at = at.map(|at| at.with_timezone(&Local).format(" at %H:%M:%S").to_string()).unwrap_or_default();
+                write!(formatter, "{}{at}{}", self.id(), by.as_ref().map(|by| format!(" by {by}")).unwrap_or_default())
             }
             Self::Unknown => formatter.write_str("?"),
             _ => formatter.write_str(&self.id().replace('-', " ")),

@@ -12,6 +12,8 @@ mod wish;
 
 use std::{fmt, sync::Arc, time::Duration};
 
+use chrono::Utc;
+use foldhash::HashMap;
 use futures::{StreamExt, stream};
 use itertools::Itertools;
 
@@ -20,10 +22,13 @@ pub use ledger::{Ledger, Overwrite, Standing};
 pub use wish::Wish;
 
 use crate::{
-    model::{Autoscaler, Change, Fault, FaultKind, Key, Row, Text},
+    history::{Historian, statistics},
+    model::{Autoscaler, Change, Fault, FaultKind, Key, Note, Row, Text},
     source::{Name, Patched, Query, Source, Write, snapshot},
 };
 
+/// A review does not wait longer than this for the store.
+const REPLAY_WAIT: Duration = Duration::from_secs(1);
 const REQUESTS_AT_ONCE: usize = 8;
 /// How often, a second apart, the object is read to learn the fate of a write that got no answer.
 const READS_AFTER_SILENCE: usize = 3;
@@ -34,6 +39,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// The rows as they were at the check, for a caller that is not watching them.
     pub rows: Vec<Row>,
+    /// What each change would have done to the recorded load.
+    pub replays: HashMap<Key, Vec<Note>>,
     /// Why the journal cannot be written, and so why there will be no undo.
     pub journal_trouble: Option<Text>,
 }
@@ -75,7 +82,7 @@ impl Step {
 
     /// Why it was not done, as a sentence.
     pub fn refusal(&self) -> Option<String> {
-        Some(match self.outcome.as_ref().err()? {
+        let reason = match self.outcome.as_ref().err()? {
             Refusal::Conflict(None) => "It has been deleted. Nothing was written.".to_owned(),
             Refusal::Conflict(Some(now)) if now.uid != self.change.uid => {
                 format!("It was deleted and made again, now with {}. Nothing was written.", now.bounds())
@@ -96,7 +103,14 @@ impl Step {
                 "It may or may not have been applied: {}. Look at its bounds before trying again.",
                 fault.message
             ),
-        })
+        };
+        let is_stuck = matches!(self.outcome, Err(Refusal::Conflict(_)));
+        let way_out = self.undoes.filter(|_| is_stuck).map(|id| {
+            format!(
+                " So edit {id} cannot be undone. For an earlier one, use `scaletop undo ID`, or u in the list of edits."
+            )
+        });
+        Some(reason + &way_out.unwrap_or_default())
     }
 }
 
@@ -122,6 +136,7 @@ impl fmt::Display for UndoError {
 pub struct Desk {
     pub source: Arc<dyn Source>,
     pub journal: Journal,
+    pub historian: Historian,
 }
 
 impl Desk {
@@ -131,7 +146,12 @@ impl Desk {
             Step { outcome: self.send(&change, Write::DryRun).await, change, undoes }
         });
         let (steps, journal) = tokio::join!(steps, self.journal.check_writable(&*self.source));
-        Plan { steps, rows: Vec::new(), journal_trouble: journal.err().map(trouble) }
+        Plan {
+            replays: self.replay(&steps).await,
+            steps,
+            rows: Vec::new(),
+            journal_trouble: journal.err().map(trouble),
+        }
     }
 
     /// Carries out the steps that passed their check. Each is in the journal before it is sent.
@@ -151,7 +171,7 @@ impl Desk {
             }
             Err(error) => Err(error),
         };
-        Plan { steps, rows: plan.rows, journal_trouble: settled.err().map(trouble) }
+        Plan { steps, rows: plan.rows, replays: plan.replays, journal_trouble: settled.err().map(trouble) }
     }
 
     /// Plans the reverse of one edit, or of the latest edits that were made together.
@@ -188,6 +208,19 @@ impl Desk {
 
     pub async fn read_all(&self, keys: Vec<Key>) -> Vec<Result<Option<Autoscaler>, Fault>> {
         in_order(keys, |key| async move { self.source.read(&key).await }).await
+    }
+
+    async fn replay(&self, steps: &[Step]) -> HashMap<Key, Vec<Note>> {
+        let (changes, now) = (steps.iter().map(Step::stored).collect_vec(), Utc::now());
+        let replays = self.historian.ask(move |archive| {
+            let replay = |change: Change| {
+                let series = archive.series(&change.key, now - statistics::REPLAYED, now)?;
+                Ok((change.key.clone(), statistics::replay(&series, change.before(), change.after(), now)))
+            };
+            changes.into_iter().map(replay).collect()
+        });
+        let answered = async { tokio::join!(self.historian.start(&*self.source, false), replays).1 };
+        tokio::time::timeout(REPLAY_WAIT, answered).await.ok().and_then(Result::ok).unwrap_or_default()
     }
 
     async fn rows(&self, keys: Vec<Key>) -> Vec<Row> {

@@ -22,6 +22,12 @@ pub struct Section {
     pub command: Vec<String>,
 }
 
+impl Section {
+    pub fn of(heading: Note) -> Self {
+        Self { heading, notes: Vec::new(), command: Vec::new() }
+    }
+}
+
 pub fn title(plan: &Plan, identity: &Identity) -> String {
     let count = if plan.steps.len() > 1 { format!(" for {}", tally(plan)) } else { String::new() };
     format!("Review{} · dry run passed{count} · {}", if plan.is_undo() { " undo" } else { "" }, identity.context)
@@ -31,7 +37,11 @@ pub fn title(plan: &Plan, identity: &Identity) -> String {
 pub fn before(plan: &Plan, fleet: &Fleet, identity: &Identity) -> Vec<Section> {
     let gravity = |section: &Section| Reverse(section.notes.iter().map(|note| note.tone).max());
     let row = |key| fleet.row(key).or_else(|| plan.rows.iter().find(|row| row.key() == key));
-    let sections = plan.steps.iter().map(|step| section(step, row(&step.change.key), identity)).sorted_by_key(gravity);
+    let sections = plan
+        .steps
+        .iter()
+        .map(|step| section(step, row(&step.change.key), plan.replays.get(&step.change.key), identity))
+        .sorted_by_key(gravity);
     journal_trouble(plan, "will not be").into_iter().chain(sections).collect()
 }
 
@@ -59,7 +69,7 @@ pub fn tally(plan: &Plan) -> String {
 
 fn journal_trouble(plan: &Plan, tense: &str) -> Option<Section> {
     let text = format!("This edit {tense} recorded, so undo cannot reverse it: {}", plan.journal_trouble.as_ref()?);
-    Some(Section { heading: Note::new(Tone::Warning, text), notes: Vec::new(), command: Vec::new() })
+    Some(Section::of(Note::new(Tone::Warning, text)))
 }
 
 fn heading(step: &Step) -> String {
@@ -68,12 +78,12 @@ fn heading(step: &Step) -> String {
         Kind::HorizontalPodAutoscaler => "HPA",
         other => other.name(),
     };
-    let undo = step.undoes.map(|id| format!(" (undoes edit {id})")).unwrap_or_default();
+    let undo = step.undoes.map(|id| format!(", undoing edit {id}")).unwrap_or_default();
     let change = if change.from == change.to { &step.change } else { &change };
     format!("{kind} {}: {change}{undo}", change.key)
 }
 
-fn section(step: &Step, row: Option<&Row>, identity: &Identity) -> Section {
+fn section(step: &Step, row: Option<&Row>, replay: Option<&Vec<Note>>, identity: &Identity) -> Section {
     let heading = Note::new(Tone::Plain, heading(step));
     if let Some(refusal) = step.refusal() {
         return Section { heading, notes: vec![Note::new(Tone::Critical, refusal)], command: Vec::new() };
@@ -82,12 +92,12 @@ fn section(step: &Step, row: Option<&Row>, identity: &Identity) -> Section {
     let mut notes = match row {
         Some(row) => [effect::at_once(&change, row)]
             .into_iter()
-            .chain(effect::futile(&change, row))
+            .chain(effect::caveats(&change, row))
             .chain(row.autoscaler.owner.as_deref().map(lasting))
             .collect(),
         None => vec![Note::new(Tone::Warning, "Its replicas could not be read, so what this does at once is unknown.")],
     };
-    notes.extend(server_notes(step));
+    notes.extend(server_notes(step).chain(replay.into_iter().flatten().cloned()));
     Section { heading, notes, command: kubectl(&step.change, identity) }
 }
 

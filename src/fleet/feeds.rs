@@ -90,6 +90,10 @@ impl Feeds {
         self.essential().all(|state| state.listing_from.is_none())
     }
 
+    pub fn complete(&self) -> impl Iterator<Item = &Feed> {
+        self.states.iter().filter(|(_, state)| state.complete).map(|(feed, _)| feed)
+    }
+
     fn essential(&self) -> impl Iterator<Item = &FeedState> {
         self.states.iter().filter(|(feed, _)| feed.is_essential()).map(|(_, state)| state)
     }

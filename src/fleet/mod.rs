@@ -19,10 +19,12 @@ use objects::Objects;
 use targets::Targets;
 pub use update::{Feed, Progress, Subject, Update};
 
-use crate::model::{ClueKind, Fault, Key, Minor, Row, Scope, Server, TargetStatus, Text, Time, plural};
+use crate::model::{ClueKind, Fault, Key, Kind, Minor, Row, Scope, Server, TargetStatus, Text, Time, plural};
 
 #[derive(Default)]
 pub struct Fleet {
+    /// When this was, if it is not the present.
+    moment: Option<Time>,
     scope: Scope,
     scope_notice: Option<Text>,
     server: Option<Server>,
@@ -40,8 +42,31 @@ pub struct Fleet {
 }
 
 impl Fleet {
-    pub fn next_recheck(&self) -> Option<Time> {
-        self.rechecks.first().map(|(time, _)| *time)
+    /// Rows from the store, which no update will change.
+    pub fn as_it_was(rows: Vec<Row>, moment: Time) -> Self {
+        Self {
+            rows: rows.into_iter().map(|row| (row.key().clone(), Box::new(row))).collect(),
+            moment: Some(moment),
+            ..Self::default()
+        }
+    }
+
+    pub fn moment(&self) -> Option<Time> {
+        self.moment
+    }
+
+    /// Each kind of which every one is known, and where.
+    pub fn covers(&self) -> impl Iterator<Item = (Kind, Option<Text>)> {
+        self.feeds.complete().filter_map(|feed| {
+            if let Subject::Autoscalers(kind) = feed.subject { Some((kind, feed.namespace.clone())) } else { None }
+        })
+    }
+
+    /// The HPA that does this row's scaling, or would.
+    pub fn hpa_of(&self, key: &Key) -> Key {
+        let named =
+            || self.row(key).and_then(|row| row.autoscaler.partner()).filter(|_| key.kind() == Kind::ScaledObject);
+        self.worker(key).cloned().or_else(named).unwrap_or_else(|| key.clone())
     }
 
     pub fn row(&self, key: &Key) -> Option<&Row> {
@@ -109,10 +134,16 @@ impl Fleet {
         self.scope_notice.iter().map(Text::to_string).chain(missing).chain(unreadable)
     }
 
-    /// The metrics APIs that are down as a whole, a sentence each.
-    pub fn outages(&self) -> impl Iterator<Item = String> {
-        let down = self.down_apis.iter().filter(|(_, rows)| **rows > 0);
-        down.map(|(api, rows)| format!("The {api} API is down, which affects {}.", plural(*rows, "autoscaler")))
+    /// Which metrics APIs are down as a whole, in one sentence.
+    pub fn outage(&self) -> Option<String> {
+        let (apis, rows): (Vec<&str>, Vec<usize>) = self.down_apis.iter().filter(|(_, rows)| **rows > 0).unzip();
+        let (last, others) = apis.split_last()?;
+        let subject = if others.is_empty() {
+            format!("{last} API is")
+        } else {
+            format!("{} and {last} APIs are", others.join(", "))
+        };
+        Some(format!("The {subject} down, which affects {}.", plural(rows.iter().sum::<usize>(), "autoscaler")))
     }
 
     /// The findings that could not be looked for, and why: a sentence each.

@@ -56,6 +56,13 @@ pub enum Progress {
     },
 }
 
+impl Update {
+    /// It can change rows, and nothing else that is shown.
+    pub fn is_about_rows(&self) -> bool {
+        !matches!(self, Self::Scope(..) | Self::Server(_) | Self::HpaVersion(_) | Self::Unreadable(..) | Self::Feed(..))
+    }
+}
+
 impl Progress {
     /// A failure that is noticed as it happens.
     pub fn failed(fault: Fault) -> Self {

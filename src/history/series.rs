@@ -1,130 +1,183 @@
+//! One autoscaler's past, as steps.
+
+use std::sync::Arc;
+
 use chrono::TimeDelta;
+use itertools::Itertools;
+use serde::Serialize;
 
-use crate::model::{Bounds, Time};
+use crate::model::{Metric, Rescale, Text, Time};
 
-/// How much is kept: an hour, and room for the rounding of a window's steps.
-const KEPT: TimeDelta = TimeDelta::minutes(70);
+/// An event says nothing of the time after it, but servers keep the next one for about this long.
+const EVENT_REACH: TimeDelta = TimeDelta::hours(1);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Reading {
+    /// The requested count.
     pub replicas: u32,
-    pub bounds: Bounds,
-    /// What the load asked for, while max held it back.
-    pub wanted: Option<u32>,
+    pub ready: Option<u32>,
+    pub min: Option<u32>,
+    pub max: Option<u32>,
+    pub load: Option<Arc<Load>>,
+    pub origin: Origin,
 }
 
-/// Readings in order of time, one for each change. `None` begins a stretch that was not observed.
-#[derive(Debug, Default)]
-pub struct Series(Vec<(Time, Option<Reading>)>);
-
-/// Everything that was observed in one step of a window.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bucket {
-    pub low: u32,
-    pub high: u32,
-    pub last: Reading,
+#[derive(Clone, Debug, PartialEq)]
+pub struct Load {
+    pub demand: Option<u32>,
+    /// The metric that was furthest over its target.
+    pub metric: Metric,
 }
 
-/// Equal steps of time, of which the last holds the present.
-///
-/// Steps begin on multiples of their length, so a drawing stands still until the next one begins.
-#[derive(Clone, Copy, Debug)]
-pub struct Window {
-    pub step: TimeDelta,
-    pub steps: usize,
-    pub end: Time,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Watch,
+    Prometheus,
+    /// Inferred from rescale events, in time that nobody watched.
+    Event,
 }
 
-impl Window {
-    pub fn ending(now: Time, length: TimeDelta, steps: usize) -> Self {
-        let millis = (length.num_milliseconds() / steps.max(1) as i64).max(1);
-        let step = TimeDelta::milliseconds(millis);
-        let end = Time::UNIX_EPOCH + TimeDelta::milliseconds((now.timestamp_millis() / millis + 1) * millis);
-        Self { step, steps, end }
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Series {
+    /// In order of time, each lasting until the next. `None` begins a stretch with nothing known.
+    steps: Vec<(Time, Option<Reading>)>,
+    /// When the controller rescaled, to what, and its reason, in order of time.
+    pub rescales: Vec<(Time, u32, Text)>,
+}
+
+impl Reading {
+    pub fn of(replicas: u32, origin: Origin) -> Self {
+        Self { replicas, ready: None, min: None, max: None, load: None, origin }
     }
 
-    pub fn start_of(&self, index: usize) -> Time {
-        self.end - self.step * (self.steps - index) as i32
+    pub fn demand(&self) -> Option<u32> {
+        self.load.as_ref()?.demand
+    }
+
+    /// The demand, if max was holding it back.
+    pub fn wanted(&self) -> Option<u32> {
+        self.demand().filter(|demand| self.max.is_some_and(|max| self.replicas >= max && *demand > max))
     }
 }
 
 impl Series {
+    /// Adds a step no earlier than the last. One at the same time takes its place.
     pub fn push(&mut self, time: Time, reading: Option<Reading>) {
-        let last = self.0.last();
-        if last.is_some_and(|(_, last)| *last == reading) {
-            return;
+        self.steps.pop_if(|(last, _)| *last >= time);
+        if self.steps.last().and_then(|(_, last)| last.as_ref()) != reading.as_ref() {
+            self.steps.push((time, reading));
         }
-        let time = last.map_or(time, |(last, _)| time.max(*last));
-        // Most series never get a second reading, and there may be very many of them.
-        self.0.reserve_exact(usize::from(self.0.is_empty()));
-        self.0.push((time, reading));
-        // The newest of the old readings still says how the kept time began.
-        let old = self.0.partition_point(|(at, _)| *at < time - KEPT);
-        self.0.drain(..old.saturating_sub(1));
     }
 
-    pub fn began(&self) -> Option<Time> {
-        self.0.first().map(|(time, _)| *time)
+    pub fn at(&self, time: Time) -> Option<&Reading> {
+        self.steps[..self.steps.partition_point(|(start, _)| *start <= time)].last()?.1.as_ref()
     }
 
-    pub fn latest(&self) -> Option<Reading> {
-        self.0.last()?.1
+    /// The steps that overlap `from..to`, cut to fit: start, end and reading. They leave no holes.
+    pub fn stretches(&self, from: Time, to: Time) -> impl Iterator<Item = (Time, Time, Option<&Reading>)> {
+        let later = &self.steps[self.steps.partition_point(|(start, _)| *start <= from)..];
+        let starts =
+            later.iter().take_while(move |(start, _)| *start < to).map(|(start, reading)| (*start, reading.as_ref()));
+        let edges = [(from, self.at(from))].into_iter().chain(starts).chain([(to, None)]);
+        edges.tuple_windows().map(|((start, reading), (end, _))| (start, end, reading))
     }
 
-    pub fn is_spent(&self, now: Time) -> bool {
-        self.0.last().is_none_or(|(time, reading)| reading.is_none() && *time < now - KEPT)
+    /// Takes from `under` wherever nothing was watched.
+    pub fn fill(&mut self, under: &Self) {
+        let own = Self { steps: std::mem::take(&mut self.steps), rescales: Vec::new() };
+        for time in own.steps.iter().map(|(time, _)| *time).merge(under.steps.iter().map(|(time, _)| *time)) {
+            let known = own.at(time);
+            self.push(
+                time,
+                known.filter(|reading| reading.origin != Origin::Event).or(under.at(time)).or(known).cloned(),
+            );
+        }
     }
 
-    /// A bucket for each step, or `None` where nothing was observed. A spike survives any step.
-    pub fn buckets(&self, window: Window) -> impl Iterator<Item = Option<Bucket>> {
-        (0..window.steps).map(move |index| {
-            let (start, end) = (window.start_of(index), window.start_of(index + 1));
-            let first = self.0.partition_point(|(time, _)| *time <= start).saturating_sub(1);
-            let within = self.0[first..].iter().take_while(|(time, _)| *time < end);
-            within.filter_map(|(_, reading)| *reading).fold(None, |bucket: Option<Bucket>, last| {
-                let (low, high) = bucket.map_or((u32::MAX, 0), |bucket| (bucket.low, bucket.high));
-                Some(Bucket { low: low.min(last.replicas), high: high.max(last.replicas), last })
-            })
-        })
+    /// Adds the first and last occurrence of each event. The times of any between are lost.
+    pub fn add_rescales<'a>(&mut self, rescales: impl IntoIterator<Item = &'a Rescale>) {
+        let points = rescales
+            .into_iter()
+            .flat_map(|rescale| [rescale.first, rescale.last].map(|time| (time, rescale.size, rescale.reason.clone())));
+        self.rescales.extend(points);
+        self.rescales.sort();
+        self.rescales.dedup();
+    }
+
+    /// Draws in what the rescales show of unwatched time, up to `now`.
+    pub fn fill_from_rescales(&mut self, now: Time) {
+        let mut inferred = Self::default();
+        for (index, (time, size, _)) in self.rescales.iter().enumerate() {
+            if self.at(*time).is_some_and(|reading| reading.origin != Origin::Event) {
+                continue;
+            }
+            let next = self.rescales.get(index + 1).map_or(Time::MAX_UTC, |(next, ..)| *next);
+            let watched = self
+                .stretches(*time, now)
+                .find(|(.., reading)| reading.is_some_and(|reading| reading.origin != Origin::Event));
+            inferred.push(*time, Some(Reading::of(*size, Origin::Event)));
+            inferred.push(
+                watched
+                    .map_or(now, |(start, ..)| start)
+                    .min(next)
+                    .min(*time + EVENT_REACH)
+                    .max(*time + TimeDelta::milliseconds(1)),
+                None,
+            );
+        }
+        self.fill(&inferred);
     }
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
 
-    fn at(seconds: i64) -> Time {
-        Time::UNIX_EPOCH + TimeDelta::days(1) + TimeDelta::seconds(seconds)
+    pub fn at(seconds: i64) -> Time {
+        Time::UNIX_EPOCH + TimeDelta::days(30) + TimeDelta::seconds(seconds)
     }
 
-    fn series(readings: &[(i64, Option<u32>)]) -> Series {
+    pub fn series(origin: Origin, steps: &[(i64, Option<u32>)]) -> Series {
         let mut series = Series::default();
-        for (seconds, replicas) in readings {
-            series.push(
-                at(*seconds),
-                replicas.map(|replicas| Reading { replicas, bounds: Bounds { min: 1, max: 9 }, wanted: None }),
-            );
-        }
+        steps.iter().for_each(|(seconds, replicas)| {
+            series.push(at(*seconds), replicas.map(|replicas| Reading::of(replicas, origin)))
+        });
         series
     }
 
-    fn highs(series: &Series, now: i64) -> Vec<Option<u32>> {
+    /// `10:2w 20:-` is 2 replicas, watched, from second 10, and nothing from second 20.
+    pub fn outline(series: &Series) -> String {
+        let step = |(time, reading): &(Time, Option<Reading>)| {
+            let what = reading
+                .as_ref()
+                .map(|reading| format!("{}{}", reading.replicas, ["w", "p", "e"][reading.origin as usize]));
+            ((*time - at(0)).num_seconds(), what.unwrap_or("-".to_owned()))
+        };
         series
-            .buckets(Window::ending(at(now), TimeDelta::minutes(6), 6))
-            .map(|bucket| bucket.map(|bucket| bucket.high))
-            .collect()
+            .steps
+            .iter()
+            .map(step)
+            .dedup_by(|a, b| a.1 == b.1)
+            .map(|(second, what)| format!("{second}:{what}"))
+            .join(" ")
     }
 
     #[test]
-    fn unobserved_time_is_a_gap_and_a_spike_survives() {
-        let series = series(&[(70, Some(2)), (130, Some(9)), (131, Some(2)), (170, None), (310, Some(3))]);
-        assert_eq!(highs(&series, 330), [None, Some(2), Some(9), None, None, Some(3)]);
+    fn other_sources_fill_only_what_was_not_watched() {
+        let mut own = series(Origin::Watch, &[(100, Some(2)), (200, None), (400, Some(6))]);
+        own.rescales =
+            [(50, 2), (150, 2), (250, 4), (300, 6)].map(|(seconds, size)| (at(seconds), size, Text::default())).into();
+        own.fill_from_rescales(at(500));
+        assert_eq!(outline(&own), "50:2e 100:2w 200:- 250:4e 300:6e 400:6w");
+        own.fill(&series(Origin::Prometheus, &[(0, Some(1)), (280, None)]));
+        assert_eq!(outline(&own), "0:1p 100:2w 200:1p 280:4e 300:6e 400:6w");
     }
 
     #[test]
-    fn old_readings_go_but_the_count_they_set_stays() {
-        let series = series(&[(0, Some(1)), (10, Some(2)), (20, Some(2)), (9010, Some(5))]);
-        assert_eq!(series.began(), Some(at(10)));
-        assert_eq!(highs(&series, 9020), [2, 2, 2, 2, 2, 5].map(Some));
+    fn an_event_does_not_speak_for_the_days_after_it() {
+        let mut own = Series { rescales: vec![(at(0), 3, Text::default())], ..Series::default() };
+        own.fill_from_rescales(at(90_000));
+        assert_eq!(outline(&own), "0:3e 3600:-");
     }
 }

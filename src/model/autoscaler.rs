@@ -83,12 +83,39 @@ pub enum Particulars {
 }
 
 impl Autoscaler {
+    /// One with what every autoscaler has, and nothing else yet.
+    pub fn new(key: Key, target: TargetKey, written: WrittenBounds) -> Self {
+        Self {
+            key,
+            uid: Text::default(),
+            revision: None,
+            api_version: "",
+            created: None,
+            target,
+            written,
+            writers: Writers::default(),
+            old_writers: Box::default(),
+            metrics: Vec::new(),
+            behavior: None,
+            status: Status::default(),
+            owner: None,
+            particulars: Particulars::None,
+        }
+    }
+
     pub fn bounds(&self) -> Bounds {
         self.written.in_force(self.key.kind())
     }
 
     pub fn is_paused(&self) -> bool {
         matches!(self.particulars, Particulars::ScaledObject { paused: true, .. })
+    }
+
+    /// The other half of a ScaledObject and its HPA.
+    pub fn partner(&self) -> Option<Key> {
+        let Particulars::ScaledObject { hpa, .. } = &self.particulars else { return self.scaled_object() };
+        let name = hpa.clone().unwrap_or_else(|| format!("keda-hpa-{}", self.key.name()).into());
+        Some(Key::new(Kind::HorizontalPodAutoscaler, self.key.namespace().clone(), name))
     }
 
     /// The ScaledObject that this HPA works for, if any.

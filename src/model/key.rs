@@ -14,6 +14,10 @@ pub enum Kind {
 impl Kind {
     pub const ALL: [Self; 3] = [Self::HorizontalPodAutoscaler, Self::ScaledObject, Self::MachineAutoscaler];
 
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::HorizontalPodAutoscaler => "HorizontalPodAutoscaler",
@@ -89,6 +93,11 @@ impl Key {
         } else {
             self.typed_name().into()
         }
+    }
+
+    /// `shop/checkout`, or `jobs/so/mailer`.
+    pub fn path(&self) -> String {
+        format!("{}/{}", self.namespace(), self.label())
     }
 
     /// `hpa/checkout`, as commands take it.

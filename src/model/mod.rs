@@ -42,4 +42,4 @@ pub use shell::shell_word;
 pub use state::State;
 pub use target::{Applied, Replicas, Target, TargetKey, TargetKind, TargetStatus, Workload};
 pub use text::{Text, or_unknown, plural};
-pub use time::{Time, age, span};
+pub use time::{Time, age, rough, span};

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use super::{
-    Autoscaler, Clue, Examination, Finding, Key, Metric, Minor, Rescale, Severity, State, TargetStatus, Time, Workload,
-    or_unknown,
+    Autoscaler, Clue, Examination, Finding, Key, Metric, Minor, Rescale, Severity, State, TargetStatus, Time, Tone,
+    Workload, or_unknown,
 };
 
 /// An autoscaler, all else that is known about it, and the verdict on them.
@@ -55,6 +55,11 @@ pub struct Memory {
 }
 
 impl Row {
+    pub fn unjudged(autoscaler: Arc<Autoscaler>, target: TargetStatus) -> Self {
+        let (evidence, memory, findings) = Default::default();
+        Self { autoscaler, target, evidence, memory, state: State::Steady, since: None, findings, expires: None }
+    }
+
     pub fn key(&self) -> &Key {
         &self.autoscaler.key
     }
@@ -85,6 +90,13 @@ impl Row {
     /// Its state is a problem, or a finding says that there is one.
     pub fn is_troubled(&self) -> bool {
         self.state.is_problem() || self.severity() >= Some(Severity::Warning)
+    }
+
+    /// Its state's, or its gravest finding's if that is graver.
+    pub fn tone(&self) -> Tone {
+        self.severity()
+            .filter(|_| self.is_troubled())
+            .map_or(self.state.tone(), |severity| severity.tone().max(self.state.tone()))
     }
 
     pub fn finding(&self, id: &str) -> Option<&Finding> {

@@ -31,6 +31,13 @@ impl Scope {
         }
     }
 
+    pub fn union(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Only(own), Self::Only(others)) => Self::Only(own.into_iter().chain(others).unique().collect()),
+            _ => Self::All,
+        }
+    }
+
     /// One entry for each list that the scope takes; `None` is the whole cluster.
     pub fn parts(&self) -> Vec<Option<Text>> {
         match self {

@@ -38,6 +38,22 @@ impl State {
         Self::Steady,
     ];
 
+    const CODES: [Self; Self::ALL.len()] = [
+        Self::Steady,
+        Self::AtMax,
+        Self::Holding,
+        Self::ScalingDown,
+        Self::ScalingUp,
+        Self::Capped,
+        Self::NoMetrics,
+        Self::New,
+        Self::Pinned,
+        Self::Disabled,
+        Self::Idle,
+        Self::Failing,
+        Self::Paused,
+    ];
+
     fn traits(self) -> (&'static str, char, Tone, &'static str) {
         match self {
             Self::Failing => ("failing", '✕', Tone::Critical, "cannot read or scale its target, or shares it"),
@@ -70,6 +86,15 @@ impl State {
 
     pub fn meaning(self) -> &'static str {
         self.traits().3
+    }
+
+    /// Its number in the store. Released numbers never change, so a new state goes at the end.
+    pub fn code(self) -> u32 {
+        Self::CODES.iter().position(|state| *state == self).unwrap_or_default() as u32
+    }
+
+    pub fn with_code(code: u32) -> Option<Self> {
+        Self::CODES.get(code as usize).copied()
     }
 
     pub fn is_problem(self) -> bool {

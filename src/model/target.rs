@@ -53,6 +53,8 @@ pub struct Target {
 /// What a target says beyond its counts. Each time is the latest that it can be, never too early.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Workload {
+    /// Its resource version.
+    pub revision: Option<u64>,
     pub generation: Option<i64>,
     pub containers: Box<[Text]>,
     /// Its requested count has not changed since then.
@@ -63,6 +65,8 @@ pub struct Workload {
     pub error: Option<Text>,
     /// When it was made, or a rollout last moved.
     pub rolled: Option<Time>,
+    /// When it last became available or unavailable, as it does on waking from zero.
+    pub started: Option<Time>,
     /// Some replicas are of an older revision.
     pub rolling: bool,
     pub applied: Option<Box<Applied>>,

@@ -23,6 +23,17 @@ pub fn span(seconds: u32) -> String {
     if text.is_empty() { "0s".to_owned() } else { text }
 }
 
+/// A length of time in its two largest units, such as `3h10m` or `2d`.
+pub fn rough(length: TimeDelta) -> String {
+    let seconds = length.num_seconds().max(0);
+    match seconds {
+        ..60 => span(seconds as u32),
+        60..172_800 => span((seconds / 60 * 60) as u32),
+        _ if seconds % 86_400 < 3600 => format!("{}d", seconds / 86_400),
+        _ => format!("{}d{}h", seconds / 86_400, seconds % 86_400 / 3600),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,6 +1,6 @@
 //! What every panel draws with.
 
-use chrono::{DateTime, FixedOffset};
+use chrono::{DateTime, FixedOffset, TimeDelta};
 use ratatui::{
     buffer::Buffer,
     layout::{Margin, Rect},
@@ -12,20 +12,48 @@ use tui_input::Input;
 
 use super::{Theme, text};
 use crate::{
-    app::{App, Drawn, Spot, Target},
-    model::{Note, Time, Tone, age},
+    app::{
+        App, Site,
+        charts::Want,
+        messages::{Drawn, Spot, Target},
+    },
+    history::Series,
+    model::{Key, Note, Time, Tone, age},
 };
 
 pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,
     pub app: &'a App,
+    /// The index of the site that is being drawn.
+    pub site: usize,
     pub theme: &'a Theme,
     pub now: Time,
     pub zone: FixedOffset,
     pub drawn: Drawn,
 }
 
-impl Canvas<'_> {
+impl<'a> Canvas<'a> {
+    pub fn site(&self) -> &'a Site {
+        &self.app.sites[self.site]
+    }
+
+    /// The time that the rows are from.
+    pub fn moment(&self) -> Time {
+        self.site().past.as_ref().and_then(|past| past.moment()).unwrap_or(self.now)
+    }
+
+    /// A row's history up to the moment. If it is not loaded yet, this has it loaded for a later frame.
+    pub fn history(&mut self, key: &Key, length: TimeDelta) -> Option<&'a Series> {
+        let end = if self.site().past.is_some() { self.moment() + TimeDelta::seconds(1) } else { Time::MAX_UTC };
+        self.drawn.wants.push((self.site, Want { key: key.clone(), span: self.moment() - length..end }));
+        self.site().charts.of(key)
+    }
+
+    /// A drawing of the past stands still.
+    pub fn expire_if_live(&mut self, time: Time) {
+        self.site().past.is_none().then(|| self.expire(time));
+    }
+
     /// Asks for a new frame by this time. Anything drawn from the clock must call it.
     pub fn expire(&mut self, time: Time) {
         self.drawn.expires = Some(self.drawn.expires.map_or(time, |earlier| earlier.min(time)));
@@ -47,6 +75,11 @@ impl Canvas<'_> {
 
     pub fn title(&self, text: impl Into<String>) -> Span<'static> {
         Span::raw(text.into()).fg(self.theme.accent).bold()
+    }
+
+    /// A page's name, and what it is about.
+    pub fn heading(&self, page: &str, subject: &str) -> Line<'static> {
+        Line::from(vec![self.title(page), self.span(Tone::Plain, format!(" · {subject}"))])
     }
 
     /// Draws a line, ending it with `…` if it does not fit. Lines outside the area are dropped.
@@ -103,7 +136,7 @@ impl Canvas<'_> {
     pub fn scroll(&mut self, panel: Rect, inner: Rect, lines: Vec<Line<'static>>) {
         let (height, total) = (usize::from(inner.height), lines.len());
         let last = total.saturating_sub(height);
-        let first = self.app.views.last().map_or(0, |view| view.position.min(last));
+        let first = self.app.position().min(last);
         (self.drawn.page, self.drawn.last_position) = (height, last);
         self.lines(inner, lines.into_iter().skip(first));
         if last > 0 {

@@ -22,7 +22,7 @@ const TALL: u16 = 36;
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect) {
     let Some(inspection) = &canvas.app.inspection else { return };
-    let row = canvas.app.fleet.row(&inspection.key);
+    let row = canvas.app.row(&inspection.id);
     if let Some(row) = row.filter(|_| area.height >= TALL) {
         let [above, below] = Layout::vertical([Constraint::Length(area.height / 4), Constraint::Fill(1)]).areas(area);
         chart::draw(canvas, above, row);
@@ -41,16 +41,16 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect) {
 pub const GONE: &str = "It has been deleted, or no longer matches.";
 
 pub fn heading(canvas: &Canvas, page: &str, inspection: &Inspection) -> Line<'static> {
-    Line::from(vec![
-        canvas.title(page),
-        canvas.span(Tone::Plain, format!(" · {} {}", inspection.key.kind().name(), inspection.key)),
-    ])
+    let key = &inspection.id.key;
+    let context =
+        if canvas.app.sites.len() > 1 { format!(" in {}", canvas.site().identity.context) } else { String::new() };
+    canvas.heading(page, &format!("{} {key}{context}", key.kind().name()))
 }
 
 impl Page<'_, '_> {
     fn describe(&mut self, row: &Row) {
         let autoscaler = &row.autoscaler;
-        let explanation = explain(row, &self.canvas.app.identity.kubectl_flags, self.canvas.now);
+        let explanation = explain(row, &self.canvas.site().identity.kubectl_flags, self.canvas.now);
         self.lines = why::headline(self.canvas, row, &explanation, self.width);
         self.lines.extend(why::advice(self.canvas, &explanation, self.width));
         let counts = row.target.replicas();
@@ -68,10 +68,10 @@ impl Page<'_, '_> {
         if let Some(owner) = &autoscaler.owner {
             self.entry("Owner", Tone::Plain, &lasting(owner).text);
         }
-        if let Some((entry, standing)) = self.canvas.app.last_edit(row) {
+        if let Some((entry, standing)) = self.canvas.site().last_edit(row) {
             self.entry("Your edit", standing.tone(), &format!("{}: {standing}", entry.change()));
         }
-        for reason in self.canvas.app.fleet.unchecked() {
+        for reason in self.canvas.site().fleet.unchecked() {
             self.entry("Not checked", Tone::Quiet, &reason);
         }
         if row.key().kind() == Kind::MachineAutoscaler {

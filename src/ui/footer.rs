@@ -8,9 +8,10 @@ use ratatui::{
 use super::canvas::Canvas;
 use crate::{
     app::{
-        Target, ViewKind,
+        ViewKind,
         editor::Stage,
         keys::{self, Action},
+        messages::Target,
     },
     model::Tone,
 };
@@ -36,12 +37,16 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
 }
 
 fn hints(canvas: &mut Canvas, mut area: Rect) {
-    let offered =
-        keys::in_context(canvas.app.context()).filter(|binding| binding.is_offered(canvas.app.identity.read_only));
+    let (app, context) = (canvas.app, canvas.app.context());
+    let offered = keys::in_context(context)
+        .filter(|binding| binding.hinted.contains(&context) && binding.is_offered(app.is_read_only()));
     let hint = |binding: &keys::Binding| {
         Some((
             binding.action,
-            Line::from(vec![canvas.title(binding.keys[0]), canvas.span(Tone::Quiet, format!(" {}", binding.hint?))]),
+            Line::from(vec![
+                canvas.title(*app.settings.keymap.keys(binding).first()?),
+                canvas.span(Tone::Quiet, format!(" {}", binding.hint)),
+            ]),
         ))
     };
     let mut hints: Vec<_> = offered.filter_map(hint).collect();

@@ -8,7 +8,7 @@ use ratatui::{
 
 use super::{canvas::Canvas, text};
 use crate::{
-    app::keys::{self, BINDINGS},
+    app::keys::BINDINGS,
     model::{State, Tone},
 };
 
@@ -43,7 +43,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let keyed = BINDINGS.iter().map(|(name, bindings)| {
         section(
             name,
-            keys::help(bindings, canvas.app.identity.read_only)
+            canvas
+                .app
+                .settings
+                .keymap
+                .help(bindings, canvas.app.is_read_only())
                 .into_iter()
                 .map(|(keys, help)| (canvas.title(keys), help))
                 .collect(),
@@ -54,7 +58,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let marks = MARKS.map(|(mark, meaning)| (canvas.span(Tone::Plain, mark), meaning));
     let mut sections = keyed.chain([section("States", states.into()), section("Marks", marks.into())]).collect_vec();
 
-    let right = sections.split_off(if inner.width >= 2 * COLUMN { 4 } else { sections.len() }).concat();
+    let right = sections.split_off(if inner.width >= 2 * COLUMN { 3 } else { sections.len() }).concat();
     let beside = |pair: EitherOrBoth<Line<'static>>| {
         let (mut left, right) = pair.or_default();
         if right.width() > 0 {

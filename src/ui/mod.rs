@@ -10,13 +10,19 @@
 //!  footer                     hints, the filter, or a message
 //! ```
 
+mod ascii;
+mod background;
+mod big;
 mod canvas;
 mod chart;
+mod depth;
 mod details;
 mod edits;
 mod footer;
 mod header;
 mod help;
+mod kiosk;
+mod list;
 mod page;
 mod picker;
 mod review;
@@ -24,6 +30,7 @@ mod table;
 mod terminal;
 mod text;
 mod theme;
+mod timeline;
 mod versions;
 mod why;
 mod yaml;
@@ -36,11 +43,13 @@ use ratatui::{
 };
 
 use canvas::Canvas;
+pub use chart::Plot;
+pub use depth::Depth;
 pub use terminal::Terminal;
-pub use theme::Theme;
+pub use theme::{Colours, Theme, Themes};
 
 use crate::{
-    app::{App, Drawn, ViewKind},
+    app::{App, ViewKind, messages::Drawn},
     model::{Row, Tone},
 };
 
@@ -53,7 +62,7 @@ pub fn draw(buffer: &mut Buffer, app: &App, theme: &Theme, now: DateTime<FixedOf
     let area = buffer.area;
     buffer.set_style(area, Style::new().fg(theme.text).bg(theme.background));
     let drawn = Drawn { offset: app.drawn.offset, ..Drawn::default() };
-    let mut canvas = Canvas { buffer, app, theme, now: now.to_utc(), zone: *now.offset(), drawn };
+    let mut canvas = Canvas { buffer, app, site: app.focus(), theme, now: now.to_utc(), zone: *now.offset(), drawn };
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         let message = format!("scaletop needs {}×{}; this is {}×{}.", SMALLEST.0, SMALLEST.1, area.width, area.height);
         canvas.lines(area, text::wrap(&message, theme.tone(Tone::Warning), area.width));
@@ -61,21 +70,27 @@ pub fn draw(buffer: &mut Buffer, app: &App, theme: &Theme, now: DateTime<FixedOf
     }
 
     let rest = header::draw(&mut canvas, area);
+    if app.settings.kiosk {
+        kiosk::draw(&mut canvas, rest);
+        return canvas.drawn;
+    }
     let [body, footer] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(rest);
     match app.view() {
         Some(ViewKind::Details) => details::draw(&mut canvas, body),
         Some(ViewKind::Yaml) => yaml::draw(&mut canvas, body),
         Some(ViewKind::Help) => help::draw(&mut canvas, body),
         Some(ViewKind::Versions) => versions::draw(&mut canvas, body),
+        Some(ViewKind::Chart(id)) => chart::draw_full(&mut canvas, body, id),
+        Some(ViewKind::Timeline) => timeline::draw(&mut canvas, body),
         Some(ViewKind::Edits) => edits::draw(&mut canvas, body),
-        Some(ViewKind::Edit(editor)) if review::has_panel(editor) => {
+        Some(ViewKind::Edit(editor)) if review::has_panel(&canvas, editor) => {
             let above = review::draw(&mut canvas, body, editor);
             // The keys now scroll the review, not the table.
             let page = canvas.drawn.page;
             table::draw(&mut canvas, above);
             canvas.drawn.page = page;
         }
-        Some(ViewKind::Namespaces(choices)) => {
+        Some(ViewKind::Picker(choices)) => {
             overview(&mut canvas, body);
             picker::draw(&mut canvas, body, choices);
         }
@@ -95,6 +110,7 @@ fn overview(canvas: &mut Canvas, area: Rect) {
     let below = area.height.saturating_sub(wanted).clamp(least, (area.height * 3 / 5).max(least));
     let [above, below] = Layout::vertical([Constraint::Fill(1), Constraint::Length(below)]).areas(area);
     table::draw(canvas, above);
+    canvas.site = canvas.app.listing.selected().map_or(0, |id| id.site);
     selected(canvas, below, row);
 }
 

@@ -7,33 +7,40 @@ use ratatui::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::{canvas::Canvas, text};
+use super::{canvas::Canvas, details::GONE, text};
 use crate::{
     app::editor::{Editor, Stage},
     edit::review::{self, Section},
-    model::Tone,
+    model::{Note, Tone},
 };
 
 /// The table keeps its borders, its headings and the row being edited.
 const TABLE_LINES: u16 = 4;
 
-pub fn has_panel(editor: &Editor) -> bool {
-    editor.subjects().is_empty()
-        || matches!(editor.stage, Stage::Review { .. } | Stage::Applying(_) | Stage::Results(_))
+/// An editor with no row to stand in, because it is an undo or its row has gone, uses the panel too.
+pub fn has_panel(canvas: &Canvas, editor: &Editor) -> bool {
+    let has_row = canvas
+        .app
+        .listing
+        .selected()
+        .is_some_and(|id| id.site == canvas.site && editor.subjects().iter().any(|subject| subject.key == id.key));
+    !has_row || matches!(editor.stage, Stage::Review { .. } | Stage::Applying(_) | Stage::Results(_))
 }
 
 /// Draws at the bottom of the area, and returns the rest.
 pub fn draw(canvas: &mut Canvas, area: Rect, editor: &Editor) -> Rect {
-    let app = canvas.app;
+    let site = canvas.site();
     let (title, sections) = match &editor.stage {
         Stage::Review { plan, .. } => {
-            (review::title(plan, &app.identity), review::before(plan, &app.fleet, &app.identity))
+            (review::title(plan, &site.identity), review::before(plan, &site.fleet, &site.identity))
         }
-        Stage::Applying(plan) => ("Applying…".to_owned(), review::before(plan, &app.fleet, &app.identity)),
+        Stage::Applying(plan) => ("Applying…".to_owned(), review::before(plan, &site.fleet, &site.identity)),
         Stage::Results(plan) => (format!("Result · changed {}", review::tally(plan)), review::after(plan)),
-        Stage::Typing(_) | Stage::Forbidden(_) | Stage::Checking => {
-            ("Checking with the server…".to_owned(), Vec::new())
+        Stage::Checking => ("Checking with the server…".to_owned(), Vec::new()),
+        Stage::Typing(Some(reason)) | Stage::Forbidden(reason) => {
+            ("Edit".to_owned(), vec![Section::of(Note::new(Tone::Critical, reason))])
         }
+        Stage::Typing(None) => ("Edit".to_owned(), vec![Section::of(Note::new(Tone::Critical, GONE))]),
     };
     let gravest = sections.iter().flat_map(|section| &section.notes).map(|note| note.tone).max().unwrap_or(Tone::Plain);
     // With many rows the commands would bury the warnings. `c` still copies them all.
@@ -64,7 +71,7 @@ fn describe(canvas: &Canvas, section: &Section, with_command: bool, width: u16) 
 }
 
 /// Breaks between words, as a shell would accept.
-fn command(canvas: &Canvas, words: &[String], width: u16) -> Vec<Line<'static>> {
+pub fn command(canvas: &Canvas, words: &[String], width: u16) -> Vec<Line<'static>> {
     let mut lines: Vec<String> = Vec::new();
     for word in words {
         match lines.last_mut() {

@@ -10,15 +10,20 @@ use chrono::Local;
 use crossterm::{
     clipboard::CopyToClipboard,
     cursor::Show,
-    event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture},
+    event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, EventStream},
     execute, queue,
+    style::Print,
     terminal::{self, BeginSynchronizedUpdate, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen},
 };
+use futures::{StreamExt, stream::BoxStream};
 use ratatui::backend::CrosstermBackend;
 
-use super::Theme;
+use super::{
+    Themes, ascii,
+    background::{self, Background},
+};
 use crate::{
-    app::{App, Drawn, Screen},
+    app::{App, Screen, messages::Drawn},
     model::Time,
 };
 
@@ -28,11 +33,13 @@ const FRAME_BYTES: usize = 1 << 16;
 pub struct Terminal {
     /// ratatui's own clean-up prints to stderr, which panics once the terminal has hung up.
     inner: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
-    theme: Theme,
+    themes: Themes,
+    background: Background,
+    ascii: bool,
 }
 
 impl Terminal {
-    pub fn enter(theme: Theme) -> io::Result<Self> {
+    pub fn enter(themes: Themes, ascii: bool) -> io::Result<Self> {
         let report = panic::take_hook();
         panic::set_hook(Box::new(move |panic| {
             restore();
@@ -41,11 +48,18 @@ impl Terminal {
             std::process::exit(101);
         }));
         let inner = ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout())))?;
-        let entered = Self { inner: ManuallyDrop::new(inner), theme };
-        terminal::enable_raw_mode()?;
-        execute!(io::stdout(), EnterAlternateScreen, EnableMouseCapture, EnableBracketedPaste)?;
+        let mut entered = Self { inner: ManuallyDrop::new(inner), themes, background: Background::guessed(), ascii };
+        take_over()?;
+        if entered.themes.light.is_some() {
+            execute!(entered.inner.backend_mut(), Print(background::QUESTION))?;
+        }
         Ok(entered)
     }
+}
+
+fn take_over() -> io::Result<()> {
+    terminal::enable_raw_mode()?;
+    execute!(io::stdout(), EnterAlternateScreen, EnableMouseCapture, EnableBracketedPaste)
 }
 
 fn restore() {
@@ -68,18 +82,49 @@ impl Drop for Terminal {
 }
 
 impl Screen for Terminal {
+    fn input(&mut self) -> BoxStream<'static, io::Result<Event>> {
+        EventStream::new().boxed()
+    }
+
+    fn intercept(&mut self, event: &Event) -> bool {
+        self.themes.light.is_some() && self.background.intercept(event)
+    }
+
     fn draw(&mut self, app: &App, now: Time) -> io::Result<Drawn> {
+        let theme = self.themes.light.as_ref().filter(|_| self.background.is_light).unwrap_or(&self.themes.dark);
         let mut drawn = Drawn::default();
         queue!(self.inner.backend_mut(), BeginSynchronizedUpdate)?;
         self.inner.draw(|frame| {
-            drawn = super::draw(frame.buffer_mut(), app, &self.theme, now.with_timezone(&Local).fixed_offset())
+            drawn = super::draw(frame.buffer_mut(), app, theme, now.with_timezone(&Local).fixed_offset());
+            self.ascii.then(|| ascii::simplify(frame.buffer_mut()));
         })?;
         execute!(self.inner.backend_mut(), EndSynchronizedUpdate)?;
         Ok(drawn)
     }
 
     fn copy(&mut self, text: &str) -> io::Result<()> {
-        queue!(self.inner.backend_mut(), CopyToClipboard::to_clipboard_from(text))?;
-        self.inner.backend_mut().flush()
+        execute!(self.inner.backend_mut(), CopyToClipboard::to_clipboard_from(text))
+    }
+
+    fn bell(&mut self) -> io::Result<()> {
+        self.inner.backend_mut().write_all(b"\x07").and_then(|()| self.inner.backend_mut().flush())
+    }
+
+    fn leave(&mut self) {
+        restore();
+    }
+
+    fn suspend(&mut self) {
+        restore();
+        // The whole group, as the terminal itself would: the shell may be waiting on a wrapper such as kubectl.
+        #[cfg(unix)]
+        let _ = rustix::process::kill_current_process_group(rustix::process::Signal::TSTP);
+    }
+
+    fn resume(&mut self) -> io::Result<()> {
+        take_over()?;
+        // This forgets the last frame, so that the next is drawn whole.
+        let area = self.inner.size()?.into();
+        self.inner.resize(area)
     }
 }

@@ -24,15 +24,12 @@ const ENDED_SHOWN: usize = 2;
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     let app = canvas.app;
-    let inner = canvas.panel(
-        area,
-        Line::from(vec![canvas.title("Versions"), canvas.span(Tone::Plain, format!(" · {}", app.identity.context))]),
-    );
-    let Some(server) = app.fleet.server() else {
+    let inner = canvas.panel(area, canvas.heading("Versions", &canvas.site().identity.context));
+    let Some(server) = canvas.site().fleet.server() else {
         return canvas.line(inner, 0, "The server has not said which version it is.");
     };
     let today = canvas.now.date_naive();
-    let support = app.calendar.support(server, today);
+    let support = app.settings.calendar.support(server, today);
     let mut page = Page::new(canvas, inner.width);
     page.note(&match (support.finding(server, today), support.phase) {
         (Some(finding), _) => Note::new(Tone::Warning, finding.message),
@@ -46,7 +43,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     page.lines.extend(lines);
     page.remark(
         Tone::Quiet,
-        &format!("▆ standard  ░ extended. {}; `scaletop update-dates` refreshes them.", app.calendar.age(today)),
+        &format!(
+            "▆ standard  ░ extended. {}; `scaletop update-dates` refreshes them.",
+            app.settings.calendar.age(today)
+        ),
     );
     served(&mut page, server);
     in_use(&mut page, server);
@@ -55,8 +55,12 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
 
 fn timeline(canvas: &Canvas, server: &Server, own: Option<&Release>, width: usize) -> Vec<Line<'static>> {
     let today = canvas.now.date_naive();
-    let (ended, running): (Vec<_>, Vec<_>) =
-        canvas.app.calendar.releases(server.distribution).partition(|release| release.phase(today) == Phase::Ended);
+    let (ended, running): (Vec<_>, Vec<_>) = canvas
+        .app
+        .settings
+        .calendar
+        .releases(server.distribution)
+        .partition(|release| release.phase(today) == Phase::Ended);
     let ended = ended
         .into_iter()
         .enumerate()
@@ -119,7 +123,8 @@ fn timeline(canvas: &Canvas, server: &Server, own: Option<&Release>, width: usiz
 fn served(page: &mut Page, server: &Server) {
     page.section("Autoscaling versions served");
     for version in &server.autoscaling {
-        let in_use = if page.canvas.app.fleet.hpa_version() == Some(version) { "; scaletop uses this one" } else { "" };
+        let in_use =
+            if page.canvas.site().fleet.hpa_version() == Some(version) { "; scaletop uses this one" } else { "" };
         let (tone, fate) = match removals::find(version, Kind::HorizontalPodAutoscaler.plural()) {
             Some(removal) => (
                 Tone::Warning,
@@ -132,25 +137,25 @@ fn served(page: &mut Page, server: &Server) {
 }
 
 fn in_use(page: &mut Page, server: &Server) {
-    let app = page.canvas.app;
+    let site = page.canvas.site();
     page.section("Autoscalers written through old versions");
-    let old = app
+    let old = site
         .fleet
         .rows()
         .filter_map(|row| Some((row.key(), row.finding("removed-api").or_else(|| row.finding("deprecated-api"))?)));
     let old = old.sorted_by_key(|(key, _)| *key).collect_vec();
     if old.is_empty() {
-        page.remark(Tone::Plain, &format!("None in {}.", app.fleet.scope()));
+        page.remark(Tone::Plain, &format!("None in {}.", site.fleet.scope()));
     }
     for (key, finding) in old {
         page.note(&Note::new(finding.severity.tone(), format!("{key}: {} {}", finding.message, finding.next_step)));
     }
 
     page.section("Deprecated APIs that clients request");
-    let (Some(usage), Some(current)) = (&app.api_usage, server.minor()) else {
+    let (Some(usage), Some(current)) = (&site.api_usage, server.minor()) else {
         return page.remark(Tone::Quiet, "Asking…");
     };
-    let usage = usage.clone().apart_from_own(app.fleet.hpa_version(), Some(current));
+    let usage = usage.clone().apart_from_own(site.fleet.hpa_version(), Some(current));
     for finding in usage.uses.iter().map(|api| removals::of_use(api, removals::horizon(current, None))) {
         page.note(&Note::new(finding.severity.tone(), format!("{} {}", finding.message, finding.next_step)));
     }

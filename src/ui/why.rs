@@ -3,16 +3,19 @@
 use ratatui::{layout::Rect, text::Line};
 use unicode_width::UnicodeWidthStr;
 
-use super::{canvas::Canvas, table::cells::metric_tone, text};
+use super::{canvas::Canvas, review, table::cells::metric_tone, text};
 use crate::{
     analysis::explain::{Explanation, Working, explain},
-    model::{Row, Severity, Tone},
+    model::{Row, Severity, Tone, or_unknown},
 };
 
 pub fn draw(canvas: &mut Canvas, area: Rect, row: &Row) {
     let inner = canvas.panel(area, canvas.title("Why"));
+    if canvas.site().past.is_some() {
+        return as_it_was(canvas, inner, row);
+    }
     let (width, height) = (inner.width, usize::from(inner.height));
-    let explanation = explain(row, &canvas.app.identity.kubectl_flags, canvas.now);
+    let explanation = explain(row, &canvas.site().identity.kubectl_flags, canvas.now);
     let headline = headline(canvas, row, &explanation, width);
     let parts = |thresholds| {
         [
@@ -31,6 +34,31 @@ pub fn draw(canvas: &mut Canvas, area: Rect, row: &Row) {
     }
     let gap = vec![Line::default(); usize::from(length(&parts) + parts.len() <= height + 1)];
     canvas.lines(inner, itertools::intersperse(parts, gap).flatten());
+}
+
+/// The store keeps the numbers, but not the conditions that would explain them.
+fn as_it_was(canvas: &mut Canvas, area: Rect, row: &Row) {
+    let (moment, bounds) = (canvas.moment(), row.autoscaler.bounds());
+    let series = canvas.site().charts.of(row.key());
+    let state = format!(
+        "At {} it was {}: {} ready, {bounds}.",
+        canvas.local(moment).format("%H:%M"),
+        row.state.name(),
+        row.readiness()
+    );
+    let load = series.and_then(|series| series.at(moment)?.load.as_ref());
+    let load = load.map(|load| format!("{}, asking for ~{}.", load.metric, or_unknown(load.demand)));
+    let rescale = series.and_then(|series| series.rescales.iter().rfind(|(time, ..)| *time <= moment));
+    let rescale = rescale.map(|(time, size, reason)| {
+        format!("Rescaled to {size} at {}: {reason}.", canvas.local(*time).format("%H:%M:%S"))
+    });
+    let mut lines = text::wrap(&state, canvas.theme.tone(row.tone().max(Tone::Plain)).bold(), area.width);
+    lines.extend(
+        load.into_iter()
+            .chain(rescale)
+            .flat_map(|sentence| text::wrap(&sentence, canvas.theme.tone(Tone::Plain), area.width)),
+    );
+    canvas.lines(area, lines);
 }
 
 pub fn headline(canvas: &mut Canvas, row: &Row, explanation: &Explanation, width: u16) -> Vec<Line<'static>> {
@@ -74,18 +102,11 @@ pub fn advice(canvas: &Canvas, explanation: &Explanation, width: u16) -> Vec<Lin
     let findings = explanation.findings.iter().flat_map(|note| {
         text::hang(canvas.span(note.tone, format!("{} ", note.tone.glyph())), &note.text, plain, width)
     });
-    findings
-        .chain(
-            explanation
-                .command
-                .iter()
-                .flat_map(|command| text::hang(canvas.span(Tone::Quiet, "$ "), command, plain, width)),
-        )
-        .collect()
+    findings.chain(explanation.command.iter().flat_map(|command| review::command(canvas, command, width))).collect()
 }
 
 fn ownership(canvas: &Canvas, row: &Row, width: u16) -> Vec<Line<'static>> {
-    let edit = canvas.app.last_edit(row).map(|(entry, standing)| {
+    let edit = canvas.site().last_edit(row).map(|(entry, standing)| {
         (
             standing.tone(),
             format!("Your edit of {} ({}): {standing}.", canvas.local(entry.time).format("%a %H:%M"), entry.change()),

@@ -16,7 +16,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let Some(inspection) = &canvas.app.inspection else { return };
     let inner = canvas.panel(area, details::heading(canvas, "YAML", inspection));
     let lines = match &inspection.manifest {
-        _ if canvas.app.fleet.row(&inspection.key).is_none() => vec![canvas.span(Tone::Warning, details::GONE).into()],
+        _ if canvas.app.row(&inspection.id).is_none() => vec![canvas.span(Tone::Warning, details::GONE).into()],
         None => vec![canvas.span(Tone::Quiet, "Loading…").into()],
         Some(Err(fault)) => text::wrap(&fault.to_string(), canvas.theme.tone(Tone::Warning), inner.width),
         Some(Ok(lines)) => lines.iter().flat_map(|line| highlight(canvas, line, inner.width)).collect(),

@@ -14,7 +14,9 @@ mod demo;
 mod diagnosis;
 mod edits;
 mod get;
+mod history;
 mod hostile_text;
+mod reach;
 mod safe_edits;
 mod terminal;
 mod watching;
@@ -34,6 +36,8 @@ fn main() -> ExitCode {
         api_versions::tests(),
         diagnosis::tests(),
         safe_edits::tests(),
+        history::tests(),
+        reach::tests(),
         connection::tests(),
         controller::tests(),
         watching::tests(),

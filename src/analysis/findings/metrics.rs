@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::without_preamble;
 use crate::{
     analysis::clock::Clock,
-    model::{Aim, Condition, Finding, Metric, Row, Severity},
+    model::{Aim, Condition, Finding, Metric, MetricSource, Row, Severity},
 };
 
 /// New pods have no metrics for about this long.
@@ -93,8 +93,10 @@ pub fn metric_unavailable(row: &Row, clock: &Clock) -> Option<Finding> {
     }
     let unexplained = dead(row).filter(|metric| lacking(row, metric).is_none()).collect_vec();
     let first = unexplained.first()?;
-    let cause =
-        reported(row).filter(|_| reported_missing(row).is_none()).map(|cause| format!(": {cause}")).unwrap_or_default();
+    let cause = reported(row)
+        .filter(|_| reported_missing(row).is_none())
+        .map(|cause| format!(": {}", without_wrapping(cause)))
+        .unwrap_or_default();
     let message = format!(
         "{} cannot be read{}{cause}.",
         unexplained.iter().map(|metric| metric.label()).unique().join(" and "),
@@ -104,14 +106,21 @@ pub fn metric_unavailable(row: &Row, clock: &Clock) -> Option<Finding> {
         if unexplained.iter().all(|metric| metric.source.is_per_pod()) && is_warming_up(row, clock) {
             (Severity::Info, "Wait a minute: new pods have no metrics yet.")
         } else {
-            let next_step = if first.source.is_resource() {
-                "Check metrics-server, and that the pods are running."
-            } else {
-                "Check the metric's name and selector, and the adapter that serves it."
+            let next_step = match first.source {
+                MetricSource::Resource => "Check metrics-server, and that the pods are running.",
+                MetricSource::ContainerResource => {
+                    "Check that the pods have a container of that name, and then metrics-server."
+                }
+                _ => "Check the metric's name and selector, and the adapter that serves it.",
             };
             (if is_wholly_blind(row) { Severity::Critical } else { Severity::Warning }, next_step)
         };
     Some(Finding::new("metric-unavailable", severity, message, next_step))
+}
+
+/// What comes before the API's own words repeats the metric's name, and dumps its selector as Go.
+fn without_wrapping(cause: &str) -> &str {
+    cause.split_once(" metrics API: ").map_or(cause, |(_, cause)| cause)
 }
 
 fn is_wholly_blind(row: &Row) -> bool {
@@ -122,9 +131,14 @@ fn consequence(row: &Row) -> &'static str {
     if is_wholly_blind(row) { ", which blocks scaling down and up" } else { ", which blocks scaling down" }
 }
 
-/// The failure is young, and came with a rollout.
+/// The failure is young and came with a rollout, or the pods that have no samples have just started.
 fn is_warming_up(row: &Row, clock: &Clock) -> bool {
     let Some(workload) = &row.evidence.workload else { return false };
+    let unsampled = reported(row)
+        .is_some_and(|cause| cause.contains("no metrics returned") || cause.contains("did not receive metrics"));
+    if unsampled && workload.started.is_some_and(|time| clock.is_within(WARM_UP, time)) {
+        return true;
+    }
     let began = row.autoscaler.status.stopped_at().and_then(|stop| stop.since).or(row.memory.blind);
     began.is_some_and(|began| clock.is_within(WARM_UP, began))
         && workload.rolled.map_or(workload.rolling, |rolled| clock.is_within(WARM_UP, rolled))

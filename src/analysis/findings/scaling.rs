@@ -71,13 +71,14 @@ pub fn not_ready(row: &Row, clock: &Clock) -> Option<Finding> {
     }
     let (requested, ready) = (row.requested()?, row.ready()?);
     let noun = if row.key().kind() == Kind::MachineAutoscaler { "machine" } else { "replica" };
+    let few = if ready == 0 { "None".to_owned() } else { format!("Only {ready}") };
     let examined = row.evidence.examination.as_ref().and_then(|examination| examination.unready.as_ref());
     let cause = workload
         .and_then(|workload| workload.error.as_ref())
         .or(examined)
         .map(|cause| format!(": {}", cause.trim_end_matches('.')));
     let message =
-        format!("Only {ready} of {} ready for over 3 minutes{}.", plural(requested, noun), cause.unwrap_or_default());
+        format!("{few} of {} ready for over 3 minutes{}.", plural(requested, noun), cause.unwrap_or_default());
     Some(Finding::new(
         "not-ready",
         Severity::Warning,

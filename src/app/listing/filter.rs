@@ -34,7 +34,7 @@ impl Filter {
     }
 
     /// Looks in `namespace/name`, the state, `hpa/name`, the target's name and the findings' ids.
-    pub fn matches(&self, row: &Row) -> bool {
+    pub fn matches(&self, row: &Row, context: &str) -> bool {
         if self.terms.is_empty() {
             return true;
         }
@@ -53,6 +53,7 @@ impl Filter {
             &row.autoscaler.target.name,
         ];
         let mut text = parts.concat();
+        text.extend([" ", &context.to_lowercase()]);
         text.extend(row.findings.iter().flat_map(|finding| [" ", finding.id]));
         self.terms.iter().all(|term| term.any_of.iter().any(|part| text.contains(part)) == term.wanted)
     }
@@ -67,10 +68,10 @@ mod tests {
     fn words_alternatives_and_negation() {
         let row = Hpa::at(2).row();
         for text in ["", "WEB", "shop/w", "steady shop", "cart|web", "!capped", "hpa/", "!", "web|"] {
-            assert!(Filter::new(text).matches(&row), "{text}");
+            assert!(Filter::new(text).matches(&row, ""), "{text}");
         }
         for text in ["cart", "web capped", "!shop", "!cart|web", "so/"] {
-            assert!(!Filter::new(text).matches(&row), "{text}");
+            assert!(!Filter::new(text).matches(&row, ""), "{text}");
         }
     }
 }

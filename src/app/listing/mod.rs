@@ -22,24 +22,40 @@ use crate::{
 /// Past this many moves at once, sorting is cheaper than moving each.
 const MOVES_BEFORE_SORT: usize = 64;
 
+/// Names a row among those of several clusters.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RowId {
+    pub key: Key,
+    pub site: usize,
+}
+
+/// A cluster whose rows are listed.
+pub trait Shown {
+    fn name(&self) -> &str;
+
+    fn shown(&self) -> &Fleet;
+}
+
 #[derive(Default)]
 pub struct Listing {
+    /// The user has chosen the scope, which the clusters' own then no longer set.
+    chosen: bool,
     scope: Scope,
     filter: Filter,
     sort: Sort,
     frozen: bool,
     /// A row that stays listed whatever the filter says, because it is being edited.
-    kept: Option<Key>,
+    kept: Option<RowId>,
     /// Every row in scope, filtered out or not.
-    known: HashMap<Key, Known>,
+    known: HashMap<RowId, Known>,
     order: Vec<Place>,
-    changed: HashSet<Key>,
+    changed: HashSet<RowId>,
     census: [usize; State::ALL.len()],
     /// Rows with a finding that their state does not show.
     flagged: usize,
     widest: Widest,
     /// Until something is chosen, the first row is selected.
-    selected: Option<Key>,
+    selected: Option<RowId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -96,56 +112,73 @@ impl Listing {
         self.flagged
     }
 
-    pub fn key_at(&self, index: usize) -> Option<&Key> {
-        self.order.get(index).map(|(_, key)| key)
+    pub fn troubled(&self) -> usize {
+        self.flagged
+            + State::ALL.into_iter().filter(|state| state.is_problem()).map(|state| self.count(state)).sum::<usize>()
     }
 
-    pub fn index_of(&self, key: &Key) -> Option<usize> {
-        self.search(&(self.known.get(key)?.rank, key.clone())).ok()
+    pub fn id_at(&self, index: usize) -> Option<&RowId> {
+        self.order.get(index).map(|(_, id)| id)
+    }
+
+    pub fn index_of(&self, id: &RowId) -> Option<usize> {
+        self.search(&(self.known.get(id)?.rank, id.clone())).ok()
     }
 
     pub fn selected_index(&self) -> usize {
-        self.selected.as_ref().and_then(|key| self.index_of(key)).unwrap_or(0)
+        self.selected.as_ref().and_then(|id| self.index_of(id)).unwrap_or(0)
     }
 
-    pub fn selected(&self) -> Option<&Key> {
-        self.key_at(self.selected_index())
+    pub fn selected(&self) -> Option<&RowId> {
+        self.id_at(self.selected_index())
     }
 
     /// Ties the selection to the object at this index, or at the nearest that there is.
     pub fn select(&mut self, index: usize) {
-        self.selected = self.key_at(index.min(self.listed().saturating_sub(1))).cloned();
+        self.selected = self.id_at(index.min(self.listed().saturating_sub(1))).cloned();
     }
 
-    pub fn keep(&mut self, key: Option<Key>) {
-        self.changed.extend(mem::replace(&mut self.kept, key.clone()).into_iter().chain(key));
+    pub fn select_row(&mut self, id: &RowId) {
+        self.index_of(id).into_iter().for_each(|index| self.select(index));
     }
 
-    pub fn set_scope(&mut self, scope: Scope, fleet: &Fleet) {
-        (self.scope, self.widest) = (scope, Widest::default());
-        self.rebuild(fleet);
+    pub fn keep(&mut self, id: Option<RowId>) {
+        self.changed.extend(mem::replace(&mut self.kept, id.clone()).into_iter().chain(id));
     }
 
-    pub fn set_filter(&mut self, text: &str, fleet: &Fleet) {
+    pub fn choose_scope(&mut self, scope: Scope, sites: &[impl Shown]) {
+        (self.scope, self.widest, self.chosen) = (scope, Widest::default(), true);
+        self.rebuild(sites);
+    }
+
+    /// Shows whatever the clusters are being watched in, unless the user has chosen.
+    pub fn set_scope(&mut self, scope: Scope, sites: &[impl Shown]) {
+        if !self.chosen {
+            self.scope = scope;
+        }
+        self.rebuild(sites);
+    }
+
+    pub fn set_filter(&mut self, text: &str, sites: &[impl Shown]) {
         self.filter = Filter::new(text);
-        self.rebuild(fleet);
+        self.rebuild(sites);
     }
 
     /// Asking for the current order again reverses it.
-    pub fn sort_by(&mut self, by: SortBy, fleet: &Fleet) {
+    pub fn sort_by(&mut self, by: SortBy, sites: &[impl Shown]) {
         self.sort = Sort { by, reversed: by == self.sort.by && !self.sort.reversed };
         self.frozen = false;
-        self.rebuild(fleet);
+        self.rebuild(sites);
     }
 
-    pub fn toggle_frozen(&mut self, fleet: &Fleet) {
+    pub fn toggle_frozen(&mut self, sites: &[impl Shown]) {
         self.frozen = !self.frozen;
-        self.rebuild(fleet);
+        self.rebuild(sites);
     }
 
     /// Notes rows for the next [`Self::refresh`].
-    pub fn touch(&mut self, keys: impl IntoIterator<Item = Key>) {
-        self.changed.extend(keys);
+    pub fn touch(&mut self, ids: impl IntoIterator<Item = RowId>) {
+        self.changed.extend(ids);
     }
 
     pub fn is_touched(&self) -> bool {
@@ -153,26 +186,25 @@ impl Listing {
     }
 
     /// Puts touched rows in their places. Returns whether anything but hidden cells has changed.
-    pub fn refresh(&mut self, fleet: &Fleet, is_visible: impl Fn(&Key) -> bool) -> bool {
+    pub fn refresh(&mut self, sites: &[impl Shown], is_visible: impl Fn(&RowId) -> bool) -> bool {
         let (index, widest) = (self.selected_index(), self.widest);
         let (mut leaving, mut arriving, mut shows) = (Vec::new(), Vec::new(), false);
-        for key in mem::take(&mut self.changed) {
-            let old = self.known.remove(&key).inspect(|old| {
+        for id in mem::take(&mut self.changed) {
+            let old = self.known.remove(&id).inspect(|old| {
                 self.census[old.state as usize] -= 1;
                 self.flagged -= usize::from(old.flagged);
             });
-            let new = fleet.row(&key).and_then(|row| self.admit(row, old));
-            let place =
-                |known: Option<Known>| known.filter(|known| known.listed).map(|known| (known.rank, key.clone()));
+            let new = sites[id.site].shown().row(&id.key).and_then(|row| self.admit(sites, &id, row, old));
+            let place = |known: Option<Known>| known.filter(|known| known.listed).map(|known| (known.rank, id.clone()));
             if place(old) != place(new) {
                 leaving.extend(place(old));
                 arriving.extend(place(new));
             }
-            shows |= old != new || is_visible(&key);
+            shows |= old != new || is_visible(&id);
         }
         self.reorder(leaving, arriving);
         // When the selected object goes, its neighbour takes over.
-        if self.selected.as_ref().is_some_and(|key| self.index_of(key).is_none()) {
+        if self.selected.as_ref().is_some_and(|id| self.index_of(id).is_none()) {
             self.select(index);
         }
         shows || widest != self.widest
@@ -196,33 +228,37 @@ impl Listing {
         }
     }
 
-    fn rebuild(&mut self, fleet: &Fleet) {
+    /// Lists every row afresh.
+    pub fn rebuild(&mut self, sites: &[impl Shown]) {
         let old = mem::take(&mut self.known);
         self.known.reserve(old.len());
         self.changed.clear();
         (self.census, self.flagged) = Default::default();
-        let place = |row: &Row| {
-            let known = self.admit(row, old.get(row.key()).copied())?;
-            known.listed.then(|| (known.rank, row.key().clone()))
+        let rows = sites.iter().enumerate().flat_map(|(site, own)| own.shown().rows().map(move |row| (site, row)));
+        let place = |(site, row): (usize, &Row)| {
+            let id = RowId { site, key: row.key().clone() };
+            let known = self.admit(sites, &id, row, self.frozen.then(|| old.get(&id).copied()).flatten())?;
+            known.listed.then_some((known.rank, id))
         };
-        let mut order: Vec<_> = fleet.rows().filter_map(place).collect();
+        let mut order: Vec<_> = rows.filter_map(place).collect();
         order.sort_unstable_by(|a, b| self.sort.compare(a, b));
         self.order = order;
-        if self.selected.as_ref().is_some_and(|key| self.index_of(key).is_none()) {
+        if self.selected.as_ref().is_some_and(|id| self.index_of(id).is_none()) {
             self.select(0);
         }
     }
 
     /// Counts a row in, if it is in scope.
-    fn admit(&mut self, row: &Row, old: Option<Known>) -> Option<Known> {
+    fn admit(&mut self, sites: &[impl Shown], id: &RowId, row: &Row, old: Option<Known>) -> Option<Known> {
         let key = row.key();
         if !self.scope.contains(key.namespace()) {
             return None;
         }
-        let rank = old.filter(|_| self.frozen).map_or_else(|| self.sort.rank(row), |old| old.rank);
+        // With one cluster its name is in every row, and would only get in the filter's way.
+        let context = if sites.len() > 1 { sites[id.site].name() } else { "" };
         let known = Known {
-            rank,
-            listed: self.filter.matches(row) || self.kept.as_ref() == Some(key),
+            rank: old.filter(|_| self.frozen).map_or_else(|| self.sort.rank(row), |old| old.rank),
+            listed: self.filter.matches(row, context) || self.kept.as_ref() == Some(id),
             state: row.state,
             flagged: row.is_troubled() && !row.state.is_problem(),
         };
@@ -230,7 +266,7 @@ impl Listing {
         self.widest.name = self.widest.name.max(key.label().width());
         self.census[row.state as usize] += 1;
         self.flagged += usize::from(known.flagged);
-        self.known.insert(key.clone(), known);
+        self.known.insert(id.clone(), known);
         Some(known)
     }
 
@@ -240,70 +276,4 @@ impl Listing {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{
-        analysis::fixture::{Hpa, NOW},
-        fleet::Update,
-        model::{Condition, Kind},
-    };
-
-    fn hpa(name: &str, count: u32) -> Hpa {
-        let hpa = Hpa::at(count).named(Kind::HorizontalPodAutoscaler, name);
-        if count == 10 { hpa.cpu(150).condition(Condition::LIMITED, true, "TooManyReplicas") } else { hpa }
-    }
-
-    fn put(fleet: &mut Fleet, listing: &mut Listing, hpas: impl IntoIterator<Item = Hpa>) -> bool {
-        listing.touch(fleet.apply(Update::Autoscalers(hpas.into_iter().map(|hpa| hpa.autoscaler).collect()), NOW));
-        listing.refresh(fleet, |_| false)
-    }
-
-    fn names(listing: &Listing) -> String {
-        listing.order.iter().map(|(_, key)| key.name().as_str()).collect()
-    }
-
-    #[test]
-    fn problems_rise_and_the_selection_follows_its_object() {
-        let (mut fleet, mut listing) = Default::default();
-        put(&mut fleet, &mut listing, ["a", "b", "c"].map(|name| hpa(name, 2)));
-        listing.select(1);
-        put(&mut fleet, &mut listing, [hpa("c", 10)]);
-        assert_eq!((names(&listing).as_str(), listing.selected_index()), ("cab", 2));
-
-        listing.toggle_frozen(&fleet);
-        put(&mut fleet, &mut listing, [hpa("c", 2), hpa("b", 10)]);
-        assert_eq!(names(&listing), "cab");
-        listing.toggle_frozen(&fleet);
-        assert_eq!((names(&listing).as_str(), listing.selected_index()), ("bac", 0));
-    }
-
-    #[test]
-    fn a_change_out_of_sight_needs_no_frame() {
-        let (mut fleet, mut listing) = Default::default();
-        assert!(put(&mut fleet, &mut listing, [hpa("a", 2)]));
-        assert!(!put(&mut fleet, &mut listing, [hpa("a", 2).cpu(61)]));
-    }
-
-    #[test]
-    fn the_kept_order_always_equals_a_fresh_sort() {
-        let mut random = fastrand::Rng::with_seed(3);
-        let (mut fleet, mut listing) = (Fleet::default(), Listing::default());
-        for _ in 0..300 {
-            match random.u8(..10) {
-                0 => listing.sort_by(
-                    random.choice([SortBy::State, SortBy::Name, SortBy::Replicas, SortBy::Metrics]).unwrap(),
-                    &fleet,
-                ),
-                1 => listing.set_filter(random.choice(["", "1", "capped", "!2"]).unwrap(), &fleet),
-                2 => listing
-                    .touch(fleet.apply(Update::AutoscalerGone(hpa(&random.u8(..).to_string(), 2).autoscaler.key), NOW)),
-                _ => {}
-            }
-            let size = random.choice([1, 5, 150]).unwrap();
-            put(&mut fleet, &mut listing, (0..size).map(|_| hpa(&random.u8(..).to_string(), random.u32(8..=10))));
-            let kept = (listing.order.clone(), listing.census);
-            listing.rebuild(&fleet);
-            assert_eq!(kept, (listing.order.clone(), listing.census));
-        }
-    }
-}
+mod tests;

@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use crate::model::{Key, Row, State};
+use super::RowId;
+use crate::model::{Row, State};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SortBy {
@@ -23,7 +24,7 @@ pub struct Sort {
 }
 
 /// A row's place: lower ranks come first, and the key breaks ties.
-pub type Place = (i64, Key);
+pub type Place = (i64, RowId);
 
 impl Sort {
     /// Each order starts with what an operator wants first: the worst, fullest, largest or latest.
@@ -48,7 +49,7 @@ impl Sort {
     }
 
     pub fn compare(self, a: &Place, b: &Place) -> Ordering {
-        let by_name = || if self.by == SortBy::Name { a.1.name().cmp(b.1.name()) } else { Ordering::Equal };
+        let by_name = || if self.by == SortBy::Name { a.1.key.name().cmp(b.1.key.name()) } else { Ordering::Equal };
         let order = a.0.cmp(&b.0).then_with(by_name).then_with(|| a.1.cmp(&b.1));
         if self.reversed { order.reverse() } else { order }
     }

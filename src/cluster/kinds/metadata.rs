@@ -5,8 +5,7 @@ use serde::Deserialize;
 
 use crate::cluster::managed::{LastApplied, ManagedFields, Owned};
 use crate::model::{
-    Autoscaler, Key, Kind, OldWriter, Owner, OwnerKind, Particulars, Status, TargetKey, Text, Time, Writer, Writers,
-    WrittenBounds,
+    Autoscaler, Key, Kind, OldWriter, Owner, OwnerKind, TargetKey, Text, Time, Writer, Writers, WrittenBounds,
 };
 
 #[derive(Default, Deserialize)]
@@ -91,17 +90,11 @@ impl Metadata {
             owner: self.owner(kind).map(Box::new),
             writers: Writers { min: self.writer(|owns| owns.min), max: self.writer(|owns| owns.max) },
             old_writers: self.old_writers(),
-            key: Key::new(kind, self.namespace, self.name),
             uid: self.uid,
             revision: self.resource_version.parse().ok(),
             api_version,
             created: self.creation_timestamp,
-            target,
-            written,
-            metrics: Vec::new(),
-            behavior: None,
-            status: Status::default(),
-            particulars: Particulars::None,
+            ..Autoscaler::new(Key::new(kind, self.namespace, self.name), target, written)
         }
     }
 

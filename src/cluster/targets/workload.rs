@@ -21,6 +21,7 @@ pub struct Workload {
 pub struct Metadata {
     pub namespace: Text,
     pub name: Text,
+    resource_version: Text,
     generation: Option<i64>,
     creation_timestamp: Option<Time>,
     annotations: Annotations,
@@ -110,6 +111,7 @@ impl Workload {
         let containers =
             spec.template.iter().filter_map(|template| template.spec.as_ref()?.containers.as_ref()).flatten();
         model::Workload {
+            revision: metadata.resource_version.parse().ok(),
             generation: metadata.generation,
             containers: containers.map(|container| container.name.clone()).collect(),
             count_set,
@@ -118,6 +120,9 @@ impl Workload {
             rolled: condition("Progressing", "True")
                 .and_then(|progress| progress.last_update_time)
                 .or(metadata.creation_timestamp.filter(|_| !self.is_rolling())),
+            started: condition("Available", "True")
+                .or(condition("Available", "False"))
+                .and_then(|own| own.last_transition_time),
             rolling: self.is_rolling(),
             applied: server_side.or(client_side).map(|(by, replicas)| Box::new(Applied { by, replicas })),
         }

@@ -12,7 +12,8 @@ use super::columns::Column;
 use crate::{
     analysis::demand::direction,
     app::editor::Stage,
-    history::{Bucket, Window},
+    fleet::Link,
+    history::{Bucket, Origin, Window},
     model::{Metric, Row, State, Tone},
     ui::{canvas::Canvas, text},
 };
@@ -23,6 +24,7 @@ const BARS: [char; 7] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇'];
 pub fn cell(canvas: &mut Canvas, row: &Row, column: Column, width: usize) -> Line<'static> {
     let autoscaler = &row.autoscaler;
     match column {
+        Column::Context => canvas.span(Tone::Plain, text::elide(&canvas.site().identity.context, width)).into(),
         Column::Namespace => canvas.span(Tone::Quiet, text::elide(row.key().namespace(), width)).into(),
         Column::Name => text::elide(&row.key().label(), width).into(),
         Column::State => state(canvas, row, width),
@@ -41,17 +43,23 @@ pub fn cell(canvas: &mut Canvas, row: &Row, column: Column, width: usize) -> Lin
         Column::Metrics => metrics(canvas, row, width),
         Column::Trend => sparkline(canvas, row, width),
         Column::Scaled => {
-            let age = autoscaler
-                .status
-                .last_scaled
-                .map_or_else(|| row.key().kind().never_scaled().to_owned(), |time| canvas.age(time));
+            let never = if canvas.site().past.is_some() { "?" } else { row.key().kind().never_scaled() };
+            let age = autoscaler.status.last_scaled.map_or_else(|| never.to_owned(), |time| canvas.age(time));
             canvas.span(Tone::Quiet, age).into()
         }
         Column::Target => canvas.span(Tone::Quiet, text::elide(&autoscaler.target.to_string(), width)).into(),
     }
 }
 
-fn state(canvas: &mut Canvas, row: &Row, width: usize) -> Line<'static> {
+pub fn state(canvas: &mut Canvas, row: &Row, width: usize) -> Line<'static> {
+    // Among live rows, or from across a room, the header alone would be missed.
+    if let (Link::Stale { since, .. }, true) =
+        (canvas.site().fleet.link(), canvas.app.sites.len() > 1 || canvas.app.settings.kiosk)
+        && canvas.site().past.is_none()
+    {
+        let age = canvas.age(since);
+        return canvas.span(Tone::Critical, format!("? stale {age}")).into();
+    }
     let word = format!("{} {}", row.state.glyph(), row.state.name());
     let age =
         row.since.map(|since| format!(" {}", canvas.age(since))).filter(|age| word.width() + age.width() <= width);
@@ -73,7 +81,11 @@ fn state(canvas: &mut Canvas, row: &Row, width: usize) -> Line<'static> {
 
 /// Min or max: a number, or a field while the row is being edited.
 fn bound(canvas: &Canvas, row: &Row, index: usize) -> Line<'static> {
-    let Some((editor, mut texts)) = canvas.app.editor().and_then(|editor| Some((editor, editor.texts(row.key())?)))
+    let Some((editor, mut texts)) = canvas
+        .app
+        .editor()
+        .filter(|_| canvas.site == canvas.app.focus())
+        .and_then(|editor| Some((editor, editor.texts(row.key())?)))
     else {
         let bounds = row.autoscaler.bounds();
         return if index == 0 { bounds.min.to_string() } else { bounds.limit().to_string() }.into();
@@ -159,19 +171,23 @@ pub fn metric_tone(row: &Row, metric: &Metric) -> Tone {
 
 /// The last hour's replicas, from zero to max.
 fn sparkline(canvas: &mut Canvas, row: &Row, width: usize) -> Line<'static> {
-    let window = Window::ending(canvas.now, TimeDelta::hours(1), width);
-    canvas.expire(window.end);
-    let buckets =
-        canvas.app.history.of(row.key()).map_or_else(|| vec![None; width], |series| series.buckets(window).collect());
+    let window = Window::ending(canvas.moment(), TimeDelta::hours(1), width);
+    canvas.expire_if_live(window.end);
+    let Some(series) = canvas.history(row.key(), TimeDelta::hours(1)) else { return Line::default() };
+    let buckets = window.buckets(series);
     let peak = buckets.iter().flatten().map(|bucket| bucket.high).max().unwrap_or(0);
     let top = row.autoscaler.bounds().limit().0.unwrap_or(peak.saturating_mul(2)).max(peak).max(1);
     let run = |run: &[Option<Bucket>]| match run[0] {
-        Some(_) => {
+        Some(first) => {
             let bars: String =
                 run.iter().flatten().map(|bucket| BARS[place(bucket.high, 0, top, BARS.len())]).collect();
-            if row.state.is_problem() { canvas.span(row.state.tone(), bars) } else { bars.fg(canvas.theme.trend) }
+            match first.last.origin {
+                Origin::Event => bars.fg(canvas.theme.faint),
+                _ if row.state.is_problem() => canvas.span(row.state.tone(), bars),
+                _ => bars.fg(canvas.theme.trend),
+            }
         }
         None => "·".repeat(run.len()).fg(canvas.theme.faint),
     };
-    buckets.chunk_by(|a, b| a.is_some() == b.is_some()).map(run).collect()
+    buckets.chunk_by(|a, b| a.map(|a| a.last.origin) == b.map(|b| b.last.origin)).map(run).collect()
 }

@@ -4,6 +4,7 @@ use crate::app::listing::{SortBy, Widest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Column {
+    Context,
     Namespace,
     Name,
     State,
@@ -19,12 +20,24 @@ pub enum Column {
 
 use Column::*;
 
-const ALL: [Column; 11] = [Namespace, Name, State, Min, Range, Max, Ready, Metrics, Trend, Scaled, Target];
+const ALL: [Column; 12] = [Context, Namespace, Name, State, Min, Range, Max, Ready, Metrics, Trend, Scaled, Target];
 
 impl Column {
     pub fn heading(self) -> &'static str {
-        ["NAMESPACE", "NAME", "STATE", "MIN", "RANGE", "MAX", "READY", "METRICS", "LAST 1H", "SCALED", "TARGET"]
-            [self as usize]
+        [
+            "CONTEXT",
+            "NAMESPACE",
+            "NAME",
+            "STATE",
+            "MIN",
+            "RANGE",
+            "MAX",
+            "READY",
+            "METRICS",
+            "LAST 1H",
+            "SCALED",
+            "TARGET",
+        ][self as usize]
     }
 
     pub fn sorts_by(self) -> Option<SortBy> {
@@ -36,7 +49,7 @@ impl Column {
             Ready => Some(SortBy::Replicas),
             Metrics => Some(SortBy::Metrics),
             Scaled => Some(SortBy::Scaled),
-            Min | Max | Trend | Target => None,
+            Context | Min | Max | Trend | Target => None,
         }
     }
 
@@ -47,6 +60,8 @@ impl Column {
 
 /// The widths that the contents ask for.
 pub struct Needs {
+    /// 0 where there is only one.
+    pub context: usize,
     pub names: Widest,
     /// Min, max and ready.
     pub numbers: [usize; 3],
@@ -66,8 +81,14 @@ impl Layout {
     /// Hands out the width in order of what matters in an incident. Numbers get all they need or,
     /// in a terminal too narrow even for that, are left out; they are never cut.
     pub fn new(width: usize, needs: &Needs) -> Self {
-        let Needs { names: Widest { namespace, name }, numbers: [min, max, ready], metrics, findings, one_namespace } =
-            *needs;
+        let Needs {
+            context,
+            names: Widest { namespace, name },
+            numbers: [min, max, ready],
+            metrics,
+            findings,
+            one_namespace,
+        } = *needs;
         // One column has no gap before it.
         let mut layout = Self { widths: [0; ALL.len()], gap: 1, spare: width + 1 };
         layout.add(&[
@@ -77,9 +98,10 @@ impl Layout {
             (State, 14),
             (Ready, ready.max(5)),
         ]);
-        layout.grow(&[(Name, name.min(14))]);
+        layout.add(if context > 0 { &[(Context, 7)] } else { &[] });
+        layout.grow(&[(Name, name.min(14)), (Context, context.min(10))]);
         layout.add(if one_namespace { &[(Metrics, 15)] } else { &[(Namespace, 9), (Metrics, 15)] });
-        layout.grow(&[(Name, name.min(24)), (Namespace, namespace.min(14))]);
+        layout.grow(&[(Name, name.min(24)), (Context, context.min(20)), (Namespace, namespace.min(14))]);
         layout.add(&[(Range, 5), (Trend, 8), (Scaled, 6), (Namespace, 9)]);
         layout.grow(&[
             (State, 17),
@@ -94,6 +116,7 @@ impl Layout {
         layout.grow(&[
             (Metrics, metrics.min(56)),
             (Name, name),
+            (Context, context),
             (Namespace, namespace),
             (Range, 16),
             (Trend, 24),
@@ -147,6 +170,7 @@ mod tests {
         for width in 0..400 {
             let names = Widest { namespace: random.usize(1..64), name: random.usize(1..254) };
             let needs = Needs {
+                context: random.usize(..40),
                 names,
                 numbers: [0; 3].map(|_| random.usize(1..22)),
                 metrics: random.usize(..200),

@@ -11,7 +11,13 @@ use ratatui::{
 
 use super::{canvas::Canvas, text};
 use crate::{
-    app::{Target, editor::Stage, keys::Action, listing::Sort},
+    app::{
+        Site,
+        editor::Stage,
+        keys::Action,
+        listing::{RowId, Sort},
+        messages::Target,
+    },
     edit::Standing,
     fleet::Link,
     model::{Note, Particulars, Row, Scope, State, Tone},
@@ -20,6 +26,7 @@ use columns::{Column, Layout, Needs};
 
 /// A row in view, with the remarks that stand under it.
 struct Entry<'a> {
+    id: &'a RowId,
     row: &'a Row,
     remarks: Vec<Line<'static>>,
 }
@@ -48,9 +55,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     }
 
     let mut lines = body.rows();
-    for Entry { row, remarks } in entries {
+    for Entry { id, row, remarks } in entries {
         let Some(line) = lines.next() else { break };
-        draw_row(canvas, line, row, &layout);
+        draw_row(canvas, line, id, row, &layout);
         remarks
             .into_iter()
             .zip(lines.by_ref())
@@ -61,15 +68,17 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
 fn title(canvas: &Canvas, width: u16) -> Line<'static> {
     let (app, listing) = (canvas.app, &canvas.app.listing);
     let filter = listing.filter().text();
-    let count = match (app.fleet.link(), filter.is_empty()) {
-        (Link::Failed(_) | Link::Loading, _) if listing.total() == 0 => "?".to_owned(),
+    let is_known = app.moment.is_some()
+        || app.sites.iter().any(|site| matches!(site.fleet.link(), Link::Live | Link::Stale { .. }));
+    let count = match (is_known, filter.is_empty()) {
+        (false, _) if listing.total() == 0 => "?".to_owned(),
         (_, true) => listing.total().to_string(),
         (_, false) => format!("{} of {}", listing.listed(), listing.total()),
     };
     let mut line = Line::from(canvas.title("Autoscalers"));
     let parts = [
         Some(canvas.span(Tone::Plain, listing.scope().to_string())),
-        app.labels.as_ref().map(|labels| canvas.span(Tone::Plain, format!("-l {labels}"))),
+        app.settings.labels.as_ref().map(|labels| canvas.span(Tone::Plain, format!("-l {labels}"))),
         Some(canvas.span(Tone::Plain, count).bold()),
         (!filter.is_empty()).then(|| canvas.span(Tone::Active, format!("/{filter}"))),
         listing.is_frozen().then(|| canvas.span(Tone::Active, "order frozen")),
@@ -103,9 +112,11 @@ fn in_view<'a>(canvas: &mut Canvas<'a>, body: Rect) -> Vec<Entry<'a>> {
     let app = canvas.app;
     let (height, selected) = (usize::from(body.height), app.listing.selected_index());
     let entry = |index| {
-        let row = app.fleet.row(app.listing.key_at(index)?)?;
-        let notes = remarks(canvas, row, index == selected);
+        let id = app.listing.id_at(index)?;
+        let row = app.row(id)?;
+        let notes = remarks(canvas, &app.sites[id.site], row, index == selected);
         Some(Entry {
+            id,
             row,
             remarks: notes.iter().flat_map(|note| canvas.note(note, body.width.saturating_sub(2))).collect(),
         })
@@ -127,9 +138,9 @@ fn in_view<'a>(canvas: &mut Canvas<'a>, body: Rect) -> Vec<Entry<'a>> {
     entries
 }
 
-fn remarks(canvas: &Canvas, row: &Row, selected: bool) -> Vec<Note> {
+fn remarks(canvas: &Canvas, site: &Site, row: &Row, selected: bool) -> Vec<Note> {
     let mut notes = Vec::new();
-    if let Some(editor) = canvas.app.editor().filter(|editor| selected && !editor.subjects().is_empty()) {
+    if let Some(editor) = canvas.app.editor().filter(|editor| selected && editor.texts(row.key()).is_some()) {
         notes.extend(match (&editor.stage, editor.subjects().len()) {
             (Stage::Typing(Some(reason)) | Stage::Forbidden(reason), _) => Some(Note::new(Tone::Critical, reason)),
             (Stage::Typing(None), count @ 2..) => Some(Note::new(
@@ -140,7 +151,7 @@ fn remarks(canvas: &Canvas, row: &Row, selected: bool) -> Vec<Note> {
             _ => None,
         });
     }
-    if let Some((entry, standing @ Standing::Reverted(_))) = canvas.app.last_edit(row)
+    if let Some((entry, standing @ Standing::Reverted(_))) = site.last_edit(row)
         && canvas.now - entry.time < chrono::TimeDelta::days(1)
     {
         notes.push(Note::new(Tone::Warning, format!("Your edit ({}) was {standing}.", entry.change())));
@@ -155,10 +166,21 @@ fn remarks(canvas: &Canvas, row: &Row, selected: bool) -> Vec<Note> {
 }
 
 fn needs(canvas: &mut Canvas, entries: &[Entry]) -> Needs {
-    let listing = &canvas.app.listing;
-    let mut widest =
-        |column| entries.iter().map(|entry| cells::cell(canvas, entry.row, column, 0).width()).max().unwrap_or(0);
+    let (listing, sites) = (&canvas.app.listing, &canvas.app.sites);
+    let mut widest = |column| {
+        let width = |entry: &Entry| {
+            canvas.site = entry.id.site;
+            cells::cell(canvas, entry.row, column, 0).width()
+        };
+        entries.iter().map(width).max().unwrap_or(0)
+    };
     Needs {
+        context: sites
+            .iter()
+            .filter(|_| sites.len() > 1)
+            .map(|site| Span::raw(site.identity.context.as_str()).width())
+            .max()
+            .unwrap_or(0),
         names: listing.widest(),
         numbers: [Column::Min, Column::Max, Column::Ready].map(&mut widest),
         // In coarse steps, or every new reading would shift the columns.
@@ -184,11 +206,12 @@ fn headings(canvas: &mut Canvas, inner: Rect, layout: &Layout) {
     }
 }
 
-fn draw_row(canvas: &mut Canvas, line: Rect, row: &Row, layout: &Layout) {
+fn draw_row(canvas: &mut Canvas, line: Rect, id: &RowId, row: &Row, layout: &Layout) {
     let app = canvas.app;
-    let selected = app.listing.selected() == Some(row.key());
-    canvas.list_item(line, Target::Row(row.key().clone()), selected);
-    let marked = app.marks.contains(row.key());
+    canvas.site = id.site;
+    let selected = app.listing.selected() == Some(id);
+    canvas.list_item(line, Target::Row(id.clone()), selected);
+    let marked = app.marks.contains(id);
     if marked {
         canvas.line(line.outer(Margin::new(1, 0)), 0, canvas.span(Tone::Active, if selected { "▶" } else { "▸" }));
     }
@@ -210,20 +233,27 @@ fn draw_cell(canvas: &mut Canvas, area: Rect, column: Column, cell: Line<'static
     area.x + indent + used
 }
 
-fn why_empty(canvas: &Canvas) -> (Tone, String) {
+pub fn why_empty(canvas: &Canvas) -> (Tone, String) {
     let (app, scope) = (canvas.app, canvas.app.listing.scope());
-    let labelled = app.labels.as_ref().map(|labels| format!(" with the labels {labels}")).unwrap_or_default();
-    match app.fleet.link() {
-        Link::Failed(fault) => (Tone::Critical, fault.to_string()),
+    let labelled = app.settings.labels.as_ref().map(|labels| format!(" with the labels {labels}")).unwrap_or_default();
+    let site = &app.sites[0];
+    match site.fleet.link() {
+        _ if app.moment.is_some() && app.listing.total() == 0 => {
+            (Tone::Plain, "Nobody was watching at this time. ] moves on, and esc returns to now.".to_owned())
+        }
+        Link::Failed(fault) if app.sites.len() == 1 => (Tone::Critical, fault.to_string()),
         _ if app.listing.total() > 0 => {
             (Tone::Plain, format!("Nothing matches /{}. esc clears the filter.", app.listing.filter().text()))
         }
-        _ if app.fleet.is_loading() => (Tone::Quiet, format!("Asking {}…", app.identity.server)),
-        _ if !app.fleet.is_whole() => {
+        _ if app.is_loading() => (
+            Tone::Quiet,
+            format!("Asking {}…", if app.sites.len() == 1 { &site.identity.server } else { "the clusters" }),
+        ),
+        _ if !app.sites.iter().all(|site| site.fleet.is_whole()) => {
             (Tone::Plain, format!("None could be shown in {scope}; the warning above says why."))
         }
         _ if *scope == Scope::All => {
-            (Tone::Plain, format!("This cluster has no autoscalers{labelled}. New ones appear as they are made."))
+            (Tone::Plain, format!("There are no autoscalers{labelled}. New ones appear as they are made."))
         }
         _ => (Tone::Plain, format!("No autoscalers{labelled} in {scope}. n chooses another, and 0 shows all.")),
     }

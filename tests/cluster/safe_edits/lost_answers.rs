@@ -48,7 +48,7 @@ fn a_lost_request_is_reported_as_not_applied() {
             request.pass();
         }
     });
-    scaletop.switched_to(&gate.kubeconfig).fails("set web --max 15 --yes", 1, "Not applied");
+    scaletop.switched_to(&gate.kubeconfig).fails("set web --max 15 --yes", 2, "Not applied");
     assert_eq!(namespace.bounds("web"), [2, 11]);
     assert_eq!(scaletop.statuses(), ["in-force", "not-applied"]);
     scaletop.succeeds("undo --yes", &["max 11 → 10"]);

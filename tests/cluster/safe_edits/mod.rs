@@ -4,6 +4,7 @@ mod add_ons;
 mod checks;
 
 mod batches;
+mod candour;
 mod commands;
 mod custom_targets;
 mod discovery;
@@ -26,6 +27,7 @@ pub fn tests() -> Vec<libtest_mimic::Trial> {
         custom_targets::tests(),
         keda::tests(),
         machines::tests(),
+        candour::tests(),
         journal::tests(),
         lost_answers::tests(),
         owners::tests(),

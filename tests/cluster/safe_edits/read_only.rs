@@ -42,15 +42,19 @@ fn assert_only_reads(cluster: &Cluster, user: &Kubeconfig) {
 fn no_command_writes() {
     let cluster = add_ons::cluster();
     let (namespace, base) = prepare(&cluster);
-    let reads = ["get", "explain web", "check --fail-on critical", "edits"];
+    let reads = ["get", "explain web", "check --fail-on critical", "edits", "history web"];
     let edits =
         ["set web --max 12 --yes", "set so/mailer --min 1 --dry-run", "set ma/workers --max 7 --yes", "undo --yes"];
-    // A new command must be added above, or be known not to speak to the cluster.
+    // A new command must be added above, or be known not to speak to the cluster. `record` never
+    // ends, and has a test of its own.
     let help = base.succeeds("--help", &[]);
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     let commands: Vec<_> = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
     assert!(commands.contains(&"set"), "{help}");
-    for command in commands.into_iter().filter(|command| !["", "help", "update-dates"].contains(command)) {
+    for command in commands
+        .into_iter()
+        .filter(|command| !["", "help", "update-dates", "completion", "man", "record"].contains(command))
+    {
         assert!(reads.iter().chain(&edits).any(|tried| words(tried)[0] == command), "{command} is not tried");
     }
 

@@ -184,7 +184,9 @@ pub fn pair(metrics: &mut [Metric], values: &[Entry]) {
             }
         }
         for owner in owners {
-            metrics[owner].current = numbers.quantity(metrics[owner].aim);
+            // An average over no pods comes out as the largest number there is, or the smallest.
+            metrics[owner].current =
+                numbers.quantity(metrics[owner].aim).filter(|value| value.millis().abs() < i64::MAX.into());
         }
     }
 }

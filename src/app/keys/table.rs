@@ -1,0 +1,107 @@
+//! Every key, once. Dispatch, the hint line, the help page and the docs all read this table.
+
+use super::{
+    Action::{self, *},
+    Binding,
+    Context::{
+        self, Chart, Details as InDetails, Edits as InEdits, Filter as InFilter, Kiosk, Page, Past, Picker, Review,
+        Table, Timeline, Typing, Waiting,
+    },
+    Motion::{First, Last, Lines, Pages},
+};
+use crate::app::listing::SortBy;
+
+const fn bind(
+    name: &'static str,
+    keys: &'static [&'static str],
+    action: Action,
+    contexts: &'static [Context],
+    help: &'static str,
+) -> Binding {
+    Binding { name, keys, action, contexts, help, hint: "", hinted: &[] }
+}
+
+impl Binding {
+    const fn hint(self, hint: &'static str, hinted: &'static [Context]) -> Self {
+        Self { hint, hinted, ..self }
+    }
+}
+
+const TABLES: &[Context] = &[Table, Past];
+const CHARTS: &[Context] = &[Table, Past, InDetails, Chart];
+const SCROLLS: &[Context] = &[Table, Past, InDetails, Page, InEdits, Timeline, Review];
+const LISTS: &[Context] = &[Table, Past, InDetails, Page, InEdits, Timeline, Review, InFilter, Picker];
+const OVERLAYS: &[Context] = &[InDetails, Page, InEdits, Chart, Timeline, InFilter, Picker];
+const EVERYWHERE: &[Context] =
+    &[Table, Past, InDetails, Page, InEdits, Chart, Timeline, InFilter, Picker, Typing, Review, Waiting, Kiosk];
+
+/// Under each heading of the help page. Hints appear in this order too.
+#[rustfmt::skip]
+pub const BINDINGS: &[(&str, &[Binding])] = &[
+    ("Edit", &[
+        bind("edit", &["e"], Edit, &[Table, InDetails], "edit min and max: a number, or +2 or -1").hint("edit", &[Table, InDetails]),
+        bind("next-field", &["tab"], NextField, &[Typing], "move between min and max").hint("min/max", &[Typing]),
+        bind("review", &["enter"], Accept, &[Typing], "check the edit and review it").hint("review", &[Typing]),
+        bind("apply", &["y"], Apply, &[Review], "apply the reviewed edit").hint("apply", &[Review]),
+        bind("copy", &["c"], CopyCommand, &[Review], "copy its kubectl command").hint("copy command", &[Review]),
+        bind("cancel", &["esc"], Back, &[Typing, Review, Waiting], "cancel it").hint("cancel", &[Typing, Review, Waiting]),
+        bind("mark", &["space"], Mark, &[Table], "mark a row, to edit several together"),
+        bind("undo", &["u"], Undo, &[Table, InDetails, InEdits], "undo the last edit, or the one selected").hint("undo this", &[InEdits]),
+    ]),
+    ("Look", &[
+        bind("filter", &["/"], Filter, TABLES, "filter as you type: words, a|b, !not").hint("filter", &[Table]),
+        bind("accept", &["enter"], Accept, &[InFilter, Picker], "keep the filter, or take the choice").hint("accept", &[InFilter, Picker]),
+        bind("details", &["enter", "d"], Details, &[Table], "details").hint("details", &[Table]),
+        bind("yaml", &["y"], Yaml, &[Table, InDetails], "YAML").hint("YAML", &[InDetails]),
+        bind("versions", &["v"], Versions, &[Table], "versions, support dates and deprecated APIs").hint("versions", &[Table]),
+        bind("namespace", &["n"], Namespaces, &[Table], "choose a namespace").hint("namespace", &[Table]),
+        bind("all-namespaces", &["0"], AllNamespaces, &[Table], "all namespaces"),
+        bind("context", &["x"], Contexts, &[Table], "choose a context").hint("context", &[Table]),
+        bind("edits", &["E"], Edits, &[Table], "your edits, and which are still in force"),
+    ]),
+    ("History", &[
+        bind("chart", &["c"], FullChart, &[Table, Past, InDetails], "the chart, full size, with a cursor").hint("chart", &[Table, Past, InDetails]),
+        bind("left", &["h", "left"], Move(Lines(1)), &[Chart], "move the cursor earlier").hint("earlier", &[Chart]),
+        bind("right", &["l", "right"], Move(Lines(-1)), &[Chart], "move the cursor later").hint("later", &[Chart]),
+        bind("far-left", &["H", "pgup"], Move(Pages(1)), &[Chart], "move it far earlier"),
+        bind("far-right", &["L", "pgdn"], Move(Pages(-1)), &[Chart], "move it far later"),
+        bind("longer", &["-"], Zoom(1), CHARTS, "a longer range, up to 14 days").hint("longer", &[Chart]),
+        bind("shorter", &["+", "="], Zoom(-1), CHARTS, "a shorter range, down to 15 minutes").hint("shorter", &[Chart]),
+        bind("timeline", &["t"], Action::Timeline, TABLES, "the timeline: what just scaled").hint("timeline", &[Table, Past]),
+        bind("minute-back", &["["], Travel(-1), TABLES, "the table a minute earlier").hint("earlier", &[Table, Past]),
+        bind("minute-on", &["]"], Travel(1), TABLES, "the table a minute later").hint("later", &[Past]),
+        bind("hour-back", &["{"], Travel(-60), TABLES, "the table an hour earlier").hint("an hour", &[Past]),
+        bind("hour-on", &["}"], Travel(60), TABLES, "the table an hour later"),
+        bind("jump", &["enter"], Jump, &[Chart, Timeline], "the table at the cursor, or at that change").hint("table then", &[Chart, Timeline]),
+        bind("now", &["esc"], Back, &[Past], "back to now").hint("now", &[Past]),
+    ]),
+    ("Sort (again reverses)", &[
+        bind("sort-state", &["S"], Sort(SortBy::State), TABLES, "sort by state, problems first"),
+        bind("sort-namespace", &["P"], Sort(SortBy::Namespace), TABLES, "sort by namespace"),
+        bind("sort-name", &["N"], Sort(SortBy::Name), TABLES, "sort by name"),
+        bind("sort-fullness", &["F"], Sort(SortBy::Fullness), TABLES, "sort by how near it is to max"),
+        bind("sort-replicas", &["R"], Sort(SortBy::Replicas), TABLES, "sort by replicas"),
+        bind("sort-metrics", &["M"], Sort(SortBy::Metrics), TABLES, "sort by the metric furthest over its target"),
+        bind("sort-scaled", &["A"], Sort(SortBy::Scaled), TABLES, "sort by when it last scaled"),
+        bind("freeze", &["f"], Freeze, TABLES, "freeze the order, or let it move again"),
+    ]),
+    ("Move", &[
+        bind("down", &["j"], Move(Lines(1)), SCROLLS, "down"),
+        bind("arrow-down", &["down"], Move(Lines(1)), LISTS, "down"),
+        bind("up", &["k"], Move(Lines(-1)), SCROLLS, "up"),
+        bind("arrow-up", &["up"], Move(Lines(-1)), LISTS, "up"),
+        bind("page-down", &["pgdn", "ctrl-f"], Move(Pages(1)), LISTS, "a page down"),
+        bind("page-up", &["pgup", "ctrl-b"], Move(Pages(-1)), LISTS, "a page up"),
+        bind("top", &["g", "home"], Move(First), SCROLLS, "to the top"),
+        bind("bottom", &["G", "end"], Move(Last), SCROLLS, "to the bottom"),
+        bind("next-page", &["right", "space"], TurnPage(1), &[Kiosk], "in the kiosk, the next page"),
+        bind("previous-page", &["left"], TurnPage(-1), &[Kiosk], "in the kiosk, the page before"),
+    ]),
+    ("Leave", &[
+        bind("back", &["esc"], Back, &[Table, InDetails, Page, InEdits, Chart, Timeline, InFilter, Picker], "back, or clear the marks and the filter").hint("back", OVERLAYS),
+        bind("help", &["?"], Help, &[Table, Past, InDetails, InEdits, Chart, Timeline], "this help").hint("help", EVERYWHERE),
+        bind("leave", &["q"], BackOrQuit, &[Table, Past, InDetails, Page, InEdits, Chart, Timeline, Typing, Review, Waiting, Kiosk], "back, or quit").hint("quit", &[Table]),
+        bind("suspend", &["ctrl-z"], Suspend, EVERYWHERE.split_at(EVERYWHERE.len() - 1).0, "suspend"),
+        bind("", &["ctrl-c"], Quit, EVERYWHERE, "quit"),
+    ]),
+];

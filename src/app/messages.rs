@@ -1,0 +1,116 @@
+//! What passes between the app and the loop that does its I/O.
+
+use std::ops::Range;
+
+use chrono::TimeDelta;
+
+use super::{charts::Want, keys::Action, listing::RowId};
+use crate::{
+    edit::{EntryId, Ledger, Plan},
+    fleet::Update,
+    history::{Batch, Move, Series},
+    model::{ApiUsage, Change, Key, Row, Scope, TargetKey, Text, Time},
+    source::Inspected,
+};
+
+/// Something for the loop to do to the terminal, or to itself.
+#[derive(Debug, PartialEq)]
+pub enum Command {
+    Quit,
+    Suspend,
+    Bell,
+    Copy(String),
+    /// Start again with these contexts.
+    Switch(Vec<Text>),
+}
+
+/// Something to ask of one cluster, or of its part of the store.
+#[derive(Debug)]
+pub enum Request {
+    Follow(Scope),
+    /// An autoscaler and, for a ScaledObject, its HPA. `None` stops.
+    Inspect(Option<(Key, Option<Key>)>),
+    Examine(TargetKey),
+    WatchPods(Option<TargetKey>),
+    ApiUsage,
+    Namespaces,
+    LoadLedger,
+    /// The number tells this editor's answers from those of one that was cancelled.
+    Edit(u64, EditRequest),
+    Store(Batch),
+    Series(Vec<Want>),
+    /// With the HPA that Prometheus knows the row by.
+    Remote(Want, Key),
+    RowsAt(Time, Scope),
+    Moves(Scope, Time),
+}
+
+#[derive(Debug)]
+pub enum EditRequest {
+    CheckRights(Vec<Key>),
+    Check(Vec<Change>),
+    CheckUndo(Option<EntryId>),
+    Apply(Plan),
+}
+
+pub enum News {
+    Update(Time, Update),
+    Inspected(Inspected),
+    ApiUsage(ApiUsage),
+    Namespaces(Vec<Text>),
+    Ledger(Result<Ledger, Text>),
+    Edit(u64, EditReply),
+    /// With what to say about the store, and whether it is another one that needs every row again.
+    Stored {
+        notice: Option<Text>,
+        changed_store: bool,
+    },
+    Series(Vec<(Want, Series)>),
+    Remote(Result<Series, Text>),
+    RowsAt(Time, Vec<Row>),
+    Moves(Vec<Move>),
+}
+
+pub enum EditReply {
+    Forbidden(Vec<Key>),
+    Checked(Plan),
+    /// Why an undo could not be planned.
+    NoUndo(String),
+    Applied(Plan),
+}
+
+/// What drawing a frame found out.
+#[derive(Debug, Default)]
+pub struct Drawn {
+    /// When the frame goes out of date through time alone.
+    pub expires: Option<Time>,
+    /// The index of the table's first visible row.
+    pub offset: usize,
+    /// How many lines the topmost list or page shows, and how far it can scroll.
+    pub page: usize,
+    pub last_position: usize,
+    pub review_shown: bool,
+    pub spots: Vec<Spot>,
+    /// The history that it drew, or would have, with the site of each.
+    pub wants: Vec<(usize, Want)>,
+    /// The large chart's, among those, the moment under its cursor, and its length.
+    pub chart: Option<(usize, Want)>,
+    pub cursor: Option<Time>,
+    pub range: Option<TimeDelta>,
+}
+
+/// Something on screen that can be clicked.
+#[derive(Debug)]
+pub struct Spot {
+    pub columns: Range<u16>,
+    pub line: u16,
+    pub target: Target,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Row(RowId),
+    /// An entry of a picker or of another list.
+    Item(usize),
+    Action(Action),
+}

@@ -1,0 +1,219 @@
+//! Carries out the app's requests.
+
+use std::{sync::Arc, time::Duration};
+
+use chrono::Utc;
+use futures::{
+    FutureExt, StreamExt,
+    future::{BoxFuture, ready},
+    stream::{self, BoxStream, FuturesUnordered},
+};
+use tokio::{
+    sync::{Semaphore, mpsc},
+    time::sleep,
+};
+use tokio_stream::{StreamMap, wrappers::ReceiverStream};
+
+use super::{
+    charts::Want,
+    messages::{EditReply, EditRequest, News, Request},
+};
+use crate::{
+    edit::Desk,
+    fleet::Update,
+    history::{Archive, Series, prometheus::Prometheus},
+    model::{Key, Text},
+    source::{EXAMINATIONS_AT_ONCE, Query, Sink, examine},
+};
+
+/// A row that is selected for less than this is only being passed over, and nothing is asked for it.
+const PASSING_OVER: Duration = Duration::from_millis(150);
+
+/// One cluster, and all that goes with it.
+pub struct Connection {
+    pub desk: Desk,
+    pub query: Query,
+    pub prometheus: Option<Prometheus>,
+}
+
+/// A job of which each site has one at most. A new one ends the old, and drops what it had not said.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Slot {
+    Follow,
+    Inspect,
+    Pods,
+    Ledger,
+    Remote,
+}
+
+pub struct Jobs {
+    connections: Vec<Arc<Connection>>,
+    lasting: StreamMap<(usize, Slot), BoxStream<'static, News>>,
+    single: FuturesUnordered<BoxFuture<'static, (usize, News)>>,
+    examinations: Arc<Semaphore>,
+}
+
+impl Jobs {
+    pub fn start(connections: Vec<Connection>) -> Self {
+        let connections: Vec<_> = connections.into_iter().map(Arc::new).collect();
+        let mut jobs = Self {
+            connections,
+            lasting: StreamMap::new(),
+            single: FuturesUnordered::new(),
+            examinations: Semaphore::new(EXAMINATIONS_AT_ONCE).into(),
+        };
+        for (site, connection) in jobs.connections.clone().into_iter().enumerate() {
+            jobs.follow(site, connection.query.clone());
+        }
+        jobs
+    }
+
+    pub async fn next(&mut self) -> (usize, News) {
+        tokio::select! {
+            biased;
+            Some(answer) = self.single.next() => answer,
+            Some(((site, _), news)) = self.lasting.next() => (site, news),
+            else => std::future::pending().await,
+        }
+    }
+
+    /// Waits for the store to have done all that it has been given.
+    pub async fn settle(&self) {
+        for connection in self.connections.iter().filter(|connection| connection.desk.historian.is_started()) {
+            let _ = connection.desk.historian.ask(|_| Ok(())).await;
+        }
+    }
+
+    fn follow(&mut self, site: usize, query: Query) {
+        let ((sink, updates), connection) = (Sink::channel(), self.connections[site].clone());
+        let job = async move {
+            let Desk { source, historian, .. } = &connection.desk;
+            tokio::join!(source.follow(query, sink), historian.start(&**source, true));
+        };
+        self.subscribe(site, Slot::Follow, job, updates, |(time, update)| News::Update(time, update));
+    }
+
+    fn subscribe<T: Send + 'static>(
+        &mut self,
+        site: usize,
+        slot: Slot,
+        job: impl Future<Output = ()> + Send + 'static,
+        items: mpsc::Receiver<T>,
+        news: impl FnMut(T) -> News + Send + 'static,
+    ) {
+        let silent = job.into_stream().filter_map(|()| ready(None));
+        self.lasting.insert((site, slot), stream::select(ReceiverStream::new(items).map(news), silent).boxed());
+    }
+
+    fn once(&mut self, site: usize, job: impl Future<Output = News> + Send + 'static) {
+        self.single.push(job.map(move |news| (site, news)).boxed());
+    }
+
+    pub fn serve(&mut self, site: usize, request: Request) {
+        let connection = self.connections[site].clone();
+        let source = connection.desk.source.clone();
+        match request {
+            Request::Follow(scope) => self.follow(site, Query { scope, fallback: None, ..connection.query.clone() }),
+            Request::Inspect(None) => drop(self.lasting.remove(&(site, Slot::Inspect))),
+            Request::Inspect(Some((key, worker))) => {
+                let (sink, items) = mpsc::channel(8);
+                self.subscribe(
+                    site,
+                    Slot::Inspect,
+                    async move { source.inspect(&key, worker.as_ref(), sink).await },
+                    items,
+                    News::Inspected,
+                );
+            }
+            Request::Examine(target) => {
+                let turns = self.examinations.clone();
+                self.once(site, async move {
+                    let _turn = turns.acquire().await;
+                    let examination = examine(&*source, &target).await;
+                    News::Update(Utc::now(), Update::Examined(target, examination))
+                });
+            }
+            Request::WatchPods(None) => drop(self.lasting.remove(&(site, Slot::Pods))),
+            Request::WatchPods(Some(target)) => {
+                let ((sink, items), watched) = (mpsc::channel(8), target.clone());
+                let job = sleep(PASSING_OVER).then(async move |()| source.examine(&watched, true, sink).await);
+                self.subscribe(site, Slot::Pods, job, items, move |examination| {
+                    News::Update(Utc::now(), Update::Examined(target.clone(), examination))
+                });
+            }
+            Request::ApiUsage => self.once(site, async move { News::ApiUsage(source.api_usage().await) }),
+            // Without the right to list them, the picker still takes a typed name.
+            Request::Namespaces => {
+                self.once(site, async move { News::Namespaces(source.namespaces().await.unwrap_or_default()) })
+            }
+            Request::LoadLedger => {
+                let load = async move { News::Ledger(connection.desk.ledger().await.map_err(words)) };
+                self.lasting.insert((site, Slot::Ledger), load.into_stream().boxed());
+            }
+            Request::Edit(ticket, request) => {
+                self.once(site, async move { News::Edit(ticket, edit(&connection.desk, request).await) })
+            }
+            Request::Remote(want, hpa) => {
+                let ask = async move {
+                    remote(&connection, want, &hpa).await.map(|answer| News::Remote(answer.map_err(words)))
+                };
+                self.lasting.insert((site, Slot::Remote), ask.into_stream().filter_map(ready).boxed());
+            }
+            request => {
+                let news = connection.desk.historian.ask(|archive| Ok(consult(archive, request)));
+                self.once(
+                    site,
+                    news.map(|news| {
+                        news.ok().flatten().unwrap_or(News::Stored {
+                            notice: Some("History is not being kept.".into()),
+                            changed_store: false,
+                        })
+                    }),
+                );
+            }
+        }
+    }
+}
+
+/// Answers a request that is for the store. What cannot be read is shown as not observed.
+pub fn consult(archive: &mut Archive, request: Request) -> Option<News> {
+    Some(match request {
+        Request::Store(batch) => {
+            let changed_store = !archive.write(batch).unwrap_or(true);
+            News::Stored { notice: archive.notice.clone(), changed_store }
+        }
+        Request::Series(wants) => {
+            let load = |want: Want| {
+                let series = archive.series(&want.key, want.span.start, want.span.end);
+                (want, archive.or_report(series))
+            };
+            News::Series(wants.into_iter().map(load).collect())
+        }
+        Request::RowsAt(moment, scope) => News::RowsAt(moment, archive.or_report(archive.rows_at(moment, &scope))),
+        Request::Moves(scope, before) => News::Moves(archive.or_report(archive.moves(&scope, before))),
+        _ => return None,
+    })
+}
+
+async fn remote(connection: &Connection, Want { key, span }: Want, hpa: &Key) -> Option<anyhow::Result<Series>> {
+    let prometheus = connection.prometheus.as_ref()?;
+    sleep(PASSING_OVER).await;
+    Some(prometheus.series(&*connection.desk.source, &key, hpa, span.start, span.end.min(Utc::now())).await)
+}
+
+async fn edit(desk: &Desk, request: EditRequest) -> EditReply {
+    match request {
+        EditRequest::CheckRights(keys) => EditReply::Forbidden(desk.forbidden(keys).await),
+        EditRequest::Check(changes) => {
+            EditReply::Checked(desk.check(changes.into_iter().map(|change| (change, None)).collect()).await)
+        }
+        EditRequest::CheckUndo(only) => {
+            desk.check_undo(only).await.map_or_else(|error| EditReply::NoUndo(error.to_string()), EditReply::Checked)
+        }
+        EditRequest::Apply(plan) => EditReply::Applied(desk.apply(plan).await),
+    }
+}
+
+fn words(error: anyhow::Error) -> Text {
+    format!("{error:#}").into()
+}

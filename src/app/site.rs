@@ -1,0 +1,155 @@
+//! Everything that the dashboard holds for one cluster.
+
+use foldhash::{HashMap, HashSet};
+
+use super::{charts::Charts, listing::Shown, messages::Request};
+use crate::{
+    analysis::findings::needs_pods,
+    edit::{Entry, Ledger, Standing},
+    fleet::{Fleet, Update},
+    history::{Move, Recorder},
+    model::{ApiUsage, Key, Row, Severity, Text, Time},
+    source::Identity,
+};
+
+pub struct Site {
+    pub identity: Identity,
+    pub fleet: Fleet,
+    /// The fleet as it was, while the table is showing the past.
+    pub past: Option<Fleet>,
+    pub charts: Charts,
+    /// The timeline, and what clients request. `None` is still on its way.
+    pub moves: Option<Vec<Move>>,
+    pub api_usage: Option<ApiUsage>,
+    /// The journal, or why it cannot be read.
+    pub ledger: Result<Ledger, Text>,
+    pub store_notice: Option<Text>,
+    /// A label selector hides part of each namespace.
+    partial: bool,
+    recorder: Recorder,
+    /// Each row whose pods have been read, and its target's generation and pod count at the time.
+    examined: HashMap<Key, (Option<i64>, Option<u32>)>,
+    critical: HashMap<Key, HashSet<&'static str>>,
+    pub(super) requests: Vec<Request>,
+}
+
+/// What some news did to a site.
+#[derive(Default)]
+pub struct Effect {
+    pub changed: Vec<Key>,
+    /// A critical finding has appeared while we watched.
+    pub alarm: bool,
+}
+
+impl Shown for Site {
+    fn name(&self) -> &str {
+        &self.identity.context
+    }
+
+    fn shown(&self) -> &Fleet {
+        self.past.as_ref().unwrap_or(&self.fleet)
+    }
+}
+
+impl Site {
+    pub fn new(identity: Identity, partial: bool) -> Self {
+        Self {
+            identity,
+            fleet: Fleet::default(),
+            past: None,
+            charts: Charts::default(),
+            moves: None,
+            api_usage: None,
+            ledger: Ok(Ledger::default()),
+            store_notice: None,
+            partial,
+            recorder: Recorder::new(partial),
+            examined: HashMap::default(),
+            critical: HashMap::default(),
+            requests: vec![Request::LoadLedger],
+        }
+    }
+
+    pub(super) fn apply(&mut self, update: Update, time: Time) -> Effect {
+        let settled = !self.fleet.is_loading();
+        let changed = self.fleet.apply(update, time);
+        self.take_in(changed, settled, time)
+    }
+
+    pub(super) fn pass_time(&mut self, now: Time) -> Effect {
+        let changed = self.fleet.recheck(now);
+        self.take_in(changed, !self.fleet.is_loading(), now)
+    }
+
+    fn take_in(&mut self, changed: Vec<Key>, settled: bool, time: Time) -> Effect {
+        if self.recorder.observe(&self.fleet, &changed, time, |key| self.charts.outdate(key)) {
+            self.charts.outdate_all();
+        }
+        let (mut rebounded, mut alarm) = (false, false);
+        for key in &changed {
+            self.examine_if_needed(key);
+            let row = self.fleet.row(key);
+            rebounded |= row.is_some_and(|row| row.memory.rebounded == Some(time));
+            let findings =
+                row.iter().flat_map(|row| &row.findings).filter(|finding| finding.severity == Severity::Critical);
+            let (now, before): (HashSet<_>, _) =
+                (findings.map(|finding| finding.id).collect(), self.critical.remove(key).unwrap_or_default());
+            alarm |= settled && !now.is_subset(&before);
+            self.critical.extend((!now.is_empty()).then(|| (key.clone(), now)));
+        }
+        // The edit may be this user's, from another terminal.
+        self.requests.extend(rebounded.then_some(Request::LoadLedger));
+        Effect { changed, alarm }
+    }
+
+    /// A row's pods are read once if a finding needs them, and again when its target changes.
+    fn examine_if_needed(&mut self, key: &Key) {
+        let Some(row) = self.fleet.row(key).filter(|row| needs_pods(row) && row.target.replicas().is_some()) else {
+            self.examined.remove(key);
+            return;
+        };
+        let version = (
+            row.evidence.workload.as_ref().and_then(|workload| workload.generation),
+            row.target.replicas().map(|counts| counts.existing),
+        );
+        if self.examined.insert(key.clone(), version) != Some(version) {
+            self.requests.push(Request::Examine(row.autoscaler.target.clone()));
+        }
+    }
+
+    /// Sends the store what has been recorded. Every read of the store is preceded by this.
+    pub(super) fn flush(&mut self) {
+        let batch = self.recorder.take();
+        self.requests.extend((!batch.is_empty()).then_some(Request::Store(batch)));
+    }
+
+    pub(super) fn stop_recording(&mut self, now: Time) {
+        self.recorder.stop(now);
+        self.charts.outdate_all();
+    }
+
+    /// What has become of an edit, as far as the rows being watched can tell.
+    pub fn standing(&self, entry: &Entry) -> Standing {
+        let row = self.fleet.row(&entry.key);
+        let would_be_listed =
+            self.fleet.scope().contains(entry.key.namespace()) && !self.partial && self.fleet.is_whole();
+        let now = (row.is_some() || would_be_listed).then(|| row.map(|row| &*row.autoscaler));
+        let mut standing = self.ledger.as_ref().map_or(Standing::Unknown, |ledger| ledger.standing(entry, now));
+        // `managedFields` has no time for a field that was removed, and moves it with any other write.
+        if let Standing::Reverted(overwrite) | Standing::Overwritten(overwrite) = &mut standing {
+            overwrite.at = row.and_then(|row| row.memory.rebounded).or(overwrite.at);
+        }
+        standing
+    }
+
+    /// The user's last edit to this row, and what has become of it.
+    pub fn last_edit(&self, row: &Row) -> Option<(&Entry, Standing)> {
+        let entry = self.ledger.as_ref().ok().filter(|_| self.past.is_none())?.latest(row.key())?;
+        Some((entry, self.standing(entry)))
+    }
+
+    /// When the user's edits to this autoscaler were made.
+    pub fn edit_times(&self, key: &Key) -> Vec<Time> {
+        self.ledger.iter().flat_map(|ledger| ledger.times(key)).collect()
+    }
+}

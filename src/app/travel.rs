@@ -1,0 +1,116 @@
+//! Moving through time: the chart's range, the table's moment, and the timeline.
+
+use std::cmp::Reverse;
+
+use chrono::{DurationRound, TimeDelta};
+use itertools::Itertools;
+
+use super::{App, ViewKind, listing::RowId, messages::Request};
+use crate::{
+    fleet::Fleet,
+    history::Move,
+    model::{Row, Time},
+};
+
+pub const RANGES: [TimeDelta; 7] = [
+    TimeDelta::minutes(15),
+    TimeDelta::hours(1),
+    TimeDelta::hours(6),
+    TimeDelta::days(1),
+    TimeDelta::days(3),
+    TimeDelta::days(7),
+    TimeDelta::days(14),
+];
+
+impl App {
+    pub(super) fn zoom(&mut self, steps: isize) {
+        let index = RANGES.iter().position(|range| Some(*range) == self.range.or(self.drawn.range)).unwrap_or(1);
+        self.range = Some(RANGES[index.saturating_add_signed(steps).min(RANGES.len() - 1)]);
+    }
+
+    /// Steps land on whole minutes, so that 03:12 can be reached.
+    pub(super) fn step_in_time(&mut self, minutes: i64, now: Time) {
+        let from = self.moment.unwrap_or(now);
+        let minute = from.duration_trunc(TimeDelta::minutes(1)).unwrap_or(from);
+        let to = if minutes == -1 && minute < from { minute } else { minute + TimeDelta::minutes(minutes) };
+        self.travel(Some(to).filter(|to| *to < now));
+    }
+
+    /// `None` is the present.
+    pub(super) fn travel(&mut self, moment: Option<Time>) {
+        self.moment = moment;
+        self.marks.clear();
+        match moment {
+            Some(_) => self.ask_for_moment(),
+            None => {
+                self.sites.iter_mut().for_each(|site| site.past = None);
+                self.listing.rebuild(&self.sites);
+            }
+        }
+    }
+
+    /// A held key outruns the store, so only one moment is asked for at a time: the latest.
+    fn ask_for_moment(&mut self) {
+        let Some(moment) = self.moment.filter(|_| self.travelling == 0) else { return };
+        self.travelling = self.sites.iter().filter(|site| site.fleet.server().is_some()).count();
+        for site in &mut self.sites {
+            // One that has never answered has not said which history is its own.
+            if site.fleet.server().is_some() {
+                site.flush();
+                site.requests.push(Request::RowsAt(moment, self.listing.scope().clone()));
+            }
+        }
+        if self.travelling == 0 {
+            self.moment = None;
+        }
+    }
+
+    pub(super) fn arrive(&mut self, site: usize, moment: Time, rows: Vec<Row>) {
+        self.travelling -= 1;
+        if self.moment.is_some() {
+            self.sites[site].past = Some(Fleet::as_it_was(rows, moment));
+            self.listing.rebuild(&self.sites);
+            if self.moment != Some(moment) {
+                self.ask_for_moment();
+            }
+        }
+    }
+
+    /// The moment that the rows on screen are from, which may be behind the one asked for.
+    pub fn shown_moment(&self) -> Option<Time> {
+        self.sites.iter().find_map(|site| site.past.as_ref()?.moment())
+    }
+
+    pub(super) fn open_timeline(&mut self) {
+        for site in &mut self.sites {
+            site.flush();
+            site.moves = None;
+            site.requests.push(Request::Moves(self.listing.scope().clone(), self.moment.unwrap_or(Time::MAX_UTC)));
+        }
+        self.open(ViewKind::Timeline);
+    }
+
+    /// Every site's moves, newest first.
+    pub fn moves(&self) -> Vec<(usize, &Move)> {
+        let all = self
+            .sites
+            .iter()
+            .enumerate()
+            .flat_map(|(index, site)| site.moves.iter().flatten().map(move |change| (index, change)));
+        all.sorted_by_key(|(_, change)| Reverse(change.time)).collect()
+    }
+
+    /// Shows the table as it was at the chart's cursor, or just after the timeline's selected move.
+    pub(super) fn jump(&mut self, now: Time) {
+        let (time, id) = match self.view() {
+            Some(ViewKind::Chart(id)) => (self.drawn.cursor, id.clone()),
+            _ => {
+                let Some((site, change)) = self.moves().get(self.position()).copied() else { return };
+                (Some(change.time), RowId { site, key: change.key.clone() })
+            }
+        };
+        self.close_all();
+        self.listing.select_row(&id);
+        self.travel(time.filter(|time| *time < now));
+    }
+}

@@ -1,0 +1,161 @@
+//! From flags and the config to the clusters that a command works on.
+
+use std::{collections::BTreeMap, env, fs, sync::Arc};
+
+use anyhow::{Context, bail, ensure};
+use chrono::Utc;
+use itertools::Itertools;
+
+use super::args::{ClusterFlags, HistoryFlags};
+use crate::{
+    app::Connection,
+    cluster::{Cluster, Contexts},
+    config::Config,
+    console::Console,
+    demo::Demo,
+    edit::{Desk, Journal},
+    history::{Historian, Place, prometheus::Prometheus, store::Location},
+    model::Text,
+    source::Source,
+};
+
+const TOKEN_VARIABLE: &str = "SCALETOP_PROMETHEUS_TOKEN";
+
+pub struct Connector {
+    pub flags: ClusterFlags,
+    pub config: Config,
+    pub console: Console,
+    history: HistoryFlags,
+    /// `None` in the demo.
+    contexts: Option<Contexts>,
+}
+
+/// Whether a command adds to the history, or only reads it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Recording {
+    On,
+    Off,
+}
+
+impl Connector {
+    pub fn new(flags: ClusterFlags, history: HistoryFlags, config: Config, attended: bool) -> anyhow::Result<Self> {
+        let console = Console::new(attended, flags.all_contexts || flags.contexts.len() > 1);
+        let contexts = (!flags.demo).then(|| Contexts::load(flags.options(console.clone()))).transpose()?;
+        Ok(Self { flags, config, console, history, contexts })
+    }
+
+    pub fn all_names(&self) -> Vec<Text> {
+        self.contexts.iter().flat_map(Contexts::names).map(|name| name.as_str().into()).collect()
+    }
+
+    /// The contexts that the flags ask for.
+    pub fn chosen(&self) -> anyhow::Result<Vec<Text>> {
+        let given = self
+            .flags
+            .contexts
+            .iter()
+            .filter(|name| !name.is_empty())
+            .unique()
+            .map(|name| name.as_str().into())
+            .collect_vec();
+        Ok(match &self.contexts {
+            None => vec![Text::default()],
+            Some(_) if self.flags.all_contexts => self.all_names(),
+            Some(contexts) if given.is_empty() => vec![contexts.current()?.into()],
+            Some(_) => given,
+        })
+    }
+
+    pub fn connect_all(&self, names: &[Text], recording: Recording) -> anyhow::Result<Vec<Connection>> {
+        ensure!(
+            names.len() == 1 || self.history.prometheus.is_none(),
+            "--prometheus is for one context; set it for each in the config"
+        );
+        names.iter().map(|name| self.connect(name, recording)).collect()
+    }
+
+    /// `--prometheus` was meant for the context that the dashboard started with, and for no other.
+    pub fn switch(&self, names: &[Text], recording: Recording) -> anyhow::Result<Vec<Connection>> {
+        let mut connections: Vec<_> = names.iter().map(|name| self.connect(name, recording)).try_collect()?;
+        if self.history.prometheus.is_some() && names != self.chosen()? {
+            connections.iter_mut().for_each(|connection| connection.prometheus = None);
+        }
+        Ok(connections)
+    }
+
+    /// For a command that works on one cluster.
+    pub fn connect_one(&self) -> anyhow::Result<Connection> {
+        match &self.chosen()?[..] {
+            [name] => self.connect(name, Recording::Off),
+            _ => bail!("this command works on one cluster; give a single --context"),
+        }
+    }
+
+    fn connect(&self, name: &Text, recording: Recording) -> anyhow::Result<Connection> {
+        let (source, journal, place): (Arc<dyn Source>, _, _) = match &self.contexts {
+            None => (Arc::new(Demo::new(Utc::now(), self.flags.read_only)), Journal::in_memory(), Place::Memory),
+            Some(contexts) => {
+                // The name on screen has had its control characters spelt out.
+                let real = contexts
+                    .names()
+                    .zip(self.all_names())
+                    .find(|(_, shown)| shown == name)
+                    .map_or(name.as_str(), |(real, _)| real);
+                (
+                    Arc::new(Cluster::new(contexts, real, &self.config)?),
+                    Journal::in_state_folder(),
+                    self.place(recording),
+                )
+            }
+        };
+        let query = self.flags.query(source.identity(), self.config.namespace.as_ref());
+        let prometheus = self.prometheus(name)?.filter(|_| !self.flags.demo);
+        Ok(Connection {
+            desk: Desk { source, journal, historian: Historian::new(place, self.config.history.limits()) },
+            query,
+            prometheus,
+        })
+    }
+
+    fn place(&self, recording: Recording) -> Place {
+        let shared = self
+            .history
+            .store
+            .clone()
+            .or_else(|| self.config.history.store.clone())
+            .map(|path| Location { path, shared: true });
+        match shared.or_else(|| Location::in_state_folder().ok()) {
+            Some(location) if recording == Recording::On => Place::Disk(location),
+            Some(location) => Place::DiskForReading(location),
+            None => Place::Memory,
+        }
+    }
+
+    /// `--prometheus` replaces the config's whole, so that its token cannot go to another server.
+    fn prometheus(&self, context: &str) -> anyhow::Result<Option<Prometheus>> {
+        let configured = self.config.prometheus(context).filter(|_| self.history.prometheus.is_none());
+        let Some(url) = self.history.prometheus.as_ref().or(configured.map(|settings| &settings.url)) else {
+            return Ok(None);
+        };
+        let token = match self
+            .history
+            .prometheus_token_file
+            .as_ref()
+            .or(configured.and_then(|settings| settings.token_file.as_ref()))
+        {
+            Some(path) => Some(
+                fs::read_to_string(path)
+                    .with_context(|| format!("cannot read the Prometheus token in {}", path.display()))?,
+            ),
+            None => env::var(TOKEN_VARIABLE).ok().filter(|_| configured.is_none()),
+        };
+        let token =
+            token.map(|token| token.trim_start_matches('\u{feff}').trim().to_owned()).filter(|token| !token.is_empty());
+        let labels: BTreeMap<_, _> = configured
+            .iter()
+            .flat_map(|settings| settings.labels.clone())
+            .chain(self.history.prometheus_labels.clone())
+            .collect();
+        Prometheus::new(url, token, &labels).map(Some)
+    }
+}

@@ -1,0 +1,175 @@
+//! `scaletop history`: one autoscaler's past, from the store, its events and Prometheus.
+
+use anyhow::Context;
+use chrono::{Local, SecondsFormat, TimeDelta, Utc};
+use itertools::Itertools;
+use ratatui::{buffer::Buffer, layout::Rect};
+use serde::Serialize;
+
+use super::{
+    args::HistoryFormat,
+    connect::Connector,
+    find,
+    output::{self, or_empty, say},
+    warn,
+};
+use crate::{
+    fleet::Fleet,
+    history::{
+        Origin, Recorder, Series,
+        statistics::{Statistics, gaps},
+    },
+    model::{Key, Kind, Row, Scope, Time, Tone, rough},
+    source::{Name, Query, Sink, Source},
+    ui::{Plot, Theme},
+};
+
+const CHART: (u16, u16) = (100, 16);
+
+#[derive(Serialize)]
+struct Report {
+    samples: Vec<Sample>,
+    gaps: Vec<Gap>,
+    statistics: Statistics,
+}
+
+#[derive(Serialize)]
+struct Sample {
+    time: String,
+    replicas: u32,
+    min: Option<u32>,
+    max: Option<u32>,
+    source: Origin,
+}
+
+#[derive(Serialize)]
+struct Gap {
+    from: String,
+    to: String,
+}
+
+pub async fn run(connector: &Connector, name: Name, since: TimeDelta, format: HistoryFormat) -> anyhow::Result<()> {
+    let (connection, flags) = (connector.connect_one()?, &connector.flags);
+    let (source, historian) = (&*connection.desk.source, &connection.desk.historian);
+    let namespace = flags.namespace(source.identity())?;
+    let (found, ()) = tokio::join!(find(source, namespace.clone(), name.clone()), historian.start(source, false));
+    if source.identity().is_demo {
+        let batch = record_once(source, Scope::one(namespace.clone())).await;
+        historian.ask(|archive| archive.write(batch)).await?;
+    }
+    let now = Utc::now();
+    let from = now - since;
+
+    // The store still has an autoscaler that has been deleted, or whose cluster cannot be reached.
+    let kinds = Kind::ALL.into_iter().filter(|kind| name.kind.is_none_or(|wanted| wanted == *kind));
+    let keys = found.as_ref().map_or_else(
+        |_| kinds.map(|kind| Key::new(kind, namespace.clone(), name.name.clone())).collect(),
+        |(_, row)| vec![row.key().clone()],
+    );
+    let read = move |archive: &mut crate::history::Archive| {
+        let all: Vec<_> =
+            keys.into_iter().map(|key| archive.series(&key, from, now).map(|series| (key, series))).try_collect()?;
+        Ok((all, archive.notice.clone()))
+    };
+    let (all, notice) = historian.ask(read).await?;
+    notice.into_iter().for_each(warn);
+    let (key, mut series) =
+        all.into_iter().find_or_first(|(_, series)| *series != Series::default()).context("the name has no kind")?;
+    let (fleet, row) = found.as_ref().map_or((None, None), |(fleet, row)| (Some(fleet), Some(row)));
+    series.add_rescales(row.iter().flat_map(|row| row.rescales()));
+    series.fill_from_rescales(now);
+
+    if let Some(prometheus) = connection
+        .prometheus
+        .as_ref()
+        .filter(|_| key.kind() != Kind::MachineAutoscaler && !gaps(&series, from, now).is_empty())
+    {
+        match prometheus.series(source, &key, &fleet.map_or(key.clone(), |fleet| fleet.hpa_of(&key)), from, now).await {
+            Ok(remote) => series.fill(&remote),
+            Err(error) => warn(format!("nothing from Prometheus: {error:#}")),
+        }
+    }
+    let report = report(&series, from, now);
+    match &found {
+        Err(_) if report.samples.is_empty() => return found.map(drop),
+        Err(error) => warn(format!("showing what was recorded, though {error:#}")),
+        Ok(_) => {}
+    }
+    match format {
+        HistoryFormat::Json => output::json(&report)?,
+        HistoryFormat::Csv => csv(&report)?,
+        HistoryFormat::Chart => chart(&key, row, &series, &report, since, now),
+    }
+    Ok(())
+}
+
+/// The demo's past exists only as the updates that it opens with.
+async fn record_once(source: &dyn Source, scope: Scope) -> crate::history::Batch {
+    let ((sink, mut updates), mut fleet, mut recorder) = (Sink::channel(), Fleet::default(), Recorder::new(false));
+    let record = async {
+        while let Some((time, update)) = updates.recv().await {
+            let changed = fleet.apply(update, time);
+            recorder.observe(&fleet, &changed, time, |_| {});
+        }
+    };
+    tokio::join!(source.follow(Query { scope, ..Query::default() }, sink), record);
+    recorder.take()
+}
+
+fn stamp(time: Time) -> String {
+    time.to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
+fn report(series: &Series, from: Time, to: Time) -> Report {
+    let steps = series.stretches(from, to).map(|(time, _, reading)| {
+        (time, reading.map(|reading| (reading.replicas, reading.min, reading.max, reading.origin)))
+    });
+    let sample = |(time, values): (Time, Option<_>)| {
+        values.map(|(replicas, min, max, source)| Sample { time: stamp(time), replicas, min, max, source })
+    };
+    Report {
+        samples: steps.dedup_by(|a, b| a.1 == b.1).filter_map(sample).collect(),
+        gaps: gaps(series, from, to).into_iter().map(|(from, to)| Gap { from: stamp(from), to: stamp(to) }).collect(),
+        statistics: Statistics::of(series, from, to),
+    }
+}
+
+/// A gap begins with a line that has a time and nothing else, so that no plot draws across it.
+fn csv(report: &Report) -> std::io::Result<()> {
+    let sample = |sample: &Sample| {
+        let source = ["watch", "prometheus", "event"][sample.source as usize].to_owned();
+        vec![sample.time.clone(), sample.replicas.to_string(), or_empty(sample.min), or_empty(sample.max), source]
+    };
+    let follows_sample = |gap: &&Gap| report.samples.first().is_some_and(|first| first.time < gap.from);
+    let gaps = report
+        .gaps
+        .iter()
+        .filter(follows_sample)
+        .map(|gap| [gap.from.as_str(), "", "", "", "gap"].map(String::from).to_vec());
+    output::csv(&["time", "replicas", "min", "max", "source"], gaps.merge(report.samples.iter().map(sample)))
+}
+
+fn chart(key: &Key, row: Option<&Row>, series: &Series, report: &Report, length: TimeDelta, moment: Time) {
+    say(format_args!("{}: replicas over the last {}", key.path(), rough(length)));
+    if report.samples.is_empty() {
+        return say("No history. The dashboard and `scaletop record` keep it while they run.");
+    }
+    let width = crossterm::terminal::size()
+        .ok()
+        .filter(|_| std::io::IsTerminal::is_terminal(&std::io::stdout()))
+        .map_or(CHART.0, |(width, _)| width.max(30));
+    let area = Rect::new(0, 0, width, CHART.1);
+    let (mut buffer, theme, bounds) = (Buffer::empty(area), &Theme::default(), row.map(|row| row.autoscaler.bounds()));
+    let zone = *moment.with_timezone(&Local).fixed_offset().offset();
+    Plot { series, moment, length, is_live: true, bounds, tone: Tone::Plain, edits: &[], cursor: None, theme, zone }
+        .draw(&mut buffer, area);
+    buffer
+        .content
+        .chunks(width.into())
+        .for_each(|line| say(line.iter().map(|cell| cell.symbol()).collect::<String>().trim_end()));
+    let has = |origin| report.samples.iter().any(|sample| sample.source == origin);
+    let legend = [(Origin::Event, "┄ from events"), (Origin::Prometheus, "with Prometheus")]
+        .into_iter()
+        .filter(|(origin, _)| has(*origin));
+    say(report.statistics.phrases().into_iter().chain(legend.map(|(_, words)| words.to_owned())).join(" · "));
+}

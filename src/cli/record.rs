@@ -1,0 +1,104 @@
+//! `scaletop record`: history with no screen, for a service or a pod.
+
+use std::{pin::pin, time::Duration};
+
+use anyhow::{anyhow, ensure};
+use chrono::Utc;
+use futures::{FutureExt, future::try_join_all};
+use tokio::time::{MissedTickBehavior, interval};
+
+use super::{
+    connect::{Connector, Recording},
+    signals, warn,
+};
+use crate::{
+    app::Connection,
+    edit::Desk,
+    fleet::{Fleet, Link},
+    history::Recorder,
+    model::{FaultKind, plural},
+    source::Sink,
+};
+
+const TICK: Duration = Duration::from_secs(1);
+
+pub async fn run(connector: &Connector) -> anyhow::Result<()> {
+    ensure!(!connector.flags.demo, "the demo stores nothing, so there is nothing to record");
+    let connections = connector.connect_all(&connector.chosen()?, Recording::On)?;
+    let stop = signals::stop()?.shared();
+    let outcomes =
+        try_join_all(connections.iter().map(|connection| record(connection, connections.len() == 1, stop.clone())))
+            .await?;
+    let unreached = outcomes.iter().filter(|reached| !**reached).count();
+    ensure!(unreached == 0, "{} could never be asked", plural(unreached, "cluster"));
+    Ok(())
+}
+
+/// Records one cluster until `stop`. Returns whether it was ever reached.
+async fn record(
+    Connection { desk, query, .. }: &Connection,
+    alone: bool,
+    stop: impl Future<Output = ()>,
+) -> anyhow::Result<bool> {
+    let Desk { source, historian, .. } = desk;
+    let (sink, mut updates) = Sink::channel();
+    let mut following =
+        pin!(async { tokio::join!(source.follow(query.clone(), sink), historian.start(&**source, true)) });
+    let (mut fleet, mut recorder) = (Fleet::default(), Recorder::new(query.labels.is_some()));
+    let (mut stop, mut ticks, mut said, mut reached) = (pin!(stop), interval(TICK), Vec::new(), false);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    loop {
+        let stopping = tokio::select! {
+            () = &mut stop => true,
+            _ = ticks.tick() => false,
+            _ = &mut following => true,
+            Some((time, update)) = updates.recv() => {
+                let changed = fleet.apply(update, time);
+                recorder.observe(&fleet, &changed, time, |_| {});
+                continue;
+            }
+        };
+        let now = Utc::now();
+        let changed = fleet.recheck(now);
+        recorder.observe(&fleet, &changed, now, |_| {});
+        stopping.then(|| recorder.stop(now));
+
+        let mut news: Vec<_> = match fleet.link() {
+            // An outage passes, but these would not. They end the command, so that somebody notices.
+            Link::Failed(fault)
+                if alone
+                    && !reached
+                    && !matches!(fault.kind, FaultKind::Unreachable | FaultKind::NoAnswer | FaultKind::Busy) =>
+            {
+                return Err(fault.clone().into());
+            }
+            Link::Failed(fault) | Link::Stale { fault, .. } => vec![format!("not recording: {}", fault.message)],
+            Link::Loading => said.clone(),
+            Link::Live => [format!("recording {}", fleet.scope())].into_iter().chain(fleet.notices()).collect(),
+        };
+        reached |= fleet.link() == Link::Live;
+        if historian.is_started() {
+            let batch = recorder.take();
+            let (same_store, on_disk, notice) = historian
+                .ask(|archive| Ok((archive.write(batch)?, archive.is_on_disk(), archive.notice.clone())))
+                .await?;
+            ensure!(
+                on_disk,
+                anyhow!(
+                    "cannot record: {}",
+                    notice.as_deref().map_or("the store is read-only", |notice| notice
+                        .trim_start_matches("History is kept in memory only. "))
+                )
+            );
+            (!same_store).then(|| recorder.stop(now));
+            news.extend(notice.map(|notice| notice.to_string()).filter(|notice| !news.contains(notice)));
+        }
+        news.iter()
+            .filter(|line| !said.contains(*line))
+            .for_each(|line| warn(format!("{}: {line}", source.identity().context)));
+        said = news;
+        if stopping {
+            return Ok(reached);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Reads and merges kubeconfig files by kubectl's rules, which kube's own loader departs from.
+
+use std::{
+    collections::BTreeMap,
+    env, fs, io,
+    path::{MAIN_SEPARATOR, Path, PathBuf},
+};
+
+use anyhow::{anyhow, bail};
+use itertools::Itertools;
+use serde::Deserialize;
+use serde_json::Value;
+
+/// Far more than a kubeconfig of thousands of contexts takes.
+const LARGEST_FILE: u64 = 64 << 20;
+
+#[derive(Default)]
+pub struct Kubeconfig {
+    pub paths: Vec<PathBuf>,
+    /// At least one of those exists.
+    pub found: bool,
+    pub current_context: Option<String>,
+    pub contexts: BTreeMap<String, Context>,
+    pub clusters: BTreeMap<String, Value>,
+    /// Each with the file that defines it.
+    pub users: BTreeMap<String, (Value, PathBuf)>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+pub struct Context {
+    pub cluster: Option<String>,
+    pub user: Option<String>,
+    pub namespace: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct File {
+    current_context: Option<String>,
+    contexts: Option<Vec<Named<Context>>>,
+    clusters: Option<Vec<Named<Value>>>,
+    users: Option<Vec<Named<Value>>>,
+}
+
+#[derive(Deserialize)]
+struct Named<T> {
+    name: Option<String>,
+    #[serde(alias = "context", alias = "cluster", alias = "user")]
+    body: Option<T>,
+}
+
+/// The files that `KUBECONFIG` lists, if it lists any.
+pub fn listed() -> Option<Vec<PathBuf>> {
+    Some(env::split_paths(&env::var_os("KUBECONFIG")?).filter(|path| !path.as_os_str().is_empty()).collect_vec())
+        .filter(|paths| !paths.is_empty())
+}
+
+pub fn default_path() -> Option<PathBuf> {
+    Some(env::home_dir()?.join(".kube").join("config"))
+}
+
+impl Kubeconfig {
+    /// A file that is missing is skipped, and the first to define a name wins.
+    pub fn read(paths: Vec<PathBuf>) -> anyhow::Result<Self> {
+        let mut merged = Self::default();
+        for path in &paths {
+            let Some(file) = read_file(path)? else { continue };
+            merged.found = true;
+            merged.current_context = merged.current_context.or(file.current_context.filter(|name| !name.is_empty()));
+            let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
+            for (name, context) in entries(file.contexts) {
+                merged.contexts.entry(name).or_insert(context);
+            }
+            for (name, cluster) in entries(file.clusters) {
+                merged.clusters.entry(name).or_insert_with(|| tidy(cluster, &folder));
+            }
+            for (name, user) in entries(file.users) {
+                merged.users.entry(name).or_insert_with(|| (tidy(user, &folder), path.clone()));
+            }
+        }
+        Ok(Self { paths, ..merged })
+    }
+
+    pub fn context(&self, name: &str) -> anyhow::Result<&Context> {
+        self.contexts.get(name).ok_or_else(|| {
+            anyhow!("the kubeconfig has no context \"{name}\". It has: {}", self.contexts.keys().join(", "))
+        })
+    }
+}
+
+fn entries<T: Default>(list: Option<Vec<Named<T>>>) -> impl Iterator<Item = (String, T)> {
+    list.into_iter().flatten().map(|entry| (entry.name.unwrap_or_default(), entry.body.unwrap_or_default()))
+}
+
+fn read_file(path: &Path) -> anyhow::Result<Option<File>> {
+    let mut bytes = Vec::new();
+    match fs::File::open(path)
+        .and_then(|file| io::Read::read_to_end(&mut io::Read::take(file, LARGEST_FILE + 1), &mut bytes))
+    {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(error) => bail!("cannot read kubeconfig {}: {error}", path.display()),
+        Ok(length) if length as u64 > LARGEST_FILE => {
+            bail!("kubeconfig {} is larger than {} MiB", path.display(), LARGEST_FILE >> 20)
+        }
+        Ok(_) => {}
+    }
+    // The parser's own message quotes the file, which holds credentials.
+    let first_document = serde_saphyr::read(&mut &bytes[..]).next().transpose().map_err(|error| {
+        let place = error.location().map(|at| format!(" at line {}, column {}", at.line(), at.column()));
+        anyhow!("kubeconfig {} is not valid{}", path.display(), place.unwrap_or_default())
+    })?;
+    Ok(Some(first_document.unwrap_or_default()))
+}
+
+/// Drops empty fields, which Go cannot tell from absent ones, and makes paths absolute.
+fn tidy(entry: Value, folder: &Path) -> Value {
+    let Value::Object(mut fields) = entry else { return Value::Object(Default::default()) };
+    fields.retain(|_, value| !value.is_null() && *value != "");
+    let mut entry = Value::Object(fields);
+    for pointer in ["/certificate-authority", "/client-certificate", "/client-key", "/tokenFile", "/exec/command"] {
+        // A bare command is looked for on PATH.
+        if let Some(Value::String(path)) = entry.pointer_mut(pointer)
+            && (pointer != "/exec/command" || path.contains(MAIN_SEPARATOR))
+        {
+            *path = folder.join(&*path).to_string_lossy().into_owned();
+        }
+    }
+    entry
+}

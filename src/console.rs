@@ -1,0 +1,62 @@
+//! Who has the terminal, for a login plugin that needs to ask the user something.
+
+use std::sync::{Arc, OnceLock};
+
+use tokio::sync::{Mutex, OwnedMutexGuard, mpsc, oneshot};
+
+#[derive(Clone, Debug, Default)]
+pub struct Console {
+    /// Someone is there to answer.
+    pub attended: bool,
+    /// Several clusters may be logging in at once.
+    pub crowded: bool,
+    dashboard: Arc<OnceLock<mpsc::Sender<Loan>>>,
+    turn: Arc<Mutex<()>>,
+}
+
+pub type Loans = mpsc::Receiver<Loan>;
+
+/// A request to the dashboard to step aside.
+pub struct Loan(oneshot::Sender<oneshot::Sender<()>>);
+
+/// The use of the terminal, until it is dropped.
+pub struct Borrowed {
+    _dashboard: Option<oneshot::Sender<()>>,
+    _turn: OwnedMutexGuard<()>,
+}
+
+impl Console {
+    pub fn new(attended: bool, crowded: bool) -> Self {
+        Self { attended, crowded, ..Self::default() }
+    }
+
+    /// From now on the terminal is the dashboard's, and has to be asked for.
+    pub fn occupy(&self) -> Loans {
+        let (sender, loans) = mpsc::channel(1);
+        self.dashboard.get_or_init(|| sender);
+        loans
+    }
+
+    pub fn is_occupied(&self) -> bool {
+        self.dashboard.get().is_some()
+    }
+
+    pub async fn borrow(&self) -> Borrowed {
+        let turn = self.turn.clone().lock_owned().await;
+        let (ask, granted) = oneshot::channel();
+        match self.dashboard.get() {
+            Some(dashboard) => drop(dashboard.send(Loan(ask)).await),
+            None => drop(ask),
+        }
+        Borrowed { _dashboard: granted.await.ok(), _turn: turn }
+    }
+}
+
+impl Loan {
+    /// Call it once the terminal is free. The receiver wakes when the borrower is done.
+    pub fn grant(self) -> oneshot::Receiver<()> {
+        let (done, returned) = oneshot::channel();
+        let _ = self.0.send(done);
+        returned
+    }
+}

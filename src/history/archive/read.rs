@@ -1,0 +1,129 @@
+//! Rows into a series.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rusqlite::{Result, params};
+
+use super::{Shelf, find_series, time_of};
+use crate::{
+    history::{
+        Load, Origin, Reading, SHORTEST_GAP, Series,
+        recorder::{Track, Value},
+    },
+    model::{Aim, Key, Metric, MetricSource, Notation, Quantity, Text, Time},
+};
+
+/// Something that happened to one autoscaler.
+enum Happening {
+    Watched(bool),
+    Change(Track, Value),
+    Load(Option<Arc<Load>>),
+}
+
+/// How a stored metric value is shown. Released codes never change.
+pub fn unit_code(metric: &Metric) -> u8 {
+    match (metric.aim, metric.notation) {
+        (Aim::Utilization, _) => 0,
+        (_, Notation::Decimal) => 1,
+        (_, Notation::Binary) => 2,
+    }
+}
+
+/// Reads `demand, metric, unit, current, target` from the first five columns.
+pub fn load(row: &rusqlite::Row) -> Result<Option<Load>> {
+    let Some(name) = row.get::<_, Option<String>>(1)? else { return Ok(None) };
+    let (unit, current, target): (u8, Option<i64>, Option<i64>) = (row.get(2)?, row.get(3)?, row.get(4)?);
+    let mut metric = Metric::new(
+        MetricSource::External,
+        &name,
+        if unit == 0 { Aim::Utilization } else { Aim::Value },
+        target.map(Quantity::from_millis),
+    );
+    (metric.current, metric.notation) =
+        (current.map(Quantity::from_millis), if unit == 2 { Notation::Binary } else { Notation::Decimal });
+    Ok(Some(Load { demand: row.get(0)?, metric }))
+}
+
+impl Shelf {
+    pub(super) fn series(&self, cluster: i64, key: &Key, from: Time, to: Time) -> Result<Series> {
+        let mut series = Series::default();
+        let Some(id) = find_series(&self.connection, cluster, key)? else { return Ok(series) };
+        let (from, to) = (from.timestamp_millis(), to.timestamp_millis());
+
+        let mut happenings = Vec::new();
+        for (since, until) in self.watched(cluster, id, key, from, to)? {
+            happenings.extend([(since, Happening::Watched(true)), (until, Happening::Watched(false))]);
+        }
+        // Each query begins at the last row before the range, which says how the range began.
+        let mut select = self.connection.prepare_cached(
+            "SELECT time, a, b FROM changes WHERE series = ?1 AND track = ?2 AND time <= ?4
+             AND time >= coalesce((SELECT max(time) FROM changes WHERE series = ?1 AND track = ?2 AND time <= ?3), 0)",
+        )?;
+        for track in [Track::Requested, Track::Ready, Track::Bounds, Track::State] {
+            let rows = select.query_map(params![id, track as u8, from, to], |row| {
+                Ok((row.get(0)?, Happening::Change(track, [row.get(1)?, row.get(2)?])))
+            })?;
+            rows.process_results(|rows| happenings.extend(rows))?;
+        }
+        let mut select = self.connection.prepare_cached(
+            "SELECT demand, metric, unit, current, target, time FROM loads WHERE series = ?1 AND time <= ?3
+             AND time >= coalesce((SELECT max(time) FROM loads WHERE series = ?1 AND time <= ?2), 0)",
+        )?;
+        let rows = select
+            .query_map(params![id, from, to], |row| Ok((row.get(5)?, Happening::Load(load(row)?.map(Arc::new)))))?;
+        rows.process_results(|rows| happenings.extend(rows))?;
+        happenings.sort_by_key(|(time, _)| *time);
+
+        let (mut watched, mut values, mut load) = (false, [[None; 2]; 4], None);
+        for (time, happening) in happenings.into_iter().filter(|(time, _)| *time < i64::MAX) {
+            match happening {
+                Happening::Watched(now) => watched = now,
+                Happening::Change(track, value) => values[track as usize] = value,
+                Happening::Load(now) => load = now,
+            }
+            let [[requested, _], [ready, _], [min, max], [state, _]] = values;
+            let replicas = requested.filter(|_| watched && state.is_some());
+            series.push(
+                time_of(time),
+                replicas.map(|replicas| Reading {
+                    replicas,
+                    ready,
+                    min,
+                    max,
+                    load: load.clone(),
+                    origin: Origin::Watch,
+                }),
+            );
+        }
+
+        let mut select = self
+            .connection
+            .prepare_cached("SELECT time, size, reason FROM rescales WHERE series = ? AND time BETWEEN ? AND ?")?;
+        let rescale =
+            |row: &rusqlite::Row| Ok((time_of(row.get(0)?), row.get(1)?, Text::from(row.get::<_, String>(2)?)));
+        series.rescales = select.query_map(params![id, from, to], rescale)?.collect::<Result<_>>()?;
+        Ok(series)
+    }
+
+    /// The stretches in which anyone was watching this autoscaler. Our own open ones have no end.
+    fn watched(&self, cluster: i64, series: i64, key: &Key, from: i64, to: i64) -> Result<Vec<(i64, i64)>> {
+        let mut select = self.connection.prepare_cached(
+            "SELECT id, since, until FROM watches WHERE cluster = ? AND until >= ? AND since <= ?
+             AND (series = ? OR kind = ? AND coalesce(namespace = ?, true)) ORDER BY since",
+        )?;
+        let is_open = |id: i64| self.session.watches.contains(&id) || self.session.sighted.get(key) == Some(&id);
+        let stretch =
+            |row: &rusqlite::Row| Ok((row.get(1)?, if is_open(row.get(0)?) { i64::MAX } else { row.get(2)? }));
+        let gap = SHORTEST_GAP.num_milliseconds();
+        let stretches = select.query_map(
+            params![cluster, from - gap, to, series, key.kind().name(), key.namespace().as_str()],
+            stretch,
+        )?;
+        stretches.process_results(|stretches| {
+            stretches
+                .coalesce(|a: (i64, i64), b| if b.0 - gap <= a.1 { Ok((a.0, a.1.max(b.1))) } else { Err((a, b)) })
+                .collect()
+        })
+    }
+}

@@ -1,0 +1,226 @@
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::*;
+use crate::{
+    analysis::fixture::Hpa,
+    fleet::{Feed, Fleet, Progress, Subject, Update},
+    history::{
+        Recorder,
+        series::tests::{at, outline},
+    },
+    model::*,
+};
+
+const ROOMY: Limits = Limits { retention: TimeDelta::days(14), bytes: u64::MAX };
+const HPA: Kind = Kind::HorizontalPodAutoscaler;
+
+/// One scaletop process, from its fleet to its store.
+struct Process {
+    fleet: Fleet,
+    recorder: Recorder,
+    archive: Archive,
+    clock: i64,
+}
+
+fn web() -> Key {
+    Key::new(HPA, "shop", "web")
+}
+
+fn open(folder: &Path, uid: Option<&str>, address: &str, limits: Limits) -> Archive {
+    let location = store::Location { path: folder.join("store.sqlite"), shared: false };
+    Archive::open(Place::Disk(location), ClusterId { uid: uid.map(Text::from), address: address.to_owned() }, limits)
+        .unwrap()
+}
+
+impl Process {
+    /// Starts watching `namespace`, where `web` has this count and revision if it is given.
+    fn start(archive: Archive, namespace: &str, second: i64, web: Option<(u32, u64)>) -> Self {
+        let mut process = Self { fleet: Fleet::default(), recorder: Recorder::new(false), archive, clock: second };
+        if let Some((count, revision)) = web {
+            process.apply(Update::Autoscalers(vec![Hpa::at(count).autoscaler]));
+            process.scale(second, count, revision);
+        }
+        for subject in [Subject::Targets(Hpa::at(1).autoscaler.target.kind), Subject::Autoscalers(HPA)] {
+            process.apply(Update::Feed(Feed { subject, namespace: Some(namespace.into()) }, Progress::Live));
+        }
+        process
+    }
+
+    fn in_folder(folder: &Path, second: i64, count: u32, revision: u64) -> Self {
+        Self::start(open(folder, Some("uid"), "address", ROOMY), "shop", second, Some((count, revision)))
+    }
+
+    fn apply(&mut self, update: Update) {
+        let changed = self.fleet.apply(update, at(self.clock));
+        self.recorder.observe(&self.fleet, &changed, at(self.clock), |_| {});
+    }
+
+    fn wait(&mut self, until: i64) -> &mut Self {
+        while self.clock < until {
+            self.clock = until.min(self.clock + 10);
+            self.recorder.observe(&self.fleet, &[], at(self.clock), |_| {});
+        }
+        self
+    }
+
+    fn scale(&mut self, second: i64, count: u32, revision: u64) -> &mut Self {
+        let (counts, workload) = (
+            Replicas { requested: count, existing: count, ready: Some(count) },
+            Workload { revision: Some(revision), ..Workload::default() },
+        );
+        self.wait(second).apply(Update::Targets(vec![Target {
+            key: Hpa::at(1).autoscaler.target,
+            counts: Some(counts),
+            workload: workload.into(),
+        }]));
+        self
+    }
+
+    fn flush(&mut self) -> &mut Self {
+        assert!(self.archive.write(self.recorder.take()).unwrap());
+        assert_eq!(self.archive.notice, None);
+        self
+    }
+}
+
+fn read(folder: &Path) -> Series {
+    open(folder, Some("uid"), "address", ROOMY).series(&web(), at(0), at(10_000_000)).unwrap()
+}
+
+#[test]
+fn a_restart_leaves_a_gap_only_if_it_took_over_ten_seconds() {
+    let folder = tempfile::tempdir().unwrap();
+    Process::in_folder(folder.path(), 10, 2, 1).scale(20, 5, 2).wait(30).flush();
+    Process::in_folder(folder.path(), 38, 5, 3).wait(50).flush();
+    Process::in_folder(folder.path(), 100, 7, 9).wait(110).flush();
+    assert_eq!(outline(&read(folder.path())), "10:2w 20:5w 50:- 100:7w 110:-");
+}
+
+#[test]
+fn sleep_an_outage_and_another_namespace_are_gaps() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut process = Process::in_folder(folder.path(), 10, 2, 1);
+    process.wait(20).clock = 100;
+    process.apply(Update::Feed(Feed::SERVER, Progress::Live));
+    process.wait(130).flush().apply(Update::Feed(
+        Feed::SERVER,
+        Progress::Failed { fault: Fault::new(FaultKind::NoAnswer, ""), since: at(122) },
+    ));
+    process.wait(200).apply(Update::Feed(Feed::SERVER, Progress::Live));
+    process.wait(210).flush();
+    Process::start(open(folder.path(), Some("uid"), "address", ROOMY), "other", 210, None).wait(300).flush();
+    assert_eq!(outline(&read(folder.path())), "10:2w 20:- 100:2w 122:- 200:2w 210:-");
+}
+
+#[test]
+fn writers_that_lag_each_other_store_each_step_once_and_in_order() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for _ in 0..8 {
+        let folder = tempfile::tempdir().unwrap();
+        let counts: Vec<u32> = (0..25).map(|_| random.u32(2..5)).dedup().collect();
+        let mut writers = [0, 1, 2].map(|_| (Process::in_folder(folder.path(), 10, counts[0], 0), 1, random.i64(0..6)));
+        while let Some((process, next, lag)) =
+            random.choice(writers.iter_mut().filter(|(_, next, _)| *next < counts.len()).collect_vec())
+        {
+            process.scale(10 + *next as i64 + *lag, counts[*next], *next as u64);
+            *next += 1;
+            (random.bool() || *next == counts.len())
+                .then(|| process.wait(process.clock + i64::from(*next == counts.len()) * 9).flush());
+        }
+        let stored = read(folder.path())
+            .stretches(at(0), at(99))
+            .filter_map(|(.., reading)| Some(reading?.replicas))
+            .dedup()
+            .collect_vec();
+        assert_eq!(stored, counts);
+    }
+}
+
+#[test]
+fn an_autoscaler_made_again_keeps_its_line_and_has_none_while_it_was_gone() {
+    let folder = tempfile::tempdir().unwrap();
+    Process::in_folder(folder.path(), 10, 2, 1).wait(20).flush();
+    Process::start(open(folder.path(), Some("uid"), "address", ROOMY), "shop", 25, None).wait(60).flush();
+    let mut process = Process::in_folder(folder.path(), 60, 3, 5);
+    process.wait(70).flush();
+    assert_eq!(outline(&read(folder.path())), "10:2w 25:- 60:3w 70:-");
+    let counts = [15, 40, 65, 500]
+        .map(|second| process.archive.rows_at(at(second), &Scope::All).unwrap().first().and_then(Row::requested));
+    assert_eq!(counts, [Some(2), None, Some(3), None]);
+}
+
+#[test]
+fn clusters_are_told_apart_by_uid_and_failing_that_by_address() {
+    let folder = tempfile::tempdir().unwrap();
+    Process::in_folder(folder.path(), 10, 2, 1).wait(20).flush();
+    let sees = |uid, address| {
+        open(folder.path(), uid, address, ROOMY).series(&web(), at(0), at(99)).unwrap().at(at(15)).is_some()
+    };
+    assert!(sees(Some("uid"), "another context") && sees(None, "address"));
+    assert!(!sees(Some("rebuilt"), "address") && !sees(None, "another context"));
+}
+
+#[test]
+fn the_timeline_tells_what_was_seen_from_what_was_found() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut process = Process::in_folder(folder.path(), 10, 2, 1);
+    process
+        .scale(20, 5, 2)
+        .wait(30)
+        .apply(Update::Autoscalers(vec![Hpa::at(5).bounds(2, 20).with(|hpa| hpa.revision = Some(3)).autoscaler]));
+    process.flush();
+    let mut process = Process::in_folder(folder.path(), 100, 3, 4);
+    let moves = process.flush().archive.moves(&Scope::one("shop"), at(999)).unwrap();
+    let told = moves
+        .iter()
+        .map(|change| format!("{}{}", if change.inferred { "~" } else { "" }, change.what))
+        .sorted()
+        .collect_vec();
+    assert_eq!(told, ["2 → 5", "max 10 → 20", "~5 → 3", "~max 20 → 10"]);
+    assert_eq!(process.archive.moves(&Scope::one("other"), at(999)).unwrap(), []);
+}
+
+#[test]
+fn age_and_size_take_the_oldest_history_and_never_the_journal() {
+    let run = |limits| {
+        let folder = tempfile::tempdir().unwrap();
+        let mut process = Process::start(open(folder.path(), Some("uid"), "address", limits), "shop", 0, Some((2, 0)));
+        let edit = "INSERT INTO edits (batch, cluster_address, context, time, kind, namespace, name, uid) VALUES (1, '', '', 0, '', '', '', '')";
+        process.archive.shelves[0].connection.execute(edit, []).unwrap();
+        for step in 1..=4000 {
+            process.scale(step * 5, 2 + step as u32 % 7, step as u64);
+            (step % 100 == 0).then(|| process.flush());
+        }
+        let connection = &process.archive.shelves[0].connection;
+        assert_eq!(connection.query_row("SELECT count(*) FROM edits", [], |row| row.get(0)), Ok(1));
+        let bytes: i64 = connection
+            .query_row("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [], |row| row.get(0))
+            .unwrap();
+        let series = read(folder.path());
+        assert_eq!(series.at(at(19_999)).map(|reading| reading.replicas), Some(2 + 3999 % 7));
+        let first = series.stretches(at(0), at(20_000)).find(|(.., reading)| reading.is_some()).unwrap().0;
+        ((first - at(0)).num_seconds(), bytes)
+    };
+    let (first, all) = run(ROOMY);
+    assert_eq!(first, 0);
+    assert_eq!(run(Limits { retention: TimeDelta::hours(1), ..ROOMY }).0, 20_000 - 3600);
+    let (first, bytes) = run(Limits { bytes: all as u64 / 2, ..ROOMY });
+    assert!(first > 5000 && bytes < all * 6 / 10, "from {first}, in {bytes} of {all} bytes");
+}
+
+#[test]
+fn a_full_disk_moves_history_to_memory_and_keeps_what_was_stored() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut process = Process::in_folder(folder.path(), 0, 2, 0);
+    process.wait(10).flush().archive.shelves[0].connection.pragma_update(None, "max_page_count", 1).unwrap();
+    for step in 1..=2000 {
+        process.scale(10 + step, 2 + step as u32 % 7, step as u64);
+    }
+    assert!(!process.archive.write(process.recorder.take()).unwrap());
+    assert!(process.archive.notice.take().unwrap().contains("memory only"));
+    process.recorder.stop(at(2010));
+    process.wait(2020).flush();
+    assert_eq!(outline(&process.archive.series(&web(), at(0), at(9999)).unwrap()), "0:2w 10:- 2020:7w");
+}

@@ -1,0 +1,208 @@
+//! Turns a changing fleet into the few facts that are worth storing.
+
+use std::{mem, sync::Arc};
+
+use chrono::TimeDelta;
+use foldhash::HashMap;
+
+use super::{Load, SHORTEST_GAP};
+use crate::{
+    analysis::demand::demand,
+    fleet::{Fleet, Link},
+    model::{Clue, Key, Kind, Rescale, Row, Text, Time},
+};
+
+/// How often the store is told that we are still watching, and so how much a crash can cost.
+const HEARTBEAT: TimeDelta = TimeDelta::seconds(2);
+/// Load is stored when demand has moved and the first has passed, or the value has and the second has.
+const LOAD_INTERVALS: [TimeDelta; 2] = [TimeDelta::seconds(15), TimeDelta::minutes(5)];
+
+/// A kind of autoscaler, in one namespace or all.
+pub type Cover = (Kind, Option<Text>);
+
+/// Each is stored apart, since each comes from one object whose revisions give it an exact order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Track {
+    Requested,
+    Ready,
+    Bounds,
+    /// With no value, the autoscaler is gone.
+    State,
+}
+
+pub type Value = [Option<u32>; 2];
+
+#[derive(Debug)]
+pub enum Fact {
+    /// From now everything in these is being watched, and these autoscalers are all there are.
+    Watching(Vec<Cover>, Vec<Key>),
+    /// Under a label selector, an autoscaler comes into sight or leaves it.
+    InSight(Key, bool),
+    StillWatching,
+    Stopped,
+    Target(Key, Text),
+    Change {
+        key: Key,
+        track: Track,
+        value: Value,
+        revision: Option<u64>,
+    },
+    Load(Key, Option<Box<Load>>),
+    Rescale(Key, Box<Rescale>),
+}
+
+pub type Batch = Vec<(Time, Fact)>;
+
+#[derive(Default)]
+pub struct Recorder {
+    /// A label selector hides part of each namespace.
+    partial: bool,
+    watching: Option<Vec<Cover>>,
+    last_seen: Time,
+    last_beat: Time,
+    stored: HashMap<Key, Stored>,
+    batch: Batch,
+}
+
+/// What the store has been told of one row.
+#[derive(Default)]
+struct Stored {
+    values: [Option<Value>; 4],
+    load: Option<(Time, LoadMark)>,
+    /// The load has changed, too soon after the last to be stored.
+    load_waits: bool,
+    clues: Vec<Arc<Clue>>,
+}
+
+/// The demand, and the pressure in percent.
+type LoadMark = Option<(Option<u32>, i32)>;
+
+impl Recorder {
+    pub fn new(partial: bool) -> Self {
+        Self { partial, ..Self::default() }
+    }
+
+    pub fn take(&mut self) -> Batch {
+        mem::take(&mut self.batch)
+    }
+
+    /// Records the rows that changed. Call it with none at least every few seconds, too.
+    ///
+    /// `touched` gets each row with something new to draw. Returns whether watching began or ended.
+    pub fn observe(&mut self, fleet: &Fleet, changed: &[Key], now: Time, mut touched: impl FnMut(&Key)) -> bool {
+        let was = self.watching.is_some();
+        let mut interrupted = true;
+        match fleet.link() {
+            // The machine slept, or the process was stopped.
+            _ if now - self.last_seen > SHORTEST_GAP => self.stop(self.last_seen),
+            Link::Stale { since, .. } => self.stop(since.min(self.last_seen)),
+            _ if self.watching.as_ref().is_some_and(|covers| !fleet.covers().eq(covers.iter().cloned())) => {
+                self.stop(self.last_seen)
+            }
+            _ => interrupted = false,
+        }
+        self.last_seen = now;
+
+        if self.watching.is_none() {
+            if fleet.link() == Link::Live {
+                self.start(fleet, now);
+            }
+            return interrupted && was || self.watching.is_some();
+        }
+        let beat = now - self.last_beat >= HEARTBEAT;
+        let waiting: Vec<_> = self
+            .stored
+            .iter()
+            .take(if beat { usize::MAX } else { 0 })
+            .filter(|(_, stored)| stored.load_waits)
+            .map(|(key, _)| key.clone())
+            .collect();
+        for key in changed.iter().chain(&waiting) {
+            let before = self.batch.len();
+            self.record(fleet, key, now);
+            (self.batch.len() > before).then(|| touched(key));
+        }
+        if beat {
+            self.last_beat = now;
+            self.batch.push((now, Fact::StillWatching));
+        }
+        false
+    }
+
+    /// Ends the watched stretch. The next observation begins another, with every row.
+    pub fn stop(&mut self, time: Time) {
+        if self.watching.take().is_some() {
+            self.batch.push((time, Fact::Stopped));
+            self.stored.clear();
+        }
+    }
+
+    fn start(&mut self, fleet: &Fleet, now: Time) {
+        let covers: Vec<_> = fleet.covers().collect();
+        if !self.partial {
+            self.batch.push((now, Fact::Watching(covers.clone(), fleet.rows().map(|row| row.key().clone()).collect())));
+        }
+        (self.watching, self.last_beat) = (Some(covers), now);
+        fleet.rows().for_each(|row| self.record(fleet, row.key(), now));
+    }
+
+    fn record(&mut self, fleet: &Fleet, key: &Key, now: Time) {
+        let mut say = |fact| self.batch.push((now, fact));
+        let Some(row) = fleet.row(key) else {
+            if self.stored.remove(key).is_some() {
+                say(if self.partial {
+                    Fact::InSight(key.clone(), false)
+                } else {
+                    Fact::Change { key: key.clone(), track: Track::State, value: [None; 2], revision: None }
+                });
+            }
+            return;
+        };
+        let stored = self.stored.entry(key.clone()).or_insert_with(|| {
+            say(Fact::Target(key.clone(), row.autoscaler.target.to_string().into()));
+            self.partial.then(|| say(Fact::InSight(key.clone(), true)));
+            Stored::default()
+        });
+
+        let (bounds, own) = (row.autoscaler.bounds(), row.autoscaler.revision);
+        let of_target = row.evidence.workload.as_ref().map_or(own, |workload| workload.revision);
+        let count = row.count().filter(|_| !fleet.is_loading_target(row));
+        for (track, value, revision) in [
+            (Track::Requested, [count, None], of_target),
+            (Track::Ready, [row.ready(), None], of_target),
+            (Track::Bounds, [Some(bounds.min), bounds.limit().0], own),
+            (Track::State, [Some(row.state.code()), None], None),
+        ] {
+            if stored.values[track as usize].replace(value) != Some(value) {
+                say(Fact::Change { key: key.clone(), track, value, revision });
+            }
+        }
+        stored.load(row, now).into_iter().for_each(|load| say(Fact::Load(key.clone(), load)));
+
+        for clue in row.evidence.clues.iter().filter(|clue| !stored.clues.contains(clue)) {
+            if let Clue::Rescale(rescale) = &**clue {
+                say(Fact::Rescale(key.clone(), Box::new(rescale.clone())));
+            }
+        }
+        stored.clues.clone_from(&row.evidence.clues);
+    }
+}
+
+impl Stored {
+    /// The load, if it is time to store it.
+    fn load(&mut self, row: &Row, now: Time) -> Option<Option<Box<Load>>> {
+        let leading =
+            row.metrics().filter_map(|metric| Some((metric, metric.pressure()?))).max_by(|a, b| a.1.total_cmp(&b.1));
+        let mark = leading.map(|(_, pressure)| (demand(row), (pressure * 100.0) as i32));
+        let demand_of = |mark: LoadMark| mark.map(|(demand, _)| demand);
+        let is_due = |(time, old): (Time, LoadMark)| {
+            old != mark && now - time >= LOAD_INTERVALS[usize::from(demand_of(old) == demand_of(mark))]
+        };
+        let due = self.load.is_none_or(is_due);
+        self.load_waits = !due && self.load.is_some_and(|(_, old)| demand_of(old) != demand_of(mark));
+        due.then(|| {
+            self.load = Some((now, mark));
+            leading.map(|(metric, _)| Box::new(Load { demand: demand(row), metric: metric.clone() }))
+        })
+    }
+}

@@ -1,0 +1,151 @@
+//! The chart's panel: under the table, or full size with a cursor.
+
+mod plot;
+
+use itertools::Itertools;
+use ratatui::{
+    layout::{Constraint, Layout, Rect},
+    text::Line,
+};
+
+pub use plot::Plot;
+
+use super::{canvas::Canvas, details::GONE, text};
+use crate::{
+    app::{RANGES, listing::RowId},
+    history::{Origin, Series, Window, statistics::Statistics},
+    model::{Limit, Row, Time, Tone, or_unknown, rough},
+};
+
+pub fn draw(canvas: &mut Canvas, area: Rect, row: &Row) {
+    let inner = panel(canvas, area, row);
+    plot(canvas, area, inner, row, None);
+}
+
+pub fn draw_full(canvas: &mut Canvas, area: Rect, id: &RowId) {
+    let Some(row) = canvas.app.row(id) else {
+        let inner = canvas.panel(area, canvas.title(id.key.to_string()));
+        return canvas.line(inner, 0, canvas.span(Tone::Warning, GONE));
+    };
+    let inner = panel(canvas, area, row);
+    let text_lines = if inner.width >= 110 { 3 } else { 5 };
+    let [above, below] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(text_lines.min(inner.height / 3))]).areas(inner);
+    let Some((series, window)) = plot(canvas, area, above, row, Some(canvas.app.position())) else { return };
+    (canvas.drawn.page, canvas.drawn.last_position) = (10, window.steps - 1);
+    let index = (window.steps - 1).saturating_sub(canvas.app.position());
+    let (from, to) = (window.start_of(index), window.start_of(index + 1).min(canvas.moment()));
+    canvas.drawn.cursor = Some(to - chrono::TimeDelta::milliseconds(1))
+        .filter(|_| index + 1 < window.steps || canvas.app.moment.is_some());
+
+    let totals = Statistics::of(series, window.start_of(0), window.start_of(window.steps - 1)).phrases().join(" · ");
+    let [values, causes] = readout(canvas, series, row, window, index, from..to);
+    let lines = [(Tone::Plain, values), (Tone::Active, causes), (Tone::Quiet, totals)]
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty());
+    canvas.lines(
+        below,
+        lines.flat_map(|(tone, words)| text::wrap(&words, canvas.theme.tone(tone), below.width)).collect_vec(),
+    );
+}
+
+fn panel(canvas: &mut Canvas, area: Rect, row: &Row) -> Rect {
+    canvas.panel(
+        area,
+        Line::from(vec![
+            canvas.title(row.key().to_string()),
+            canvas.span(Tone::Quiet, format!(" → {}", row.autoscaler.target)),
+        ]),
+    )
+}
+
+fn plot<'a>(
+    canvas: &mut Canvas<'a>,
+    panel: Rect,
+    area: Rect,
+    row: &Row,
+    cursor: Option<usize>,
+) -> Option<(&'a Series, Window)> {
+    let (site, moment) = (canvas.site(), canvas.moment());
+    let longest = canvas.app.range.unwrap_or(RANGES[1]);
+    let series = canvas.history(row.key(), longest);
+    canvas.drawn.chart = canvas.drawn.wants.last().cloned();
+    let series = series?;
+    // With no range chosen, a short history gets a short chart.
+    let is_short = series.stretches(moment - RANGES[1], moment - RANGES[0]).all(|(.., reading)| reading.is_none());
+    let length = canvas.app.range.unwrap_or(RANGES[usize::from(!is_short)]);
+    canvas.drawn.range = Some(length);
+
+    let shown = series.stretches(moment - length, moment).filter_map(|(.., reading)| reading).collect_vec();
+    let legend = [
+        (
+            shown.iter().any(|reading| reading.ready.is_some_and(|ready| ready < reading.replicas)) && panel.width > 70,
+            "··· ready",
+        ),
+        (shown.iter().any(|reading| reading.origin == Origin::Event), "┄ from events"),
+        (shown.iter().any(|reading| reading.origin == Origin::Prometheus), "with Prometheus"),
+        (canvas.drawn.chart.as_ref().is_some_and(|(_, want)| site.charts.is_loading(want)), "loading"),
+    ];
+    let legend = legend.into_iter().filter(|(applies, _)| *applies).map(|(_, words)| words);
+    canvas.footnote(panel, legend.chain([rough(length).as_str()]).join(" · "));
+
+    let (theme, zone, edits) = (canvas.theme, canvas.zone, site.edit_times(row.key()));
+    let (bounds, tone, is_live) = (Some(row.autoscaler.bounds()), row.state.tone(), site.past.is_none());
+    let window = Plot { series, moment, length, is_live, bounds, tone, edits: &edits, cursor, theme, zone }
+        .draw(canvas.buffer, area)?;
+    canvas.expire_if_live(window.end);
+    if let Some(trouble) = site.charts.remote_trouble(row.key()) {
+        canvas.line(area, 0, canvas.span(Tone::Warning, format!("▲ Prometheus: {trouble}")));
+    }
+    Some((series, window))
+}
+
+/// What stood at the cursor, and what happened there.
+fn readout(
+    canvas: &Canvas,
+    series: &Series,
+    row: &Row,
+    window: Window,
+    index: usize,
+    span: std::ops::Range<Time>,
+) -> [String; 2] {
+    let when = canvas.local(span.start).format("%a %H:%M:%S");
+    let values = match window.buckets(series)[index] {
+        None => format!("{when}  not observed"),
+        Some(bucket) => {
+            let (reading, load) = (bucket.last, bucket.busiest.load.as_ref());
+            let count = if bucket.low == bucket.high {
+                bucket.high.to_string()
+            } else {
+                format!("{} to {}", bucket.low, bucket.high)
+            };
+            let parts = [
+                Some(format!("{count} requested")),
+                Some(format!("{} ready", or_unknown(reading.ready))),
+                Some(format!("min {}", or_unknown(reading.min))),
+                Some(format!(
+                    "max {}",
+                    or_unknown(
+                        (reading.origin == Origin::Watch || reading.max.is_some()).then_some(Limit(reading.max))
+                    )
+                )),
+                load.map(|load| load.metric.to_string()),
+                load.and_then(|load| load.demand).map(|demand| format!("asks for ~{demand}")),
+                [None, Some("from Prometheus"), Some("from an event")][reading.origin as usize].map(str::to_owned),
+            ];
+            format!("{when}  {}", parts.into_iter().flatten().join(" · "))
+        }
+    };
+    let rescales = series
+        .rescales
+        .iter()
+        .filter(|(time, ..)| span.contains(time))
+        .map(|(_, size, reason)| format!("Rescaled to {size}: {reason}."));
+    let edits = canvas
+        .site()
+        .ledger
+        .iter()
+        .flat_map(|ledger| ledger.entries())
+        .filter(|entry| entry.key == *row.key() && span.contains(&entry.time));
+    [values, edits.map(|entry| format!("▼ Your edit: {}.", entry.change())).chain(rescales).join(" ")]
+}
