@@ -60,9 +60,8 @@ impl Workload {
         let load = (self.load)(minute).max(0.0) * ripple;
         let (bounds, before) = (self.autoscaler.bounds(), replicas.requested);
         replicas.requested = match self.autoscaler.key.kind() {
-            Kind::MachineAutoscaler => {
-                (load.ceil() as u32).clamp(bounds.min.min(replicas.requested), bounds.max.max(replicas.requested))
-            }
+            Kind::MachineAutoscaler => ((self.load)(minute).ceil() as u32)
+                .clamp(bounds.min.min(replicas.requested), bounds.max.max(replicas.requested)),
             // KEDA itself takes a target to zero and back.
             Kind::ScaledObject if load == 0.0 && bounds.min == 0 => self.decide(0, load, now, minute),
             Kind::ScaledObject => self.decide(replicas.requested.max(1), load, now, minute),

@@ -2,7 +2,7 @@
 
 use std::{mem, sync::Arc};
 
-use super::{Feed, Fleet, Subject, Update, feeds::Stamp};
+use super::{Feed, Fleet, Link, Subject, Update, feeds::Stamp};
 use crate::{
     analysis::{Before, assess, findings::down_api},
     model::{About, Autoscaler, ClueKind, Evidence, Key, Kind, Minor, Row, Server, TargetKey, TargetStatus, Time},
@@ -51,6 +51,10 @@ impl Fleet {
 
     /// Judges again the rows that time alone may have changed.
     pub fn recheck(&mut self, now: Time) -> Vec<Key> {
+        // What has not been seen to go on may well have ended.
+        if matches!(self.link(), Link::Stale { .. }) {
+            return Vec::new();
+        }
         let due = self.rechecks.iter().take_while(|(time, _)| *time <= now).map(|(_, key)| key.clone()).collect();
         self.rebuild(due, now, true)
     }

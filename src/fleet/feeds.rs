@@ -119,7 +119,7 @@ impl Feeds {
                 .and_then(|all| all.first().copied())
                 .map_or(Link::Loading, |(fault, _)| Link::Failed(fault));
         }
-        let trusted = self.essential().filter(|state| state.complete);
+        let trusted = self.essential().filter(|state| state.complete).chain(self.states.get(&Feed::SERVER));
         match trusted.filter_map(|state| state.failure.as_ref()).min_by_key(|(_, since)| since) {
             Some((fault, since)) => Link::Stale { since: *since, fault },
             None if self.is_loading() => Link::Loading,

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The least that a tile takes.
-const TILE: (u16, u16) = (38, 9);
+const TILE: (u16, u16) = (38, 10);
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     let band = if area.height >= 2 * TILE.1 + 4 { 4 } else { 1 };
@@ -84,7 +84,10 @@ fn totals(canvas: &mut Canvas, area: Rect) {
 fn tiles(canvas: &mut Canvas, area: Rect) {
     let (app, listing) = (canvas.app, &canvas.app.listing);
     let count = listing.listed();
-    let (mut across, mut down) = (usize::from(area.width / TILE.0).max(1), usize::from(area.height / TILE.1).max(1));
+    let (mut across, mut down) = (
+        usize::from(area.width / TILE.0).max(1),
+        usize::from(area.height / TILE.1.max(area.height / 3).min(14)).max(1),
+    );
     // A small fleet gets larger tiles.
     while count <= (across - 1) * down || count <= across * (down - 1) {
         if count <= (across - 1) * down && (across > down || count > across * (down - 1)) {

@@ -100,7 +100,8 @@ impl Layout {
         ]);
         layout.add(if context > 0 { &[(Context, 7)] } else { &[] });
         layout.grow(&[(Name, name.min(14)), (Context, context.min(10))]);
-        layout.add(if one_namespace { &[(Metrics, 15)] } else { &[(Namespace, 9), (Metrics, 15)] });
+        layout.add(if one_namespace { &[(Metrics, 12)] } else { &[(Namespace, 9), (Metrics, 12)] });
+        layout.grow(&[(Metrics, 15)]);
         layout.grow(&[(Name, name.min(24)), (Context, context.min(20)), (Namespace, namespace.min(14))]);
         layout.add(&[(Range, 5), (Trend, 8), (Scaled, 6), (Namespace, 9)]);
         layout.grow(&[
