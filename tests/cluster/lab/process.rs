@@ -8,6 +8,8 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex};
 
+use rustix::process::{Pid, Signal, kill_process};
+
 /// Becomes the program, beside a subshell that kills their process group when standard input
 /// closes. The kernel closes it however the test binary ends, SIGKILL included.
 const WATCHDOG: &str = r#"
@@ -47,6 +49,10 @@ impl Process {
     /// How it ended, if it has.
     pub fn status(&mut self) -> Option<ExitStatus> {
         self.child.try_wait().expect("the status of a child")
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).expect("the program is there");
     }
 
     /// Panics with the end of its log if it has ended.

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
+use rustix::process::Signal;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::process::Process;
 use super::{Kubeconfig, Terminal, eventually, scratch};
 
 /// A way to launch the program. Each launch gets a new home folder.
@@ -83,6 +85,25 @@ impl Scaletop {
         let home = scratch();
         let stdout = File::create(home.path().join("stdout")).expect("a file for output");
         self.finish(&home, args, stdout.into())
+    }
+
+    /// Starts `scaletop record` with no terminal, and waits until it says that it is recording.
+    #[track_caller]
+    pub fn record(&self, args: &[&str]) -> Service {
+        let home = scratch();
+        let command = self.command(home.path(), &[&["record"], args].concat());
+        // A process inherits the variables of the tests, so `env` replaces them.
+        let mut words = vec!["-i".to_owned()];
+        words.extend(
+            command.get_envs().filter_map(|(name, value)| Some(format!("{}={}", name.display(), value?.display()))),
+        );
+        words.extend(
+            [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.display().to_string()),
+        );
+        let service =
+            Service { process: Process::spawn(Path::new("env"), &words, home.path().join("log")), _home: home };
+        service.wait_to_say(": recording ");
+        service
     }
 
     /// Runs it as `scaletop ... | head -0` would.
@@ -175,6 +196,26 @@ impl Scaletop {
             command.env("KUBECONFIG", path);
         }
         command
+    }
+}
+
+/// The program in the background, as a service manager runs it.
+pub struct Service {
+    pub process: Process,
+    _home: TempDir,
+}
+
+impl Service {
+    #[track_caller]
+    pub fn wait_to_say(&self, phrase: &str) {
+        eventually(phrase, || Some(self.process.log_tail()).filter(|log| !log.contains(phrase)).map_or(Ok(()), Err));
+    }
+
+    /// Returns its exit status, or `None` if the signal itself ended it.
+    #[track_caller]
+    pub fn end(mut self, signal: Signal) -> Option<i32> {
+        self.process.signal(signal);
+        eventually("the service to end", || self.process.status().ok_or_else(|| self.process.log_tail())).code()
     }
 }
 
