@@ -1,3 +1,17 @@
+//! What is recorded, what it survives, and the ways to look at it.
+
+mod gaps;
+mod identity;
+mod looking;
+mod past;
+mod recording;
+mod report;
+mod steps;
+mod store;
+
 pub fn tests() -> Vec<libtest_mimic::Trial> {
-    Vec::new()
+    [gaps::tests(), steps::tests(), recording::tests(), identity::tests(), store::tests(), looking::tests()]
+        .into_iter()
+        .flatten()
+        .collect()
 }

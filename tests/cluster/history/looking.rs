@@ -1,0 +1,169 @@
+//! A known past, seen through the command, the chart, time travel, the timeline and the review.
+
+use chrono::TimeDelta;
+use libtest_mimic::Trial;
+
+use super::past::{STEPS, web_with_a_past};
+use super::report::{history, scale, web};
+use crate::lab::{Scaletop, Screen, Terminal, key, shared};
+use crate::needs_cluster;
+
+pub fn tests() -> Vec<Trial> {
+    vec![
+        needs_cluster(the_command_gives_the_steps_and_their_sums),
+        needs_cluster(a_spike_survives_every_range_that_holds_it),
+        needs_cluster(the_cursor_reads_out_a_rescale_and_an_edit),
+        needs_cluster(the_past_is_shown_and_cannot_be_edited),
+        needs_cluster(the_timeline_leads_to_the_table_as_it_was),
+        needs_cluster(the_review_replays_new_bounds),
+        needs_cluster(the_review_admits_to_too_little_history),
+    ]
+}
+
+fn dashboard(scaletop: &Scaletop) -> Terminal {
+    let terminal = scaletop.clone().with_variable("TZ", "UTC").open(&[]);
+    terminal.wait_for_row("web", &["2/2"]);
+    terminal
+}
+
+fn the_command_gives_the_steps_and_their_sums() {
+    let (_, scaletop, origin) = web_with_a_past("sums");
+    let report = history(&scaletop, &["--since", "14d"]);
+    let samples: Vec<_> =
+        report.samples.iter().map(|sample| ((origin - sample.time).num_seconds(), sample.replicas)).collect();
+    assert_eq!(samples, STEPS);
+    let sum = |name: &str| report.statistics[name].as_f64().expect("a number");
+    assert_eq!(["peak", "secondsAtMax", "rescales"].map(sum), [10.0, 15.0, 6.0]);
+    // The last step lasts for as long as it was really recorded.
+    let near = |name: &str, expected: f64| assert!((sum(name) / expected - 1.0).abs() < 0.001, "{name}: {report:#?}");
+    near("secondsAtMin", 864_000.0 - 15.0 - 11_400.0 - 600.0);
+    near("replicaHours", 2.0 * 240.0 + 6.0 * 19.0 / 6.0 + 3.0 / 6.0);
+    near("observed", 10.0 / 14.0);
+
+    assert_eq!(history(&scaletop, &["--since", "8h"]).steps(), [8, 2, 5, 2]);
+    scaletop.succeeds("history web --since 14d", &["peak 10", "15s at max", "6 rescales", "71% observed"]);
+}
+
+fn a_spike_survives_every_range_that_holds_it() {
+    let (_, scaletop, _) = web_with_a_past("ranges");
+    let mut terminal = dashboard(&scaletop);
+    terminal.send("c");
+    terminal.wait_for("peak 5");
+    let ranges = [
+        ("+", "15m", 2),
+        ("-", "1h", 5),
+        ("-", "6h", 5),
+        ("-", "24h", 8),
+        ("-", "3d", 8),
+        ("-", "7d", 10),
+        ("-", "14d", 10),
+    ];
+    for (key, range, peak) in ranges {
+        terminal.send(key);
+        let screen = terminal.wait_to_say(&[&format!("─ {range} ─╯"), &format!("peak {peak} ")]);
+        let max_line = screen.lines.iter().find(|line| line.contains(" 10 ┤")).expect("the line of max");
+        assert_eq!(max_line.contains(['┏', '┓', '┃', '╻', '┳', '━']), peak == 10, "{screen}");
+    }
+}
+
+fn the_cursor_reads_out_a_rescale_and_an_edit() {
+    let (_, scaletop, origin) = web_with_a_past("cursor");
+    scaletop.succeeds("set web --max 12 --yes", &[]);
+    let mut terminal = dashboard(&scaletop);
+    terminal.send("c");
+    terminal.wait_to_say(&["peak 5", "▼", "2 requested · 2 ready · min 2"]);
+
+    let readout = |screen: &Screen| {
+        screen.lines.iter().find(|line| line.contains(" requested · ") || line.contains("not observed")).cloned()
+    };
+    let mut passed = String::new();
+    let screen = loop {
+        let screen = terminal.screen();
+        passed += &screen.to_string();
+        if screen.contains("Rescaled to 5") {
+            break screen;
+        }
+        terminal.send("h");
+        terminal.wait_until("the cursor to move", |next| readout(next).is_some() && readout(next) != readout(&screen));
+    };
+    assert!(passed.contains("Your edit: max 10 → 12"), "{screen}");
+    // The max is the one of that time.
+    terminal.wait_to_say(&[
+        "Rescaled to 5: cpu",
+        "above target",
+        "5 requested · 5 ready · min 2 · max 10 · cpu 48%/50%",
+    ]);
+
+    terminal.send(key::ENTER);
+    let screen = terminal.wait_for_row("web", &["2", "10", "5/5"]);
+    assert!(screen.contains(&(origin - TimeDelta::minutes(30)).format("%F %H:%M").to_string()), "{screen}");
+}
+
+fn the_past_is_shown_and_cannot_be_edited() {
+    let (namespace, scaletop, _) = web_with_a_past("travel");
+    scaletop.succeeds("set web --max 12 --yes", &[]);
+    namespace.add_steady_app("younger", 3, 9);
+    let cluster = shared::cluster();
+    let writes = cluster.writes_by(&namespace.admin).len();
+    let mut terminal = dashboard(&scaletop);
+    terminal.wait_for_row("younger", &["3/3"]);
+
+    terminal.send(&"[".repeat(27));
+    let screen = terminal.wait_for_row("web", &["2", "10", "5/5"]);
+    assert!(screen.contains("PAST") && screen.row("younger").is_none(), "{screen}");
+    // Were it the present, these would begin an edit, or apply an undo.
+    terminal.send("euy");
+    terminal.wait_for("Not in the past");
+    terminal.send(&"]".repeat(12));
+    let screen = terminal.wait_for_row("web", &["2", "10", "2/2"]);
+    assert!(screen.contains("PAST") && !screen.contains(Terminal::REVIEW), "{screen}");
+    terminal.send(&"{".repeat(8));
+    terminal.wait_for_row("web", &["8/8"]);
+
+    // The present goes on behind it.
+    scale(&namespace, 3);
+    terminal.send(key::ESC);
+    let screen = terminal.wait_for_row("web", &["2", "12", "2/3"]);
+    assert!(!screen.contains("PAST") && screen.row("younger").is_some(), "{screen}");
+    terminal.quit();
+    let patches = cluster.writes_by(&namespace.admin).split_off(writes);
+    assert!(!patches.iter().any(|write| write.starts_with("patch")), "{patches:?}");
+}
+
+fn the_timeline_leads_to_the_table_as_it_was() {
+    let (namespace, scaletop, _) = web_with_a_past("timeline");
+    let mut terminal = dashboard(&scaletop);
+    scale(&namespace, 4);
+    terminal.wait_for_row("web", &["2/4"]);
+    terminal.send("t");
+    let screen = terminal.wait_for("2 → 10");
+    let changes = ["↑ 2 → 4", "↓ 5 → 2", "↑ 2 → 5", "↓ 8 → 2", "↑ 2 → 8", "↓ 10 → 2", "↑ 2 → 10"];
+    let lines: Vec<_> = screen.lines.iter().filter(|line| line.contains(" → ")).collect();
+    assert!(
+        lines.len() == changes.len() && lines.iter().zip(changes).all(|(line, change)| line.contains(change)),
+        "{screen}"
+    );
+    assert!(lines[2].contains("above target"), "{screen}");
+
+    terminal.send(&["jjjj", key::ENTER].concat());
+    assert!(terminal.wait_for_row("web", &["8/8"]).contains("PAST"));
+}
+
+fn the_review_replays_new_bounds() {
+    let (_, scaletop, _) = web_with_a_past("what-if");
+    // Two more replicas for the 20h40m that it spent at 2.
+    let verdicts = ["In the last 24h, max 6 would have capped it for ~3h10m", "min 4 adds ~41 replica-hours a day"];
+    let mut terminal = dashboard(&scaletop);
+    terminal.submit_bounds("4", "6");
+    terminal.wait_to_say(&verdicts);
+    scaletop.succeeds("set web --min 4 --max 6 --dry-run", &verdicts);
+    scaletop.succeeds("set web --max 8 --dry-run", &["max 8 would not have capped it"]);
+}
+
+fn the_review_admits_to_too_little_history() {
+    let (_, scaletop) = web("too-little");
+    let mut terminal = dashboard(&scaletop);
+    terminal.submit_bounds("4", "6");
+    let screen = terminal.wait_to_say(&[Terminal::REVIEW, "Too little history"]);
+    assert!(!screen.says("replica-hours a day"), "{screen}");
+}
