@@ -33,11 +33,24 @@ impl Api {
 
     /// One request, where failure is an answer. A `PATCH` is a JSON merge patch.
     pub fn try_send(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Value, String> {
-        let failed = |cause: String| format!("{method} {path}: {cause}");
         let content_type = match method {
             "PATCH" => "application/merge-patch+json",
             _ => "application/json",
         };
+        self.exchange(method, path, content_type, body)
+    }
+
+    /// A server-side apply by `manager`, which takes over any field that another owns.
+    #[track_caller]
+    pub fn apply(&self, path: &str, manager: &str, manifest: &Value) {
+        let path = format!("{path}?fieldManager={manager}&force=true");
+        if let Err(error) = self.exchange("PATCH", &path, "application/apply-patch+yaml", Some(manifest)) {
+            panic!("{error}");
+        }
+    }
+
+    fn exchange(&self, method: &str, path: &str, content_type: &str, body: Option<&Value>) -> Result<Value, String> {
+        let failed = |cause: String| format!("{method} {path}: {cause}");
         let request = http::Request::builder()
             .method(method)
             .uri(format!("https://127.0.0.1:{}{path}", self.port))

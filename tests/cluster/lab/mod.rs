@@ -7,7 +7,9 @@ mod certificates;
 mod cluster;
 mod display;
 mod editing;
+mod injector;
 mod kubeconfig;
+mod later;
 mod listener;
 mod live;
 mod metrics;
@@ -21,13 +23,16 @@ pub mod shared;
 mod terminal;
 pub mod tools;
 mod wait;
+pub mod web;
 
 pub use cluster::Cluster;
+pub use injector::Injector;
 pub use kubeconfig::Kubeconfig;
-pub use live::LiveCluster;
+pub use live::{Controllers, LiveCluster, POD_STATUS};
+pub use metrics::MetricsApi;
 pub use namespace::Namespace;
 pub use process::free_port;
-pub use program::Scaletop;
+pub use program::{Output, Scaletop};
 pub use relay::Relay;
 pub use screen::Screen;
 pub use terminal::{Terminal, key};
@@ -35,6 +40,6 @@ pub use tools::Release;
 pub use wait::eventually;
 
 /// A folder that goes when dropped. One left by a killed run goes with `cargo clean`.
-fn scratch() -> tempfile::TempDir {
+pub fn scratch() -> tempfile::TempDir {
     tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).expect("a scratch folder")
 }

@@ -25,11 +25,19 @@ impl Namespace {
 
     #[track_caller]
     pub fn create(&self, object: Value) -> Value {
-        let kind = Kind {
-            api_version: object["apiVersion"].as_str().expect("an apiVersion"),
-            name: object["kind"].as_str().expect("a kind"),
-        };
-        self.api.send("POST", &kind.path(&self.name), Some(&object))
+        self.api.send("POST", &Kind::of(&object).path(&self.name), Some(&object))
+    }
+
+    /// What the server would make of `object`. Nothing is stored.
+    pub fn try_admit(&self, object: &Value) -> Result<Value, String> {
+        self.api.try_send("POST", &format!("{}?dryRun=All", Kind::of(object).path(&self.name)), Some(object))
+    }
+
+    /// A server-side apply, as a GitOps tool called `manager` would make it.
+    #[track_caller]
+    pub fn apply_as(&self, manager: &str, manifest: &Value) {
+        let name = manifest["metadata"]["name"].as_str().expect("a name");
+        self.api.apply(&self.path(Kind::of(manifest), name), manager, manifest);
     }
 
     #[track_caller]

@@ -15,9 +15,14 @@ pub const DEPLOYMENT: Kind = Kind::new("apps/v1", "Deployment");
 pub const STATEFUL_SET: Kind = Kind::new("apps/v1", "StatefulSet");
 pub const REPLICA_SET: Kind = Kind::new("apps/v1", "ReplicaSet");
 pub const REPLICATION_CONTROLLER: Kind = Kind::new("v1", "ReplicationController");
+pub const POD: Kind = Kind::new("v1", "Pod");
 
 impl<'a> Kind<'a> {
-    const fn new(api_version: &'a str, name: &'a str) -> Self {
+    pub fn of(object: &'a Value) -> Self {
+        Self::new(object["apiVersion"].as_str().expect("an apiVersion"), object["kind"].as_str().expect("a kind"))
+    }
+
+    pub const fn new(api_version: &'a str, name: &'a str) -> Self {
         Self { api_version, name }
     }
 
@@ -25,15 +30,15 @@ impl<'a> Kind<'a> {
         Self::new(api_version, "HorizontalPodAutoscaler")
     }
 
-    pub(super) fn group(self) -> &'a str {
+    pub fn group(self) -> &'a str {
         self.api_version.split_once('/').map_or("", |(group, _)| group)
     }
 
-    pub(super) fn plural(self) -> String {
+    pub fn plural(self) -> String {
         self.name.to_lowercase() + "s"
     }
 
-    pub(super) fn path(self, namespace: &str) -> String {
+    pub fn path(self, namespace: &str) -> String {
         let root = if self.group().is_empty() { "api" } else { "apis" };
         format!("/{root}/{}/namespaces/{namespace}/{}", self.api_version, self.plural())
     }
@@ -58,6 +63,23 @@ pub fn workload(kind: Kind, name: &str, replicas: u32) -> Value {
                 ]},
             },
         },
+    })
+}
+
+/// A pod such as the [`workload`] `app` would make.
+pub fn pod(name: &str, app: &str) -> Value {
+    let mut pod = workload(DEPLOYMENT, app, 1)["spec"]["template"].take();
+    (pod["apiVersion"], pod["kind"], pod["metadata"]["name"]) = (json!(POD.api_version), json!(POD.name), json!(name));
+    pod
+}
+
+pub fn running_status() -> Value {
+    // The HPA controller distrusts CPU samples from pods that have only just become ready.
+    const LONG_AGO: &str = "2020-01-01T00:00:00Z";
+    json!({
+        "phase": "Running",
+        "startTime": LONG_AGO,
+        "conditions": [{"type": "Ready", "status": "True", "lastTransitionTime": LONG_AGO}],
     })
 }
 
@@ -114,7 +136,11 @@ pub fn event(object: &Value, reason: &str, message: &str) -> Value {
 }
 
 pub(super) fn now() -> String {
-    chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+    minutes_ago(0)
+}
+
+pub fn minutes_ago(minutes: i64) -> String {
+    (chrono::Utc::now() - chrono::TimeDelta::minutes(minutes)).to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
 }
 
 impl Namespace {

@@ -6,6 +6,8 @@ use super::{Cluster, LiveCluster, Release};
 
 static CLUSTER: Mutex<Option<Arc<Cluster>>> = Mutex::new(None);
 static LIVE_CLUSTER: Mutex<Option<Arc<LiveCluster>>> = Mutex::new(None);
+static OPEN_CLUSTER: Mutex<Option<Arc<LiveCluster>>> = Mutex::new(None);
+static OLD_CLUSTER: Mutex<Option<Arc<LiveCluster>>> = Mutex::new(None);
 
 /// The newest release, with no controllers to overwrite what a test writes.
 pub fn cluster() -> Arc<Cluster> {
@@ -17,13 +19,25 @@ pub fn live_cluster() -> Arc<LiveCluster> {
     get_or_start(&LIVE_CLUSTER, || LiveCluster::start(Release::V1_34))
 }
 
+/// Another like it, for tests that install CRDs or webhooks and do not mind those of others.
+pub fn open_cluster() -> Arc<LiveCluster> {
+    get_or_start(&OPEN_CLUSTER, || LiveCluster::start_with(Release::V1_34, &["--feature-gates=HPAScaleToZero=true"]))
+}
+
+/// The last release to serve every autoscaling version, under its own controllers.
+pub fn old_cluster() -> Arc<LiveCluster> {
+    get_or_start(&OLD_CLUSTER, || LiveCluster::start(Release::V1_23))
+}
+
 /// Statics are never dropped, so the run ends with this.
 pub fn stop() {
     if let Ok(mut cluster) = CLUSTER.lock() {
         *cluster = None;
     }
-    if let Ok(mut cluster) = LIVE_CLUSTER.lock() {
-        *cluster = None;
+    for slot in [&LIVE_CLUSTER, &OPEN_CLUSTER, &OLD_CLUSTER] {
+        if let Ok(mut cluster) = slot.lock() {
+            *cluster = None;
+        }
     }
 }
 

@@ -17,16 +17,18 @@ const ETCD: Package = Package("etcd=3.4.16");
 pub enum Release {
     V1_15,
     V1_23,
+    V1_25,
     V1_34,
 }
 
 impl Release {
-    const ALL: [Self; 3] = [Self::V1_15, Self::V1_23, Self::V1_34];
+    const ALL: [Self; 4] = [Self::V1_15, Self::V1_23, Self::V1_25, Self::V1_34];
 
     fn package(self) -> Package {
         Package(match self {
             Self::V1_15 => "kubernetes=1.15.4",
             Self::V1_23 => "kubernetes-server=1.23.6",
+            Self::V1_25 => "kubernetes-server=1.25.3",
             Self::V1_34 => "kubernetes-server=1.34.3",
         })
     }
