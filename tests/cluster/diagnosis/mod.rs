@@ -1,3 +1,32 @@
+//! Findings, `explain`, `check` and the versions page: each fault is provoked, and then mended.
+
+mod agreement;
+mod check;
+mod conflicts;
+mod dates;
+mod distributions;
+mod explain;
+mod healthy;
+mod kinds;
+mod metrics;
+mod outages;
+mod readiness;
+mod removals;
+mod scene;
+
 pub fn tests() -> Vec<libtest_mimic::Trial> {
-    Vec::new()
+    let topics = [
+        agreement::tests(),
+        outages::tests(),
+        removals::tests(),
+        healthy::tests(),
+        conflicts::tests(),
+        metrics::tests(),
+        readiness::tests(),
+        explain::tests(),
+        check::tests(),
+        dates::tests(),
+        distributions::tests(),
+    ];
+    topics.into_iter().flatten().collect()
 }

@@ -1,0 +1,120 @@
+//! scaletop's count against the real controller's, for hundreds of HPAs that have each had one sync.
+
+mod cases;
+
+use std::collections::{BTreeMap, HashMap};
+
+use libtest_mimic::Trial;
+use serde_json::{Value, json};
+
+use crate::lab::objects::{DEPLOYMENT, HPA, POD, pod, running_status, workload};
+use crate::lab::{Cluster, Controllers, MetricsApi, Namespace, Release, Scaletop, eventually};
+use crate::needs_cluster;
+use cases::Case;
+
+const SEED: u64 = 1;
+/// Pods are found by a scan of their namespace, so the cases are spread over many.
+const CASES_IN_A_NAMESPACE: usize = 10;
+
+pub fn tests() -> Vec<Trial> {
+    vec![needs_cluster(with_the_controller_of_1_34), needs_cluster(with_the_controller_of_1_23)]
+}
+
+fn with_the_controller_of_1_34() {
+    agree(Release::V1_34, "HPAConfigurableTolerance=true");
+}
+
+fn with_the_controller_of_1_23() {
+    agree(Release::V1_23, "HPAContainerMetrics=true");
+}
+
+fn agree(release: Release, gate: &str) {
+    let seed = std::env::var("SCALETOP_TEST_SEED").map_or(SEED, |seed| seed.parse().expect("a number for the seed"));
+    let cases = cases::generate(seed, release == Release::V1_34);
+    let gates = format!("--feature-gates=HPAScaleToZero=true,{gate}");
+    let cluster = Cluster::start(release, &[&gates]);
+    let metrics = MetricsApi::start(&cluster);
+    for cases in cases.chunks(CASES_IN_A_NAMESPACE) {
+        let namespace = cluster.namespace("cases");
+        cases.iter().for_each(|case| set_up(&namespace, &metrics, case));
+    }
+    let statuses = by_name(sync_once(&cluster, &gates), "/metadata/name");
+    let items = by_name(Scaletop::with(&cluster.admin()).items(&["-A"]), "/name");
+
+    let (mut disagreements, mut tally) = (Vec::new(), BTreeMap::<String, usize>::new());
+    for case in &cases {
+        let (status, item) = (&statuses[&case.name]["status"], &items[&case.name]);
+        let count = |field: &str| status[field].as_u64().unwrap_or(0);
+        assert_eq!(count("currentReplicas"), case.replicas, "{} had a second sync", case.name);
+        assert_eq!(reason(status, "ScalingActive"), "ValidMetricFound", "{case:?}: {status:#}");
+        let (desired, limit) = (count("desiredReplicas"), reason(status, "ScalingLimited"));
+        // Where no limit applied, the controller's count is also the demand.
+        let fields = if limit == "DesiredWithinRange" { &["allowed", "demand"][..] } else { &["allowed"] };
+        if fields.iter().any(|field| item["replicas"][field] != desired) {
+            disagreements.push(format!("{}\n  {status}\n  {}", case.hpa["spec"], item["replicas"]));
+        }
+        for outcome in [limit.to_owned(), format!("{:?}", desired.cmp(&case.replicas))] {
+            *tally.entry(outcome).or_default() += 1;
+        }
+    }
+    let version = cluster.api.send("GET", "/version", None)["gitVersion"].take();
+    let agreed = cases.len() - disagreements.len();
+    eprintln!("{version}, seed {seed}: {agreed} of {} agree, {tally:?}", cases.len());
+    assert!(disagreements.is_empty(), "{agreed} of {} agree:\n{}", cases.len(), disagreements.join("\n"));
+    // Up, down and no change; within range, and each of the four limits.
+    assert!(tally.len() == 8 && tally.values().all(|cases| *cases >= 5), "some outcomes are hardly tried: {tally:?}");
+}
+
+/// With no Deployment controller, the pods stay as they are after a rescale.
+fn set_up(namespace: &Namespace, metrics: &MetricsApi, case: &Case) {
+    let mut deployment = workload(DEPLOYMENT, &case.name, case.replicas as u32);
+    deployment["spec"]["template"]["spec"]["containers"] = cases::containers();
+    namespace.create(deployment);
+    namespace.set_status(DEPLOYMENT, &case.name, json!({"replicas": case.replicas, "readyReplicas": case.replicas}));
+    for index in 0..case.replicas {
+        let name = format!("{}-{index}", case.name);
+        let mut pod = pod(&name, &case.name);
+        pod["spec"]["containers"] = cases::containers();
+        namespace.create(pod);
+        namespace.set_status(POD, &name, running_status());
+    }
+    for (metric, total) in &case.totals {
+        metrics.set(namespace, &case.name, metric, Some(*total));
+    }
+    metrics.ration(namespace, &case.name, case.hpa["spec"]["metrics"].as_array().map_or(0, Vec::len));
+    namespace.create(case.hpa.clone());
+}
+
+/// A long sync period would put off the first sync too. Instead, a second one hangs on its metrics.
+fn sync_once(cluster: &Cluster, gates: &str) -> Vec<Value> {
+    let flags = [
+        gates,
+        "--controllers=horizontalpodautoscaling",
+        "--horizontal-pod-autoscaler-sync-period=2s",
+        "--horizontal-pod-autoscaler-downscale-stabilization=0s",
+    ];
+    let _controllers = Controllers::start(cluster, &flags);
+    let is_waiting = |hpa: &&Value| hpa["status"]["conditions"].is_null();
+    loop {
+        // The whole list is slow to read, so between reads the wait is for one a little way ahead.
+        let mut list = cluster.api.send("GET", "/apis/autoscaling/v2/horizontalpodautoscalers", None);
+        let hpas: Vec<Value> = serde_json::from_value(list["items"].take()).expect("a list");
+        let Some(waiting) = hpas.iter().filter(is_waiting).take(30).last() else { return hpas };
+        let name = waiting["metadata"]["name"].as_str().expect("a name");
+        let namespace = waiting["metadata"]["namespace"].as_str().expect("a namespace");
+        eventually("a first sync", || {
+            let hpa = cluster.api.try_send("GET", &format!("{}/{name}", HPA.path(namespace)), None)?;
+            (!is_waiting(&&hpa)).then_some(()).ok_or(format!("{name} has no status"))
+        });
+    }
+}
+
+fn by_name(objects: Vec<Value>, pointer: &str) -> HashMap<String, Value> {
+    let name = |object: &Value| object.pointer(pointer).and_then(Value::as_str).expect("a name").to_owned();
+    objects.into_iter().map(|object| (name(&object), object)).collect()
+}
+
+fn reason<'a>(status: &'a Value, kind: &str) -> &'a str {
+    let mut conditions = status["conditions"].as_array().into_iter().flatten();
+    conditions.find(|condition| condition["type"] == kind).and_then(|found| found["reason"].as_str()).unwrap_or("")
+}
