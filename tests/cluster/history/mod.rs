@@ -4,14 +4,23 @@ mod gaps;
 mod identity;
 mod looking;
 mod past;
+mod prometheus;
 mod recording;
 mod report;
 mod steps;
 mod store;
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
-    [gaps::tests(), steps::tests(), recording::tests(), identity::tests(), store::tests(), looking::tests()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        gaps::tests(),
+        steps::tests(),
+        prometheus::tests(),
+        recording::tests(),
+        identity::tests(),
+        store::tests(),
+        looking::tests(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

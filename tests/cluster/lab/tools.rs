@@ -1,4 +1,4 @@
-//! Pinned conda-forge builds of etcd and Kubernetes, installed into a cache on first use.
+//! Pinned conda-forge builds of etcd, Kubernetes and Prometheus, installed into a cache on first use.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use etcetera::BaseStrategy;
 
-use super::process::Process;
+pub use super::process::Process;
 
 const CACHE_VARIABLE: &str = "SCALETOP_TEST_TOOLS";
 const INSTALLERS: [&str; 3] = ["micromamba", "mamba", "conda"];
 const ETCD: Package = Package("etcd=3.4.16");
+const PROMETHEUS: Package = Package("prometheus=2.34.0");
 
 /// A Kubernetes release, as its minor version.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -42,9 +43,14 @@ pub(super) fn etcd() -> PathBuf {
     ETCD.program("etcd")
 }
 
+pub fn prometheus() -> PathBuf {
+    PROMETHEUS.program("prometheus")
+}
+
 /// Why no cluster can be started on this machine, if that is so.
 pub fn unavailable() -> Option<String> {
-    let cached = ETCD.is_installed() && Release::ALL.iter().all(|r| r.package().is_installed());
+    let cached =
+        ETCD.is_installed() && PROMETHEUS.is_installed() && Release::ALL.iter().all(|r| r.package().is_installed());
     (!cached && installer().is_none())
         .then(|| "needs micromamba, mamba or conda on PATH to install Kubernetes".to_owned())
 }
