@@ -26,6 +26,10 @@ pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
 
+    /// Add a line to this file for each request and each warning
+    #[arg(long, global = true, value_name = "FILE")]
+    pub log_file: Option<PathBuf>,
+
     #[command(flatten)]
     pub dashboard: DashboardFlags,
 

@@ -20,7 +20,7 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::{anyhow, ensure};
+use anyhow::{Context, anyhow, ensure};
 use clap::{CommandFactory, Parser};
 use futures::future::join_all;
 use itertools::Itertools;
@@ -32,6 +32,7 @@ use crate::{
     app::Connection,
     config::Config,
     fleet::{Fleet, Subject},
+    log,
     model::{FaultKind, Key, Kind, Row, Text},
     source::{Name, Query, Source, snapshot},
 };
@@ -69,8 +70,11 @@ pub fn main() -> ExitCode {
     }
 }
 
-async fn run(Arguments { command, dashboard, mut cluster, history }: Arguments) -> anyhow::Result<()> {
+async fn run(Arguments { command, log_file, dashboard, mut cluster, history }: Arguments) -> anyhow::Result<()> {
     ensure!(!dashboard.kiosk || command.is_none(), "--kiosk is for the dashboard, and takes no command");
+    if let Some(path) = log_file {
+        log::open(&path).with_context(|| format!("cannot write the log {}", path.display()))?;
+    }
     cluster.read_only |= dashboard.kiosk;
     let attended = io::stdin().is_terminal() && !dashboard.kiosk && !matches!(command, Some(Command::Record));
     let connector = || Connector::new(cluster, history, Config::load()?, attended);
@@ -126,7 +130,9 @@ async fn ask_all<'a, T>(
 }
 
 fn warn(message: impl Into<Text>) {
-    let _ = writeln!(io::stderr(), "scaletop: {}", message.into());
+    let message = message.into();
+    log::write(|| message.to_string());
+    let _ = writeln!(io::stderr(), "scaletop: {message}");
 }
 
 /// Fails unless the autoscalers are all there. An add-on that the user may not read is only a notice.

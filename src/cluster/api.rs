@@ -1,6 +1,11 @@
 //! The one door to the API server: every request gets a deadline, and every failure a cause.
 
-use std::{error::Error, iter, sync::Arc, time::Duration};
+use std::{
+    error::Error,
+    iter,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use bytes::Bytes;
 use http::{HeaderMap, Method, Request, StatusCode, header};
@@ -12,7 +17,10 @@ use super::{
     connect::Credentials,
     stream::{check_size, garbled},
 };
-use crate::model::{Fault, FaultKind, Text};
+use crate::{
+    log,
+    model::{Fault, FaultKind, Text},
+};
 
 /// How long to wait for a sign of life from the server.
 #[derive(Clone, Copy, Debug)]
@@ -101,10 +109,24 @@ impl Api {
             Patience::Exactly(wait) => wait,
         };
         let attempt = async |client: &kube::Client| {
+            let began = Instant::now();
             let sent = timeout(wait, client.send(request.clone().map(Into::into)))
                 .await
-                .map_err(|_| silence(&self.server, wait))?;
-            sent.map_err(|error| transport_fault(&self.server, &error))
+                .map_err(|_| silence(&self.server, wait));
+            let sent = sent.and_then(|sent| sent.map_err(|error| transport_fault(&self.server, &error)));
+            log::write(|| {
+                let outcome = sent
+                    .as_ref()
+                    .map_or_else(|fault| fault.message.to_string(), |response| response.status().to_string());
+                format!(
+                    "{} {}{}: {outcome} after {} ms",
+                    request.method(),
+                    self.server,
+                    request.uri(),
+                    began.elapsed().as_millis()
+                )
+            });
+            sent
         };
         let session = self.credentials.session().await?;
         let mut response = attempt(&session.client).await?;

@@ -1,0 +1,44 @@
+//! Times scaletop, and its peers where they are on PATH, by what reaches the screen. Linux only.
+//!
+//! `cargo bench` runs every part; `cargo bench -- race commands` runs some. `docs/benchmarks.md`
+//! has the method and the figures.
+
+#[expect(unused, reason = "the tests' harness is here only to start a control plane")]
+#[path = "../../tests/cluster/lab/mod.rs"]
+mod lab;
+
+mod commands;
+mod fleet;
+mod keys;
+mod race;
+mod report;
+mod session;
+mod simulated;
+mod soak;
+mod store;
+
+use fleet::Fleet;
+
+const ON_A_CLUSTER: [(&str, &[usize], fn(&Fleet)); 4] = [
+    ("race", &[100, 10_000], race::run),
+    ("commands", &[100, 1000, 10_000], commands::run),
+    ("keys", &[100, 10_000], keys::run),
+    ("store", &[1000, 10_000], store::run),
+];
+
+fn main() {
+    let asked: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let wanted = |part: &str| asked.is_empty() || asked.iter().any(|name| name == part);
+    let parts: Vec<_> = ON_A_CLUSTER.into_iter().filter(|(name, ..)| wanted(name)).collect();
+    if !parts.is_empty() {
+        let mut fleet = Fleet::start();
+        for size in [100, 1000, 10_000] {
+            for (_, _, run) in parts.iter().filter(|(_, sizes, _)| sizes.contains(&size)) {
+                fleet.grow_to(size);
+                run(&fleet);
+            }
+        }
+    }
+    wanted("shapes").then(soak::shapes);
+    wanted("soak").then(soak::run);
+}
