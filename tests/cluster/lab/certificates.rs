@@ -21,7 +21,7 @@ impl Certificates {
         let issuer = CertifiedIssuer::self_signed(params, KeyPair::generate()?)?;
 
         let server_key = KeyPair::generate()?;
-        let server = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()])?
+        let server = CertificateParams::new(["127.0.0.1", "::1", "localhost"].map(String::from))?
             .signed_by(&server_key, &issuer)?;
         Ok(Self { authority: issuer.as_ref().clone(), server, server_key })
     }
@@ -42,4 +42,11 @@ impl Certificates {
 #[expect(deprecated, reason = "loopback needs no post-quantum key exchange")]
 pub fn crypto() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
+}
+
+impl super::Cluster {
+    /// For a stand-in that the cluster's own authority vouches for.
+    pub fn server_tls(&self) -> Arc<rustls::ServerConfig> {
+        self.certificates.server_config()
+    }
 }

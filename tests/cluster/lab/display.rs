@@ -42,6 +42,14 @@ impl Display {
         Screen { lines: self.emulator.screen().rows(0, u16::MAX).collect() }
     }
 
+    /// Each cell's background and then its foreground, from the top left.
+    pub fn colours(&self) -> Vec<vt100::Color> {
+        let screen = self.emulator.screen();
+        let rows = (0..).take_while(|row| screen.cell(*row, 0).is_some());
+        let cells = rows.flat_map(|row| (0..).map_while(move |column| screen.cell(row, column)));
+        cells.flat_map(|cell| [cell.bgcolor(), cell.fgcolor()]).collect()
+    }
+
     /// The modes that are on, of those that a program must turn off before it ends.
     pub fn modes(&self) -> Vec<&'static str> {
         let screen = self.emulator.screen();

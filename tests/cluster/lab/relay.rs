@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::Kubeconfig;
 use super::listener::Listener;
+pub use gate::Gate;
 
 pub struct Relay {
     /// Reaches the server through the relay.

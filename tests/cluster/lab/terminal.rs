@@ -5,8 +5,8 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 
-use portable_pty::{Child, CommandBuilder, ExitStatus, MasterPty, PtySize};
-use rustix::process::{Pid, Signal, kill_process};
+use portable_pty::{Child, CommandBuilder, ExitStatus, MasterPty, PtyPair, PtySize};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use tempfile::TempDir;
 
 use super::display::Display;
@@ -36,21 +36,10 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub(super) fn open(command: &Command, home: TempDir, columns: u16, rows: u16) -> Self {
-        let pair = {
-            let _alone = DESCRIPTORS.lock();
-            portable_pty::native_pty_system().openpty(size(columns, rows))
-        };
-        let pair = pair.expect("a pseudo-terminal");
+    pub fn open(command: &Command, home: TempDir, columns: u16, rows: u16) -> Self {
+        let pair = open_pair(columns, rows);
         let settings_at_start = settings(&*pair.master);
-
-        let mut builder = CommandBuilder::new(command.get_program());
-        builder.args(command.get_args());
-        builder.env_clear();
-        for (name, value) in command.get_envs() {
-            builder.env(name, value.unwrap_or_default());
-        }
-        let child = pair.slave.spawn_command(builder).expect("the program starts");
+        let child = spawn(&pair, command);
 
         let display = Arc::new(Mutex::new(Display::new(columns, rows)));
         let mut output = pair.master.try_clone_reader().expect("the terminal's output");
@@ -70,6 +59,22 @@ impl Terminal {
             settings_at_start,
             _home: home,
         }
+    }
+
+    /// Closes the terminal, as a lost SSH connection does, once `command` has written `text`.
+    #[track_caller]
+    pub fn hang_up_on(command: &Command, text: &str) -> ExitStatus {
+        let pair = open_pair(160, 45);
+        let mut job = Job(spawn(&pair, command));
+        drop(pair.slave);
+        let mut output = pair.master.try_clone_reader().expect("the terminal's output");
+        let (mut written, mut buffer) = (Vec::new(), [0; 64 * 1024]);
+        while memchr::memmem::find(&written, text.as_bytes()).is_none() {
+            let Ok(length @ 1..) = output.read(&mut buffer) else { panic!("the program ended before {text:?}") };
+            written.extend(&buffer[..length]);
+        }
+        drop((output, pair.master));
+        eventually("the program to end", || job.0.try_wait().expect("the status of a child").ok_or_else(String::new))
     }
 
     /// Types `keys` in one burst, as a paste or a fast typist would.
@@ -108,6 +113,10 @@ impl Terminal {
 
     pub fn screen(&self) -> Screen {
         self.display().screen()
+    }
+
+    pub fn colours(&self) -> Vec<vt100::Color> {
+        self.display().colours()
     }
 
     /// Everything that the program has written, escape sequences included.
@@ -173,6 +182,33 @@ impl Drop for Terminal {
             let _ = self.child.wait();
         }
     }
+}
+
+/// A child that is killed with its process group, which has no terminal left to end it.
+struct Job(Box<dyn Child + Send + Sync>);
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        if let (Ok(None), Some(id)) = (self.0.try_wait(), self.0.process_id().and_then(|id| Pid::from_raw(id as i32))) {
+            let _ = kill_process_group(id, Signal::KILL);
+            let _ = self.0.wait();
+        }
+    }
+}
+
+fn open_pair(columns: u16, rows: u16) -> PtyPair {
+    let _alone = DESCRIPTORS.lock();
+    portable_pty::native_pty_system().openpty(size(columns, rows)).expect("a pseudo-terminal")
+}
+
+fn spawn(pair: &PtyPair, command: &Command) -> Box<dyn Child + Send + Sync> {
+    let mut builder = CommandBuilder::new(command.get_program());
+    builder.args(command.get_args());
+    builder.env_clear();
+    for (name, value) in command.get_envs() {
+        builder.env(name, value.unwrap_or_default());
+    }
+    pair.slave.spawn_command(builder).expect("the program starts")
 }
 
 /// The line discipline's modes, as text because their type is private to the terminal library.

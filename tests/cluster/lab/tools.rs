@@ -12,6 +12,7 @@ const CACHE_VARIABLE: &str = "SCALETOP_TEST_TOOLS";
 const INSTALLERS: [&str; 3] = ["micromamba", "mamba", "conda"];
 const ETCD: Package = Package("etcd=3.4.16");
 const PROMETHEUS: Package = Package("prometheus=2.34.0");
+const KUBECTL: Package = Package("kubernetes-client=1.34.3");
 
 /// A Kubernetes release, as its minor version.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -47,10 +48,16 @@ pub fn prometheus() -> PathBuf {
     PROMETHEUS.program("prometheus")
 }
 
+pub fn kubectl() -> PathBuf {
+    KUBECTL.program("kubectl")
+}
+
 /// Why no cluster can be started on this machine, if that is so.
 pub fn unavailable() -> Option<String> {
-    let cached =
-        ETCD.is_installed() && PROMETHEUS.is_installed() && Release::ALL.iter().all(|r| r.package().is_installed());
+    let cached = ETCD.is_installed()
+        && PROMETHEUS.is_installed()
+        && KUBECTL.is_installed()
+        && Release::ALL.iter().all(|r| r.package().is_installed());
     (!cached && installer().is_none())
         .then(|| "needs micromamba, mamba or conda on PATH to install Kubernetes".to_owned())
 }

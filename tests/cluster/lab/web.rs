@@ -10,6 +10,8 @@ use super::listener::Listener;
 pub struct Request {
     /// The path and the query.
     pub target: String,
+    /// The request line, and then the headers.
+    pub head: Vec<String>,
     pub body: Vec<u8>,
 }
 
@@ -28,7 +30,7 @@ pub fn serve(answer: impl Fn(Request) -> String + Send + Sync + 'static) -> List
     Listener::start(move |mut stream| drop(exchange(&mut stream, &answer)))
 }
 
-pub(super) fn serve_tls(
+pub fn serve_tls(
     tls: Arc<rustls::ServerConfig>,
     answer: impl Fn(Request) -> String + Send + Sync + 'static,
 ) -> Listener {
@@ -49,5 +51,5 @@ fn exchange(stream: &mut (impl Read + Write), answer: impl Fn(Request) -> String
     let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
-    stream.write_all(answer(Request { target, body }).as_bytes())
+    stream.write_all(answer(Request { target, head, body }).as_bytes())
 }

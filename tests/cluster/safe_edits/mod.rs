@@ -1,6 +1,6 @@
 //! The other kinds of autoscaler, and what makes an edit safe: review, guard, journal and undo.
 
-mod add_ons;
+pub mod add_ons;
 mod checks;
 
 mod batches;

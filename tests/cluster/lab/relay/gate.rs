@@ -64,6 +64,18 @@ impl Request {
         self.line.starts_with("PATCH") && !self.line.contains("dryRun=All")
     }
 
+    /// Its line, headers and body.
+    pub fn text(&self) -> String {
+        format!("{}\r\n{}", self.line, String::from_utf8_lossy(&self.rest))
+    }
+
+    /// Answers in the server's place.
+    pub fn answer(mut self, code: u16, body: &serde_json::Value) {
+        let body = format!("{body}\n");
+        let headers = format!("Content-Type: application/json\r\nContent-Length: {}\r\nConnection: close", body.len());
+        let _ = write!(self.client, "HTTP/1.1 {code} \r\n{headers}\r\n\r\n{body}").and_then(|()| self.client.flush());
+    }
+
     /// Lets it through, and the answer back.
     pub fn pass(mut self) {
         // The program hangs up on a watch whenever it likes.
