@@ -1,16 +1,25 @@
 //! Any kubeconfig, many clusters, faults, the kiosk, and the user's own settings.
 
+mod door;
 mod home;
 mod proxies;
 mod rights;
 mod second;
 
 mod kubeconfigs;
+mod oidc;
+mod plugins;
+mod pod;
+mod roles;
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
     // The first three are side by side, so that one second cluster serves them all.
     let topics = [
         kubeconfigs::tests(),
+        roles::tests(),
+        plugins::tests(),
+        oidc::tests(),
+        pod::tests(),
     ];
     topics.into_iter().flatten().collect()
 }

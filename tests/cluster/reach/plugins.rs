@@ -1,0 +1,177 @@
+//! Exec plugins: when they run, how they ask for a password, and where their tokens never go.
+
+use std::fs;
+use std::sync::Arc;
+
+use chrono::{TimeDelta, Utc};
+use libtest_mimic::Trial;
+use serde_json::{Value, json};
+
+use super::door::{Door, add_rows, bearer, change_rows, wait_until_true};
+use super::home::Home;
+use crate::lab::{Cluster, Namespace, Terminal, key, shared};
+use crate::needs_cluster;
+
+const VERSION: &str = "client.authentication.k8s.io/v1";
+/// Counts its runs, does what the file `first` says, and gives this run's answer or else the usual one.
+const PLUGIN: &str = r#"cd; echo >> runs; . ./first; cat "answer-$(($(wc -l < runs)))" 2>/dev/null || cat answer"#;
+const ASK: &str = r#"printf 'Password: ' >&2; read -r word && [ "$word" = sesame ] || exit 1"#;
+
+pub fn tests() -> Vec<Trial> {
+    vec![
+        needs_cluster(runs_once_and_again_on_expiry_and_on_a_401),
+        needs_cluster(prompts_at_the_start_and_later),
+        needs_cluster(a_link_to_open_is_shown),
+        needs_cluster(the_kiosk_never_prompts),
+        needs_cluster(a_missing_plugin_shows_its_hint),
+        needs_cluster(what_a_failed_plugin_printed_is_not_shown),
+    ]
+}
+
+struct Login {
+    cluster: Arc<Cluster>,
+    namespace: Namespace,
+    door: Door,
+    home: Home,
+}
+
+impl Login {
+    fn new() -> Self {
+        let cluster = shared::cluster();
+        let namespace = cluster.namespace("plugin");
+        add_rows(&namespace);
+        let (door, home) = (Door::to(&cluster, &namespace.admin), Home::new());
+        let exec = json!({
+            "apiVersion": VERSION, "command": "lab-login", "interactiveMode": "IfAvailable",
+            "installHint": "Get it with\nbrew install lab-login",
+        });
+        home.write(Home::KUBECONFIG, door.relay.kubeconfig.render_with(json!({"exec": exec})));
+        home.write_script("bin/lab-login", PLUGIN);
+        home.write("first", "");
+        let login = Self { cluster, namespace, door, home };
+        login.answer("answer", json!({"token": login.namespace.admin.token}));
+        login
+    }
+
+    fn answer(&self, file: &str, status: Value) {
+        self.home.write(file, json!({"apiVersion": VERSION, "kind": "ExecCredential", "status": status}).to_string());
+    }
+
+    fn runs(&self) -> usize {
+        self.home.read("runs").len()
+    }
+
+    /// The plugin gets a new token to give, and the server turns down the first.
+    fn revoke(&self) {
+        self.answer("answer", json!({"token": self.cluster.admin().token}));
+        self.door.refuse(&bearer(&self.namespace.admin.token), 401);
+    }
+
+    #[track_caller]
+    fn wait_until_true(&self, terminal: &Terminal) {
+        wait_until_true(terminal, &self.cluster, &self.namespace);
+    }
+
+    /// The dashboard must step aside for the prompt, and come back whole and with its keys.
+    #[track_caller]
+    fn give_password(&self, terminal: &mut Terminal) {
+        terminal.wait_until("a prompt on a line of its own", |screen| {
+            screen.lines.iter().any(|line| line.trim() == "Password:") && terminal.changes().is_empty()
+        });
+        terminal.send(&["sesame", key::ENTER].concat());
+        self.wait_until_true(terminal);
+        assert!(!terminal.screen().contains("Password"), "{}", terminal.screen());
+        terminal.send("?");
+        terminal.wait_for("Help");
+        terminal.send("q");
+        terminal.wait_until_gone("Help");
+    }
+}
+
+fn runs_once_and_again_on_expiry_and_on_a_401() {
+    let login = Login::new();
+    let Login { door, home, .. } = &login;
+    assert_eq!(home.scaletop().items(&[]).len(), 2);
+    assert!(door.count("GET") > 1);
+    assert_eq!(login.runs(), 1);
+
+    let brief = login.cluster.admin().token;
+    login.answer("answer-2", json!({"token": brief, "expirationTimestamp": Utc::now() + TimeDelta::seconds(2)}));
+    let asked = door.count(&bearer(&login.namespace.admin.token));
+    let mut terminal = home.scaletop().open(&[]);
+    door.wait_for(&bearer(&login.namespace.admin.token), asked + 1);
+    login.wait_until_true(&terminal);
+    assert_eq!(login.runs(), 3);
+
+    login.revoke();
+    change_rows(&login.namespace);
+    login.wait_until_true(&terminal);
+    assert_eq!(login.runs(), 4);
+
+    terminal.send("q");
+    assert!(terminal.wait_for_exit().success());
+    let stored = fs::read_dir(home.path("state/scaletop")).expect("a store").flatten();
+    let stored: Vec<_> = stored.flat_map(|file| fs::read(file.path()).expect("a file")).collect();
+    for bytes in [stored, terminal.bytes()] {
+        let text = String::from_utf8_lossy(&bytes);
+        assert!(text.contains("kept") && !text.contains("token-of-"));
+    }
+}
+
+fn prompts_at_the_start_and_later() {
+    prompts(ASK);
+}
+
+fn prompts(ask: &str) {
+    let login = Login::new();
+    login.home.write("first", ask);
+    let mut terminal = login.home.scaletop().open(&[]);
+    login.give_password(&mut terminal);
+
+    login.revoke();
+    change_rows(&login.namespace);
+    login.give_password(&mut terminal);
+    terminal.send("q");
+    assert!(terminal.wait_for_exit().success());
+    assert_eq!(terminal.changes(), [""; 0]);
+}
+
+fn a_link_to_open_is_shown() {
+    let login = Login::new();
+    let terminal = login.home.scaletop().open(&[]);
+    login.wait_until_true(&terminal);
+
+    login
+        .home
+        .write("first", "echo 'Enter the code ABCD' >&2; until [ -e done ] || [ ! -e first ]; do sleep 0.1; done");
+    login.revoke();
+    assert!(!terminal.wait_for("Enter the code ABCD").contains("NAME"));
+    change_rows(&login.namespace);
+    login.home.write("done", "");
+    login.wait_until_true(&terminal);
+}
+
+fn the_kiosk_never_prompts() {
+    let login = Login::new();
+    login.home.write("first", ASK);
+    let terminal = login.home.scaletop().open(&["--kiosk"]);
+    terminal.wait_to_say(&["has no data", "lab-login failed"]);
+    login.home.write("first", "");
+    terminal.wait_for("2 autoscalers");
+    assert!(!String::from_utf8_lossy(&terminal.bytes()).contains("Password"));
+}
+
+fn a_missing_plugin_shows_its_hint() {
+    let login = Login::new();
+    fs::remove_file(login.home.path("bin/lab-login")).expect("the plugin was there");
+    login.home.scaletop().assert_cannot_start(&[], &["lab-login is not installed", "brew install lab-login"]);
+}
+
+fn what_a_failed_plugin_printed_is_not_shown() {
+    let login = Login::new();
+    for (first, complaint) in [("cat answer; exit 3", "failed"), ("tr -d } < answer; exit", "gave no credential")] {
+        login.home.write("first", first);
+        let said = login.home.scaletop().assert_cannot_start(&[], &["lab-login", complaint]);
+        assert!(!said.contains("token-of-"), "{said}");
+    }
+}
