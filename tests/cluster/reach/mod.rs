@@ -6,6 +6,9 @@ mod proxies;
 mod rights;
 mod second;
 
+mod contexts;
+mod faults;
+mod kiosk;
 mod kubeconfigs;
 mod oidc;
 mod plugins;
@@ -16,7 +19,10 @@ pub fn tests() -> Vec<libtest_mimic::Trial> {
     // The first three are side by side, so that one second cluster serves them all.
     let topics = [
         kubeconfigs::tests(),
+        contexts::tests(),
         roles::tests(),
+        faults::tests(),
+        kiosk::tests(),
         plugins::tests(),
         oidc::tests(),
         pod::tests(),
