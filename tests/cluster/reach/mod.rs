@@ -6,14 +6,17 @@ mod proxies;
 mod rights;
 mod second;
 
+mod config;
 mod contexts;
 mod faults;
+mod jobs;
 mod kiosk;
 mod kubeconfigs;
 mod oidc;
 mod plugins;
 mod pod;
 mod roles;
+mod themes;
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
     // The first three are side by side, so that one second cluster serves them all.
@@ -26,6 +29,9 @@ pub fn tests() -> Vec<libtest_mimic::Trial> {
         plugins::tests(),
         oidc::tests(),
         pod::tests(),
+        config::tests(),
+        themes::tests(),
+        jobs::tests(),
     ];
     topics.into_iter().flatten().collect()
 }
