@@ -82,9 +82,10 @@ impl Config {
     /// Any trouble with the file is an error: going on without it could allow writes that it forbids.
     pub fn load() -> anyhow::Result<Self> {
         let Ok(path) = folders::config("config.toml") else { return Ok(Self::default()) };
+        // A link to nowhere is a config that cannot be read, not the absence of one.
+        let dangles = || path.ancestors().any(|part| part.is_symlink() && !part.exists());
         let text = match fs::read_to_string(&path) {
-            // A link to nowhere is a config that cannot be read, not the absence of one.
-            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => return Ok(Self::default()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !dangles() => return Ok(Self::default()),
             text => text.with_context(|| format!("cannot read {}", path.display()))?,
         };
         parse_toml(&text).with_context(|| path.display().to_string())
@@ -138,15 +139,19 @@ pub fn length(text: &str) -> Result<TimeDelta, &'static str> {
         .ok_or("expected a length of time such as 30m, 6h or 14d, of up to ten years")
 }
 
+/// A bare number reads as no text, so that the error shows how to write it with a unit.
+fn with_unit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(toml::Value::deserialize(deserializer)?.as_str().unwrap_or_default().to_owned())
+}
+
 fn retention<'de, D: Deserializer<'de>>(deserializer: D) -> Result<TimeDelta, D::Error> {
     // `14M` is months and `14m` minutes, and a slip must not empty the store.
-    let length =
-        length(&String::deserialize(deserializer)?.replace('D', "d").replace('H', "h")).map_err(Error::custom)?;
+    let length = length(&with_unit(deserializer)?.replace('D', "d").replace('H', "h")).map_err(Error::custom)?;
     if length < TimeDelta::hours(1) { Err(Error::custom("expected 1h or more, such as 14d")) } else { Ok(length) }
 }
 
 fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
-    let text = String::deserialize(deserializer)?.replace(' ', "").to_uppercase().replace('I', "i");
+    let text = with_unit(deserializer)?.replace(' ', "").to_uppercase().replace('I', "i");
     let bytes = Quantity::parse(text.trim_end_matches('B'))
         .map(|size| size.to_f64() as u64)
         .filter(|bytes| *bytes >= 1_000_000);
@@ -184,6 +189,9 @@ mod tests {
             ("\nreadonly = true", 2, "`read-only`"),
             ("theme = 'drak'", 1, "dark"),
             ("[history]\nretention = '14m'", 2, "1h or more"),
+            ("[history]\nretention = 14", 2, "14d"),
+            ("[keys]\nchart = 'f2'\nedti = 'w'", 3, "edit"),
+            ("[keys]\nchart = 'f2'\nedit = 'hyper-e'", 3, "ctrl-X"),
             ("[colours]\naccent = 'bleu'", 2, "#rrggbb"),
         ] {
             let error = parse_toml::<Config>(text).map(drop).unwrap_err().to_string();

@@ -19,7 +19,10 @@ mod store;
 
 use fleet::Fleet;
 
-const ON_A_CLUSTER: [(&str, &[usize], fn(&Fleet)); 4] = [
+/// A name, the sizes of fleet to run at, and what to run.
+type Part = (&'static str, &'static [usize], fn(&Fleet));
+
+const ON_A_CLUSTER: [Part; 4] = [
     ("race", &[100, 10_000], race::run),
     ("commands", &[100, 1000, 10_000], commands::run),
     ("keys", &[100, 10_000], keys::run),

@@ -82,7 +82,8 @@ impl Session {
         let shown: Shown = Arc::new((Mutex::new((String::new(), Instant::now())), Condvar::new()));
         let (answers, screen) = (keyboard.clone(), shown.clone());
         thread::spawn(move || {
-            let (mut parser, mut buffer) = (vt100::Parser::new(rows, cols, 0), vec![0; 1 << 16]);
+            let side = |cells: u16| cells.try_into().expect("a terminal has cells");
+            let (mut parser, mut buffer) = (vt100::Parser::new(side(rows), side(cols), 0), vec![0; 1 << 16]);
             while let Ok(length @ 1..) = output.read(&mut buffer) {
                 let (arrived, bytes) = (Instant::now(), &buffer[..length]);
                 for (_, answer) in

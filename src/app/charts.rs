@@ -12,6 +12,8 @@ use crate::{
 
 /// What was loaded is loaded again after this, since another process may be recording too.
 const KEEPS_FOR: TimeDelta = TimeDelta::minutes(1);
+/// Prometheus is asked again after the first if it failed, and after the second if gaps remain.
+const REMOTE_KEEPS_FOR: [TimeDelta; 2] = [TimeDelta::seconds(30), TimeDelta::minutes(10)];
 /// Rows that have left the screen are kept until there are this many.
 const MOST_KEPT: usize = 400;
 
@@ -29,6 +31,7 @@ pub struct Charts {
     loading: bool,
     /// What Prometheus has for the one large chart, once it has answered.
     remote: Option<(Want, Option<Result<Series, Text>>)>,
+    remote_asked: Time,
 }
 
 struct Loaded {
@@ -112,16 +115,19 @@ impl Charts {
         }
     }
 
-    /// Whether to ask Prometheus for this: it has not been asked, and the store has gaps.
+    /// Whether to ask Prometheus for this: it has not been asked lately, and the store has gaps.
     pub(super) fn should_ask_remote(&mut self, want: &Want, now: Time) -> bool {
-        let asked =
+        let same =
             self.remote.as_ref().is_some_and(|(asked, _)| asked.key == want.key && covers(&asked.span, &want.span));
+        let succeeded = self.remote_trouble(&want.key).is_none();
+        let asked = same && now - self.remote_asked < REMOTE_KEEPS_FOR[usize::from(succeeded)];
         let has_gaps = || {
             self.of(&want.key).is_some_and(|series| !gaps(series, want.span.start, want.span.end.min(now)).is_empty())
         };
         let ask = !asked && !self.is_loading(want) && has_gaps();
         if ask {
-            self.remote = Some((want.clone(), None));
+            let last_answer = self.remote.take().filter(|_| same).and_then(|(_, answer)| answer);
+            (self.remote, self.remote_asked) = (Some((want.clone(), last_answer)), now);
         }
         ask
     }

@@ -5,7 +5,10 @@
 
 use std::{
     collections::HashSet,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -28,7 +31,7 @@ use super::{
 };
 use crate::{
     fleet::{Feed, Progress, Subject, Update},
-    model::{Autoscaler, ClueKind, Fault, FaultKind, Key, Kind, Scope, Text},
+    model::{Autoscaler, ClueKind, Fault, FaultKind, Key, Kind, Scope, Text, Time},
     source::{Query, Sink},
 };
 
@@ -37,12 +40,17 @@ const PROBE: Duration = Duration::from_secs(5);
 /// A pause between probes this long means that the machine slept, and its connections may be dead.
 const SLEPT: TimeDelta = TimeDelta::seconds(15);
 
+/// Behind a load balancer, a server can be upgraded without a single request failing.
+const VERSION_KEEPS: TimeDelta = TimeDelta::minutes(5);
+
 struct Follower {
     cluster: Cluster,
     query: Query,
     sink: Sink,
     running: Mutex<HashSet<Feed>>,
     start: mpsc::UnboundedSender<Feed>,
+    /// A connection has broken, so the server may have come back upgraded.
+    may_be_upgraded: AtomicBool,
 }
 
 /// The query's scope is forbidden, and it has a fallback.
@@ -60,7 +68,14 @@ async fn run_in_scope(cluster: &Cluster, query: Query, notice: Option<Text>, sin
     sink.send(Update::Scope(query.scope.clone(), notice)).await;
     let (start, mut wanted) = mpsc::unbounded_channel();
 
-    let follower = Arc::new(Follower { cluster: cluster.clone(), query, sink, running: Mutex::default(), start });
+    let follower = Arc::new(Follower {
+        cluster: cluster.clone(),
+        query,
+        sink,
+        running: Mutex::default(),
+        start,
+        may_be_upgraded: false.into(),
+    });
     follower.want_in_scope(Subject::Autoscalers(Kind::HorizontalPodAutoscaler)).await;
     follower.want(Feed::SERVER).await;
 
@@ -150,7 +165,7 @@ impl Follower {
                         self.running().remove(feed);
                         break;
                     }
-                    _ => {}
+                    _ => self.may_be_upgraded.store(true, Relaxed),
                 },
                 Seen::Gone(_) | Seen::Progress(_) => {}
             }
@@ -162,7 +177,7 @@ impl Follower {
     /// Asks for the API groups again and again: one small request that shows both that the server
     /// is there and which add-ons it has. A watch cannot tell a quiet cluster from a dead network.
     async fn probe(&self) {
-        let (mut last_answer, mut healthy, mut identified) = (Utc::now(), false, false);
+        let (mut last_answer, mut healthy, mut identified): (_, _, Option<Time>) = (Utc::now(), false, None);
         let mut patience = Patience::Brief;
         let mut was_down = false;
         loop {
@@ -193,14 +208,18 @@ impl Follower {
                     if !std::mem::replace(&mut healthy, true) {
                         self.sink.send(Update::Feed(Feed::SERVER, Progress::Live)).await;
                     }
-                    if !identified && let Ok(server) = server::identify(&self.cluster, &groups).await {
-                        identified = true;
+                    identified.take_if(|time| {
+                        self.may_be_upgraded.swap(false, Relaxed) || last_answer - *time > VERSION_KEEPS
+                    });
+                    if identified.is_none()
+                        && let Ok(server) = server::identify(&self.cluster, &groups).await
+                    {
+                        identified = Some(last_answer);
                         self.sink.send(Update::Server(server)).await;
                     }
                 }
                 Err(fault) => {
-                    // It may come back upgraded.
-                    (healthy, identified, was_down) = (false, false, true);
+                    (healthy, identified, was_down) = (false, None, true);
                     let silent = fault.kind == FaultKind::NoAnswer;
                     self.sink.send(Update::Feed(Feed::SERVER, Progress::Failed { fault, since: last_answer })).await;
                     if silent {

@@ -1,6 +1,7 @@
 //! A server that is not the cluster. It gets none of the cluster's credentials.
 
 use anyhow::{Context, bail};
+use base64::{Engine, engine::general_purpose::STANDARD};
 use http::{Method, Uri, header};
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
@@ -18,14 +19,14 @@ const REDIRECTS: usize = 5;
 pub struct Request {
     url: String,
     form: Option<String>,
-    token: Option<String>,
+    authorization: Option<String>,
     /// A kubeconfig cluster's fields for the CA.
     trust: Value,
 }
 
 impl Request {
     pub fn get(url: String) -> Self {
-        Self { url, form: None, token: None, trust: json!({}) }
+        Self { url, form: None, authorization: None, trust: json!({}) }
     }
 
     pub(super) fn post<'a>(url: String, form: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
@@ -34,7 +35,12 @@ impl Request {
 
     /// It goes only to the server that it was given for, never on through a redirect.
     pub fn with_token(self, token: Option<String>) -> Self {
-        Self { token, ..self }
+        Self { authorization: token.map(|token| format!("Bearer {token}")), ..self }
+    }
+
+    pub(super) fn with_client(self, id: &str, secret: &str) -> Self {
+        let pair = STANDARD.encode(format!("{}:{}", escape(id), escape(secret)));
+        Self { authorization: Some(format!("Basic {pair}")), ..self }
     }
 
     pub(super) fn trusting(self, trust: &Value) -> Self {
@@ -60,7 +66,7 @@ impl Request {
                             .json()
                             .await
                             .ok()
-                            .with_context(|| format!("{first} answered {status}, with no token")),
+                            .with_context(|| format!("{first} answered {status} and gave no new token")),
                         (None, _) => answer.accepted().await.map_err(cause)?.json().await.map_err(cause),
                     };
                 };
@@ -79,8 +85,8 @@ impl Request {
 
     async fn ask(&self, url: &Uri, with_token: bool) -> Result<super::api::Answer, Fault> {
         let mut request = http::Request::get(url.path_and_query().map_or("/", |path| path.as_str()));
-        if let Some(token) = self.token.as_ref().filter(|_| with_token) {
-            request = request.header(header::AUTHORIZATION, format!("Bearer {token}"));
+        if let Some(authorization) = self.authorization.as_ref().filter(|_| with_token) {
+            request = request.header(header::AUTHORIZATION, authorization);
         }
         if self.form.is_some() {
             request = request.method(Method::POST).header(header::CONTENT_TYPE, "application/x-www-form-urlencoded");

@@ -164,7 +164,7 @@ impl Journal {
         let run = move || -> anyhow::Result<T> {
             let mut slot = shared.lock().unwrap_or_else(PoisonError::into_inner);
             let mut connection = match (&place, slot.take()) {
-                (Place::File(path), _) => store::open(&path.clone().map_err(anyhow::Error::msg)?)?.0,
+                (Place::File(path), _) => store::open_as_it_is(&path.clone().map_err(anyhow::Error::msg)?)?,
                 (Place::Memory, kept) => kept.map_or_else(store::in_memory, Ok)?,
             };
             let transaction = connection.transaction_with_behavior(behavior)?;

@@ -14,6 +14,8 @@ use crate::{
 
 /// How often the store is told that we are still watching, and so how much a crash can cost.
 const HEARTBEAT: TimeDelta = TimeDelta::seconds(2);
+/// After a break, a watch delivers what it missed in a rush. Those changes did not happen just now.
+const BACKLOG: TimeDelta = TimeDelta::seconds(2);
 /// Load is stored when demand has moved and the first has passed, or the value has and the second has.
 const LOAD_INTERVALS: [TimeDelta; 2] = [TimeDelta::seconds(15), TimeDelta::minutes(5)];
 
@@ -60,6 +62,8 @@ pub struct Recorder {
     watching: Option<Vec<Cover>>,
     last_seen: Time,
     last_beat: Time,
+    /// When an outage, or a sleep, was last noticed.
+    last_break: Time,
     stored: HashMap<Key, Stored>,
     batch: Batch,
 }
@@ -94,8 +98,14 @@ impl Recorder {
         let mut interrupted = true;
         match fleet.link() {
             // The machine slept, or the process was stopped.
-            _ if now - self.last_seen > SHORTEST_GAP => self.stop(self.last_seen),
-            Link::Stale { since, .. } => self.stop(since.min(self.last_seen)),
+            _ if was && now - self.last_seen > SHORTEST_GAP => {
+                self.last_break = now;
+                self.stop(self.last_seen)
+            }
+            Link::Stale { since, .. } => {
+                self.last_break = now;
+                self.stop(since.min(self.last_seen))
+            }
             _ if self.watching.as_ref().is_some_and(|covers| !fleet.covers().eq(covers.iter().cloned())) => {
                 self.stop(self.last_seen)
             }
@@ -104,7 +114,7 @@ impl Recorder {
         self.last_seen = now;
 
         if self.watching.is_none() {
-            if fleet.link() == Link::Live {
+            if fleet.link() == Link::Live && now - self.last_break >= BACKLOG {
                 self.start(fleet, now);
             }
             return interrupted && was || self.watching.is_some();

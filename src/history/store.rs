@@ -67,7 +67,8 @@ fn connect(path: &Path, access: OpenFlags) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
-fn open_as_it_is(location: &Location) -> anyhow::Result<Connection> {
+/// Like [`open`], for a caller that has no way to tell the user that a store was set aside.
+pub fn open_as_it_is(location: &Location) -> anyhow::Result<Connection> {
     create(location)?;
     let mut connection = connect(&location.path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     migrate(&mut connection)?;

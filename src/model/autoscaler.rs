@@ -132,9 +132,11 @@ impl Status {
         self.conditions.iter().find(|condition| condition.kind == kind)
     }
 
-    /// The condition of this kind, if it is `False`.
+    /// The condition of this kind, if it is `False`. A rescale that lost a race with another write
+    /// does not count: before 1.34 the controller reports that too, and succeeds at its next sync.
     pub fn failed(&self, kind: &str) -> Option<&Condition> {
-        self.condition(kind).filter(|condition| condition.holds == Some(false))
+        let lost_a_race = |condition: &Condition| condition.message.contains("the object has been modified");
+        self.condition(kind).filter(|condition| condition.holds == Some(false) && !lost_a_race(condition))
     }
 
     pub fn reason(&self, kind: &str) -> &str {

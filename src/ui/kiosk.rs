@@ -67,7 +67,7 @@ fn totals(canvas: &mut Canvas, area: Rect) {
     let scaling = listing.count(State::ScalingUp) + listing.count(State::ScalingDown);
     let figures = [
         ("in trouble", listing.troubled().to_string(), if listing.troubled() > 0 { Tone::Warning } else { Tone::Good }),
-        ("autoscalers", listing.total().to_string(), Tone::Plain),
+        (if listing.total() == 1 { "autoscaler" } else { "autoscalers" }, listing.total().to_string(), Tone::Plain),
         ("replicas", replicas, Tone::Plain),
         ("scaling", scaling.to_string(), Tone::Active),
     ];

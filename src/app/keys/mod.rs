@@ -109,33 +109,56 @@ pub fn in_context(context: Context) -> impl Iterator<Item = &'static Binding> {
 
 /// The keys that the user has put in place of the usual ones, by the binding's name.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(try_from = "BTreeMap<String, Keys>")]
+#[serde(try_from = "BTreeMap<ActionName, Keys>")]
 pub struct Keymap(BTreeMap<String, Vec<String>>);
+
+/// Names and keys are checked as they are read, so that an error has their own line.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(try_from = "String")]
+pub struct ActionName(String);
+
+#[derive(Deserialize)]
+#[serde(try_from = "WrittenKeys")]
+pub struct Keys(Vec<String>);
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a key such as \"ctrl-e\", or a list of them")]
-pub enum Keys {
+pub enum WrittenKeys {
     One(String),
     Several(Vec<String>),
 }
 
-impl TryFrom<BTreeMap<String, Keys>> for Keymap {
+impl TryFrom<String> for ActionName {
     type Error = String;
 
-    fn try_from(written: BTreeMap<String, Keys>) -> Result<Self, String> {
-        let mut keymap = Self::default();
-        for (name, keys) in written {
-            let names = all().map(|binding| binding.name).filter(|name| !name.is_empty());
-            let name = name.to_lowercase().replace('_', "-");
-            if !names.clone().contains(name.as_str()) {
-                return Err(format!("unknown action `{name}`, expected one of {}", names.format(", ")));
-            }
-            let keys = match keys {
-                Keys::One(key) => vec![key],
-                Keys::Several(keys) => keys,
-            };
-            keymap.0.insert(name, keys.iter().map(|key| spelling(key)).try_collect()?);
+    fn try_from(name: String) -> Result<Self, String> {
+        let names = all().map(|binding| binding.name).filter(|name| !name.is_empty());
+        let name = name.to_lowercase().replace('_', "-");
+        if names.clone().contains(name.as_str()) {
+            Ok(Self(name))
+        } else {
+            Err(format!("unknown action `{name}`, expected one of {}", names.format(", ")))
         }
+    }
+}
+
+impl TryFrom<WrittenKeys> for Keys {
+    type Error = String;
+
+    fn try_from(written: WrittenKeys) -> Result<Self, String> {
+        let keys = match written {
+            WrittenKeys::One(key) => vec![key],
+            WrittenKeys::Several(keys) => keys,
+        };
+        keys.iter().map(|key| spelling(key)).try_collect().map(Self)
+    }
+}
+
+impl TryFrom<BTreeMap<ActionName, Keys>> for Keymap {
+    type Error = String;
+
+    fn try_from(written: BTreeMap<ActionName, Keys>) -> Result<Self, String> {
+        let keymap = Self(written.into_iter().map(|(name, keys)| (name.0, keys.0)).collect());
         keymap.clash().map_or(Ok(keymap), Err)
     }
 }

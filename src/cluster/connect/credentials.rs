@@ -18,6 +18,9 @@ const TOKEN_FILE_LIFE: TimeDelta = TimeDelta::seconds(50);
 /// A login that failed, or did not cure a 401, is not tried again sooner than this.
 const BETWEEN_ATTEMPTS: Duration = Duration::from_secs(5);
 
+/// With any of these, kubectl does not run the user's plugin.
+const OWN_CREDENTIALS: [&str; 3] = ["token", "client-certificate", "client-certificate-data"];
+
 pub struct Credentials {
     route: Route,
     state: Arc<Mutex<State>>,
@@ -105,7 +108,7 @@ impl Credentials {
                 Err(_) => {}
             }
             expires = Some(Utc::now() + TOKEN_FILE_LIFE);
-        } else if user["token"].is_null() && !user["exec"].is_null() {
+        } else if !user["exec"].is_null() && OWN_CREDENTIALS.iter().all(|name| user[name].is_null()) {
             expires = exec::log_in(&mut user, cluster, options, state.failure.is_none()).await?;
         } else if !user["auth-provider"].is_null() {
             expires = oidc::log_in(&mut user, &self.route, state.rejected).await?;

@@ -110,6 +110,10 @@ impl Plugin {
             .stdout(Stdio::piped());
         command.stdin(if interactive { Stdio::inherit() } else { Stdio::null() });
         command.stderr(if interactive || !console.is_occupied() { Stdio::inherit() } else { Stdio::piped() });
+        #[cfg(unix)]
+        if !interactive && console.is_occupied() {
+            hide_terminal(&mut command);
+        }
         let mut child = command.spawn().map_err(|error| self.cannot_start(&error))?;
 
         let said = child.stderr.take();
@@ -158,6 +162,15 @@ impl Plugin {
         }
         request
     }
+}
+
+/// A password prompt opens `/dev/tty` for itself, and would write over the dashboard. In a session
+/// of its own the plugin fails instead, and is run again with the terminal.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "the standard library has no safe way to start a session")]
+fn hide_terminal(command: &mut Command) {
+    // SAFETY: `setsid` is one system call, which is safe between fork and exec.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
 }
 
 /// A plugin that prints a link to open and then waits must be seen, even though it reads nothing.

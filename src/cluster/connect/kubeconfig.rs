@@ -104,11 +104,13 @@ fn read_file(path: &Path) -> anyhow::Result<Option<File>> {
         }
         Ok(_) => {}
     }
+    let options = serde_saphyr::options! { duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins };
     // The parser's own message quotes the file, which holds credentials.
-    let first_document = serde_saphyr::read(&mut &bytes[..]).next().transpose().map_err(|error| {
-        let place = error.location().map(|at| format!(" at line {}, column {}", at.line(), at.column()));
-        anyhow!("kubeconfig {} is not valid{}", path.display(), place.unwrap_or_default())
-    })?;
+    let first_document =
+        serde_saphyr::read_with_options(&mut &bytes[..], options).next().transpose().map_err(|error| {
+            let place = error.location().map(|at| format!(" at line {}, column {}", at.line(), at.column()));
+            anyhow!("kubeconfig {} is not valid{}", path.display(), place.unwrap_or_default())
+        })?;
     Ok(Some(first_document.unwrap_or_default()))
 }
 

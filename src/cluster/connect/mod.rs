@@ -1,5 +1,6 @@
 //! From flags and a kubeconfig to a way of reaching each context, wherever kubectl could.
 
+mod client_keys;
 mod credentials;
 mod exec;
 mod kubeconfig;

@@ -98,12 +98,21 @@ async fn refresh(route: &Route) -> anyhow::Result<String> {
         discovery.token_endpoint.starts_with("https://") || issuer.starts_with("http://"),
         "the issuer's token endpoint does not use TLS"
     );
-    let client = [("client_id", setting("client-id")), ("client_secret", setting("client-secret"))];
-    let form = [("grant_type", Some("refresh_token")), ("refresh_token", Some(spent))]
-        .into_iter()
-        .chain(client)
-        .filter_map(|(name, value)| Some((name, value?)));
-    let tokens: Tokens = web::Request::post(discovery.token_endpoint, form).trusting(&trust).send().await?;
+    let ask = |secret| {
+        let grant = [("grant_type", Some("refresh_token")), ("refresh_token", Some(spent))];
+        let form = grant.into_iter().chain([("client_id", setting("client-id")), ("client_secret", secret)]);
+        let form = form.filter_map(|(name, value)| Some((name, value?)));
+        web::Request::post(discovery.token_endpoint.clone(), form).trusting(&trust)
+    };
+    // Issuers differ in where they take the secret. Like kubectl, try the header and then the form.
+    let by_header = match setting("client-id").zip(setting("client-secret")) {
+        Some((id, secret)) => ask(None).with_client(id, secret).send().await.ok(),
+        None => None,
+    };
+    let tokens: Tokens = match by_header {
+        Some(tokens) => tokens,
+        None => ask(setting("client-secret")).send().await?,
+    };
 
     let is_plain = |token: &str| {
         !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"'\\".contains(&byte))

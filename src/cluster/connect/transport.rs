@@ -2,10 +2,11 @@
 
 use std::{env, fs, time::Duration};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use http::{HeaderValue, Uri, header};
 use hyper_util::client::proxy::matcher::Matcher;
+use itertools::Itertools;
 use kube::config::{Config, KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
 
@@ -32,6 +33,12 @@ pub async fn client(cluster: &Value, user: &Value, request_timeout: Option<Durat
         .await
         .map_err(|error| anyhow!("{error}"))?;
     config.proxy_url = proxy(cluster, &url).map(|proxy| proxy.parse()).transpose().context("its proxy is not a URL")?;
+    let wants_login = |proxy: &Uri| proxy.authority().is_some_and(|authority| authority.as_str().contains('@'));
+    let is_socks = |proxy: &&Uri| proxy.scheme_str().is_some_and(|scheme| scheme.starts_with("socks"));
+    ensure!(
+        !config.proxy_url.as_ref().filter(is_socks).is_some_and(wants_login),
+        "a SOCKS proxy with a user and password is not supported"
+    );
     config.connect_timeout =
         Some(request_timeout.map_or(CONNECT_TIMEOUT, |timeout| timeout.min(Duration::from_secs(30))));
     // kube would retry in silence for minutes, writes included.
@@ -39,6 +46,7 @@ pub async fn client(cluster: &Value, user: &Value, request_timeout: Option<Durat
     config.headers.push((header::USER_AGENT, HeaderValue::from_static(USER_AGENT)));
     // Compressing a large list costs the server more time than sending it over loopback does.
     config.disable_compression |= is_loopback(&url);
+    super::client_keys::accept_any_certificate_version();
     kube::Client::try_from(config).map_err(|error| match error {
         kube::Error::ProxyProtocolUnsupported { .. } => anyhow!("its proxy is not http, https or socks5"),
         error => anyhow!("{error}"),
@@ -53,12 +61,11 @@ fn proxy(cluster: &Value, url: &Uri) -> Option<String> {
             .find_map(|name| env::var(name).ok().filter(|value| !value.is_empty()))
     };
     let from_environment = || {
-        let exempt = Matcher::builder()
-            .all("http://proxy")
-            .no(variable("NO_PROXY").unwrap_or_default())
-            .build_lossy()
-            .intercept(url)
-            .is_none();
+        // Go also takes `host:port`, for that port alone.
+        let port = format!(":{}", url.port_u16().unwrap_or(if url.scheme_str() == Some("http") { 80 } else { 443 }));
+        let hosts = variable("NO_PROXY").unwrap_or_default();
+        let hosts = hosts.split(',').map(str::trim).map(|host| host.strip_suffix(&port).unwrap_or(host)).join(",");
+        let exempt = Matcher::builder().all("http://proxy").no(hosts).build_lossy().intercept(url).is_none();
         variable(if url.scheme_str() == Some("http") { "HTTP_PROXY" } else { "HTTPS_PROXY" })
             .filter(|_| !exempt && !is_loopback(url))
     };
@@ -66,7 +73,7 @@ fn proxy(cluster: &Value, url: &Uri) -> Option<String> {
     Some(if proxy.contains("://") { proxy } else { format!("http://{proxy}") })
 }
 
-/// As kubectl does, takes a bare host to mean TLS if anything about TLS is set.
+/// Takes a bare host to mean TLS if anything about TLS is set.
 pub fn add_scheme(cluster: &mut Value, user: &Value) {
     let has = |entry: &Value, prefix: &str| {
         entry.as_object().is_some_and(|fields| fields.keys().any(|name| name.starts_with(prefix)))

@@ -106,6 +106,9 @@ impl Archive {
         (self.shelves, self.disk) = (vec![Shelf::new(store::in_memory()?)], None);
         self.limits.bytes = self.limits.bytes.min(MEMORY_BYTES);
         match reading.map(|location| (store::open_for_reading(location), location)) {
+            Some((Ok(None), location)) if location.shared => {
+                self.notice = Some(format!("There is no store at {}.", location.path.display()).into())
+            }
             Some((Ok(connection), _)) => self.shelves.extend(connection.map(Shelf::new)),
             Some((Err(error), location)) => {
                 self.notice = Some(format!("Cannot read the store {}: {error}.", location.path.display()).into())

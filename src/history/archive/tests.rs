@@ -104,14 +104,14 @@ fn sleep_an_outage_and_another_namespace_are_gaps() {
     let mut process = Process::in_folder(folder.path(), 10, 2, 1);
     process.wait(20).clock = 100;
     process.apply(Update::Feed(Feed::SERVER, Progress::Live));
-    process.wait(130).flush().apply(Update::Feed(
+    process.scale(101, 9, 2).scale(101, 2, 3).wait(102).wait(130).flush().apply(Update::Feed(
         Feed::SERVER,
         Progress::Failed { fault: Fault::new(FaultKind::NoAnswer, ""), since: at(122) },
     ));
     process.wait(200).apply(Update::Feed(Feed::SERVER, Progress::Live));
-    process.wait(210).flush();
+    process.wait(202).wait(210).flush();
     Process::start(open(folder.path(), Some("uid"), "address", ROOMY), "other", 210, None).wait(300).flush();
-    assert_eq!(outline(&read(folder.path())), "10:2w 20:- 100:2w 122:- 200:2w 210:-");
+    assert_eq!(outline(&read(folder.path())), "10:2w 20:- 102:2w 122:- 202:2w 210:-");
 }
 
 #[test]

@@ -35,6 +35,12 @@ pub struct Move {
     pub inferred: bool,
 }
 
+impl Move {
+    fn is_near(&self, other: &Self) -> bool {
+        self.key == other.key && (self.time - other.time).num_milliseconds().abs() < NEAR
+    }
+}
+
 /// Reads `namespace, name, kind` from the first three columns. `None` is a kind we do not know.
 fn key(row: &rusqlite::Row) -> Result<Option<Key>> {
     let text = |column| row.get_ref(column).map(|value| value.as_str().unwrap_or_default());
@@ -176,14 +182,16 @@ fn told(row: &rusqlite::Row) -> Result<Option<Move>> {
 pub fn merge(parts: Vec<Vec<Move>>) -> Vec<Move> {
     let mut moves: Vec<Move> = Vec::new();
     for part in parts {
-        let is_known = |new: &Move| {
-            moves.iter().any(|old| {
-                (&old.key, &old.what) == (&new.key, &new.what) && (old.time - new.time).num_milliseconds().abs() < NEAR
-            })
-        };
+        let is_known = |new: &Move| moves.iter().any(|old| old.is_near(new) && old.what == new.what);
         let fresh = part.into_iter().filter(|new| !is_known(new)).collect_vec();
         moves.extend(fresh);
     }
+    // One store may hold an event, and the other the change that it tells of.
+    let seen = moves.iter().filter(|change| change.rising.is_some()).cloned().collect_vec();
+    moves.retain(|event| {
+        let Some(outcome) = event.what.strip_prefix('?') else { return true };
+        !seen.iter().any(|change| change.is_near(event) && change.what.ends_with(outcome))
+    });
     moves.sort_by_key(|change| (Reverse(change.time), change.key.clone()));
     moves.truncate(MOVES_LISTED);
     moves

@@ -42,9 +42,14 @@ impl Shelf {
         let mut writer =
             Writer { connection: &transaction, session: &mut session, cluster, series: SeriesIds::default() };
         batch.iter().try_for_each(|(time, fact)| writer.write(time.timestamp_millis(), fact))?;
-        batch.last().map_or(Ok(()), |(time, _)| writer.extend_watches(time.timestamp_millis()))?;
+        // To just past the last fact, or a change that ends the batch would have lasted no time.
+        batch.last().map_or(Ok(()), |(time, _)| writer.extend_watches(time.timestamp_millis() + 1))?;
         transaction.commit()?;
         self.session = session;
+        if matches!(batch.last(), Some((_, Fact::Stopped))) {
+            // So that a copy of the file alone, without its log, has everything. It is safe without.
+            let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
+        }
         Ok(())
     }
 }

@@ -78,7 +78,7 @@ fn random_keys_write_nothing() {
         let mut terminal = scaletop.open_at(100, 24, &words(flag));
         terminal.wait_for_row("so/mailer", &["3/3"]);
         mash(&mut terminal, seed, 1500);
-        let screen = terminal.wait_for("q quit");
+        let screen = terminal.wait_for("? help");
         assert!(screen.lines[0].contains("read-only") && !screen.contains("e edit"), "seed {seed}:\n{screen}");
         terminal.quit();
         assert_only_reads(&cluster, &user);
