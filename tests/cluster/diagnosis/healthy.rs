@@ -5,13 +5,15 @@ use serde_json::{Value, json};
 
 use super::kinds::{SCALED_OBJECT, install, object};
 use super::scene::{Scene, assert_says, ids, queue_metric, text, with_metric};
-use crate::lab::objects::{DEPLOYMENT, HPA, hpa, workload};
-use crate::lab::{Scaletop, eventually};
+use crate::lab::objects::{DEPLOYMENT, HPA, condition, hpa, steady_status, workload};
+use crate::lab::{Scaletop, eventually, shared};
 use crate::needs_cluster;
 
 pub fn tests() -> Vec<Trial> {
     vec![
         needs_cluster(moving_load_raises_nothing_on_1_34),
+        needs_cluster(moving_load_raises_nothing_on_1_23),
+        needs_cluster(a_lost_race_to_rescale_raises_nothing),
         needs_cluster(an_average_over_no_pods_is_unknown),
         needs_cluster(resting_pinned_idle_and_paused_raise_nothing),
         needs_cluster(pods_are_read_only_for_the_row_that_needs_them),
@@ -20,6 +22,10 @@ pub fn tests() -> Vec<Trial> {
 
 fn moving_load_raises_nothing_on_1_34() {
     moving_load_raises_nothing(&Scene::new("tide"));
+}
+
+fn moving_load_raises_nothing_on_1_23() {
+    moving_load_raises_nothing(&Scene::on(shared::old_cluster(), "tide"));
 }
 
 fn moving_load_raises_nothing(scene: &Scene) {
@@ -57,6 +63,23 @@ fn moving_load_raises_nothing(scene: &Scene) {
     terminal.wait_for_row("web", &["6/6"]);
     terminal.send("/flapping|conflict|stalled|ready|unavailable|capped");
     terminal.wait_until("no row to match", |screen| names.iter().all(|name| screen.row(name).is_none()));
+}
+
+/// Before 1.34, a rescale that meets another write fails until the next sync. These are 1.23's words.
+fn a_lost_race_to_rescale_raises_nothing() {
+    let namespace = shared::cluster().namespace("race");
+    namespace.add_steady_app("web", 2, 9);
+    let findings_after = |cause: &str| {
+        let message = format!("the HPA controller was unable to update the target scale: {cause}");
+        let mut status = steady_status(2, 90);
+        status["conditions"][0] = condition("AbleToScale", false, "FailedUpdateScale", &message);
+        namespace.set_status(HPA, "web", status);
+        namespace.scaletop().items(&[])[0]["findings"].take()
+    };
+    let conflict = "Operation cannot be fulfilled on deployments.apps \"web\": the object has been modified; \
+                    please apply your changes to the latest version and try again";
+    assert_eq!(findings_after(conflict), json!([]));
+    assert_eq!(ids(&findings_after("a webhook denied the request")), ["target-missing"]);
 }
 
 /// The controller divides by zero, and writes the result into the status.
