@@ -2,10 +2,12 @@
 
 use chrono::TimeDelta;
 use libtest_mimic::Trial;
+use serde_json::json;
 
 use super::past::{STEPS, web_with_a_past};
-use super::report::{history, scale, web};
-use crate::lab::{Scaletop, Screen, Terminal, key, shared};
+use super::report::{history, scale, stored, wait_for_history, wait_for_steps, web};
+use crate::lab::objects::{DEPLOYMENT, HPA, condition, steady_status};
+use crate::lab::{Scaletop, Screen, Terminal, eventually, key, shared};
 use crate::needs_cluster;
 
 pub fn tests() -> Vec<Trial> {
@@ -15,6 +17,7 @@ pub fn tests() -> Vec<Trial> {
         needs_cluster(the_cursor_reads_out_a_rescale_and_an_edit),
         needs_cluster(the_past_is_shown_and_cannot_be_edited),
         needs_cluster(the_timeline_leads_to_the_table_as_it_was),
+        needs_cluster(an_incident_is_shown_as_it_was_recorded),
         needs_cluster(the_review_replays_new_bounds),
         needs_cluster(the_review_admits_to_too_little_history),
     ]
@@ -147,6 +150,38 @@ fn the_timeline_leads_to_the_table_as_it_was() {
 
     terminal.send(&["jjjj", key::ENTER].concat());
     assert!(terminal.wait_for_row("web", &["8/8"]).contains("PAST"));
+}
+
+fn an_incident_is_shown_as_it_was_recorded() {
+    let (namespace, scaletop) = web("incident");
+    let mut capped = steady_status(10, 150);
+    capped["conditions"][2] = condition("ScalingLimited", true, "TooManyReplicas", "more than the maximum");
+    scale(&namespace, 10);
+    namespace.set_status(DEPLOYMENT, "web", json!({"replicas": 10, "readyReplicas": 10}));
+    namespace.set_status(HPA, "web", capped);
+    let recorder = scaletop.record(&[]);
+    wait_for_steps(&scaletop, &[10]);
+    namespace.set_status(DEPLOYMENT, "web", json!({"readyReplicas": 7}));
+    eventually("the ready count to be kept", || {
+        let counts = stored(&scaletop, "SELECT a FROM changes WHERE track = 1 ORDER BY time");
+        (counts == [10, 7]).then_some(()).ok_or(format!("{counts:?}"))
+    });
+    // This gives the timeline a way into the incident.
+    namespace.patch(HPA, "web", json!({"spec": {"minReplicas": 3}}));
+    wait_for_history(&scaletop, "the new min", |report| report.samples.iter().any(|sample| sample.min == Some(3)));
+    namespace.set_status(HPA, "web", steady_status(4, 48));
+    namespace.set_status(DEPLOYMENT, "web", json!({"replicas": 4, "readyReplicas": 4}));
+    scale(&namespace, 4);
+    wait_for_steps(&scaletop, &[10, 4]);
+    drop(recorder);
+
+    let mut terminal = scaletop.open(&[]);
+    terminal.wait_for_row("web", &["steady", "4/4"]);
+    terminal.wait_for("wanted ~30");
+    terminal.send("t");
+    terminal.wait_for("min 2 → 3");
+    terminal.send(&["G", key::ENTER].concat());
+    terminal.wait_for_row("web", &["capped", "3", "10", "7/10", "cpu", "150%/50%"]);
 }
 
 fn the_review_replays_new_bounds() {
