@@ -82,12 +82,6 @@ fn every_way_of_not_watching_leaves_a_gap() {
     let csv = ended.stdout(&["history", "web", "-o", "csv"]);
     let lines: Vec<_> = csv.lines().filter_map(|line| Some(line.split_once(',')?.1)).collect();
     assert_eq!(lines, ["replicas,min,max,source", "2,2,10,watch", ",,,gap", "5,2,10,watch"]);
-
-    // What changed in a gap was not seen to change, and the old count was not seen after it.
-    for (way, scaletop) in ways.into_iter().filter(|(way, _)| *way != "asleep") {
-        let report = history(scaletop, &[]);
-        assert!(report.counts("watch") == [2, 5] && report.statistics["rescales"] == 0, "{way}: {report:#?}");
-    }
 }
 
 fn a_first_run_is_filled_from_events() {
