@@ -7,7 +7,7 @@ use libtest_mimic::Trial;
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::report::{history, scale, wait_for_steps, web};
+use super::report::{history, scale, wait_for_history, wait_for_steps, web};
 use crate::lab::objects::{HPA, event};
 use crate::lab::{Relay, key, shared};
 use crate::needs_cluster;
@@ -60,6 +60,7 @@ fn every_way_of_not_watching_leaves_a_gap() {
     cutting.wait_to_say("not recording");
     std::thread::sleep(Duration::from_secs(6));
     let unseen = Utc::now();
+    scale(&namespace, 8);
     scale(&namespace, 5);
     std::thread::sleep(Duration::from_secs(6));
     waiting.wait_to_say("not recording");
@@ -73,15 +74,21 @@ fn every_way_of_not_watching_leaves_a_gap() {
     go_to(&namespace.name, "web");
 
     for (way, scaletop) in ways {
-        let report = wait_for_steps(scaletop, &[2, 5]);
+        let report = wait_for_history(scaletop, way, |report| report.steps().ends_with(&[5]));
         assert!(report.holes().iter().any(|gap| gap.from < unseen && gap.to >= back), "{way}: {report:#?}");
     }
-    let seen = wait_for_steps(&witness, &[2, 5]);
-    assert!(seen.holes().is_empty() && seen.statistics["rescales"] == 1, "{seen:#?}");
+    let seen = wait_for_steps(&witness, &[2, 8, 5]);
+    assert!(seen.holes().is_empty() && seen.statistics["rescales"] == 2, "{seen:#?}");
 
     let csv = ended.stdout(&["history", "web", "-o", "csv"]);
     let lines: Vec<_> = csv.lines().filter_map(|line| Some(line.split_once(',')?.1)).collect();
     assert_eq!(lines, ["replicas,min,max,source", "2,2,10,watch", ",,,gap", "5,2,10,watch"]);
+
+    // What changed in a gap was not seen to change, and the old count was not seen after it.
+    for (way, scaletop) in ways {
+        let report = history(scaletop, &[]);
+        assert!(report.counts("watch") == [2, 5] && report.statistics["rescales"] == 0, "{way}: {report:#?}");
+    }
 }
 
 fn a_first_run_is_filled_from_events() {

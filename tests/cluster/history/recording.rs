@@ -9,6 +9,7 @@ use libtest_mimic::Trial;
 use rustix::process::Signal;
 
 use super::report::{configured, history, scale, stored, wait_for_steps, web};
+use crate::lab::objects::{HPA, event};
 use crate::lab::{Kubeconfig, Scaletop, shared};
 use crate::{needs_cluster, standalone};
 
@@ -19,6 +20,7 @@ pub fn tests() -> Vec<Trial> {
         needs_cluster(record_gives_up_when_it_is_refused),
         needs_cluster(recording_can_be_turned_off),
         needs_cluster(a_team_reads_what_one_recorder_keeps),
+        needs_cluster(a_reader_lists_a_recorded_rescale_once),
         standalone(the_demo_writes_nothing),
     ]
 }
@@ -111,6 +113,27 @@ fn a_team_reads_what_one_recorder_keeps() {
     terminal.wait_for("2 → 6");
     // The journal is the colleague's own.
     assert_eq!((colleague.edits().len(), by_config.edits().len()), (1, 0));
+}
+
+fn a_reader_lists_a_recorded_rescale_once() {
+    let (namespace, scaletop) = web("reader");
+    let recorder = scaletop.record(&[]);
+    wait_for_steps(&scaletop, &[2]);
+    for size in [4, 6] {
+        scale(&namespace, size);
+        let message = format!("New size: {size}; reason: cpu above target");
+        namespace.create(event(&namespace.get(HPA, "web"), "SuccessfulRescale", &message));
+    }
+    wait_for_steps(&scaletop, &[2, 4, 6]);
+    assert_eq!(recorder.end(Signal::TERM), Some(0));
+    // Only the reader can know of this one, so it shows when the reader has the events.
+    namespace.create(event(&namespace.get(HPA, "web"), "SuccessfulRescale", "New size: 9; reason: the last"));
+
+    let mut terminal = scaletop.open(&["--no-record"]);
+    terminal.wait_for_row("web", &["2/6"]);
+    terminal.send("t");
+    let screen = terminal.wait_to_say(&["2 → 4", "the last"]);
+    assert_eq!(screen.lines.iter().filter(|line| line.contains("→ 4")).count(), 1, "{screen}");
 }
 
 fn the_demo_writes_nothing() {

@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Trial> {
     vec![
         needs_cluster(the_controllers_steps_survive_restarts_kills_and_two_writers),
         needs_cluster(a_burst_is_kept_once_though_one_writer_lags),
+        needs_cluster(the_last_change_before_a_kill_is_shown),
     ]
 }
 
@@ -95,4 +96,17 @@ fn a_burst_is_kept_once_though_one_writer_lags() {
         report.samples.last().is_some_and(|last| (last.replicas, last.min, last.max) == (7, Some(3), Some(12)))
     });
     assert_eq!(stored(&scaletop, REQUESTED), [2, 3, 2, 3, 9, 2, 9, 3, 4, 7]);
+}
+
+fn the_last_change_before_a_kill_is_shown() {
+    let (namespace, scaletop) = web("killed");
+    let recorder = scaletop.record(&[]);
+    wait_for_steps(&scaletop, &[2]);
+    scale(&namespace, 7);
+    eventually("the change to be on disk", || {
+        let counts = stored(&scaletop, REQUESTED);
+        (counts == [2, 7]).then_some(()).ok_or(format!("{counts:?}"))
+    });
+    assert_eq!(recorder.end(Signal::KILL), None);
+    assert_eq!(history(&scaletop, &[]).steps(), [2, 7]);
 }
