@@ -98,7 +98,7 @@ fn runs_once_and_again_on_expiry_and_on_a_401() {
     let brief = login.cluster.admin().token;
     login.answer("answer-2", json!({"token": brief, "expirationTimestamp": Utc::now() + TimeDelta::seconds(2)}));
     let asked = door.count(&bearer(&login.namespace.admin.token));
-    let mut terminal = home.scaletop().open(&[]);
+    let mut terminal = home.scaletop().open(&["--log-file", &home.path("log").to_string_lossy()]);
     door.wait_for(&bearer(&login.namespace.admin.token), asked + 1);
     login.wait_until_true(&terminal);
     assert_eq!(login.runs(), 3);
@@ -112,9 +112,9 @@ fn runs_once_and_again_on_expiry_and_on_a_401() {
     assert!(terminal.wait_for_exit().success());
     let stored = fs::read_dir(home.path("state/scaletop")).expect("a store").flatten();
     let stored: Vec<_> = stored.flat_map(|file| fs::read(file.path()).expect("a file")).collect();
-    for bytes in [stored, terminal.bytes()] {
+    for bytes in [stored, terminal.bytes(), home.read("log").into_bytes()] {
         let text = String::from_utf8_lossy(&bytes);
-        assert!(text.contains("kept") && !text.contains("token-of-"));
+        assert!(text.contains(&login.namespace.name) && !text.contains("token-of-"));
     }
 }
 

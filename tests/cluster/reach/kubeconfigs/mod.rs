@@ -11,11 +11,16 @@ use super::home::Home;
 use super::second::{Second, openssl, second};
 use super::{proxies, rights};
 use crate::lab::{Listener, eventually, free_port, tools};
-use crate::needs_cluster;
-use case::Case;
+use crate::{needs_cluster, standalone};
+use case::{Case, kubeconfig};
 
 pub fn tests() -> Vec<Trial> {
-    vec![needs_cluster(every_login), needs_cluster(every_route), needs_cluster(every_layout_of_files)]
+    vec![
+        needs_cluster(every_login),
+        needs_cluster(every_route),
+        needs_cluster(every_layout_of_files),
+        standalone(an_error_shows_no_secret),
+    ]
 }
 
 fn every_layout_of_files() {
@@ -82,6 +87,26 @@ fn every_route() {
     let ports = listeners.iter().map(|(name, listener)| (*name, listener.port.to_string()));
     let values = ports.chain([("$PREFIXED", gate.kubeconfig.port.to_string()), ("$PLAIN", plain)]);
     compare(&second, table::routes(), values.collect());
+}
+
+fn an_error_shows_no_secret() {
+    let nowhere = Listener::start(drop);
+    let server = "server: 'https://127.0.0.1:$NOWHERE', insecure-skip-tls-verify: true";
+    let cases = [
+        ("cannot connect", server.replace("//", "//me:hush@"), "token: hush"),
+        ("cannot connect", format!("{server}, proxy-url: 'http://me:hush@127.0.0.1:$NOWHERE'"), ""),
+        ("proxy", format!("{server}, proxy-url: 'ftp://me:hush@127.0.0.1:$NOWHERE'"), ""),
+        ("line break", server.to_owned(), r#"token: "hush\nhush""#),
+        ("wrong type", server.to_owned(), "token: [hush]"),
+        ("not valid at line", server.to_owned(), "token: 'hush"),
+        ("cannot use the context", server.to_owned(), "client-certificate-data: hush, client-key-data: hush"),
+    ];
+    for (cause, cluster, user) in cases {
+        let values = [("$NOWHERE", nowhere.port.to_string()), ("$NAMESPACE", "default".to_owned())];
+        let home = Case::text(cause, kubeconfig(&cluster, user)).set_up(&values);
+        let said = home.scaletop().assert_cannot_start(&[], &[cause]);
+        assert!(!said.contains("hush"), "{said}");
+    }
 }
 
 fn compare(second: &Second, cases: Vec<Case>, mut values: Vec<(&str, String)>) {
