@@ -23,11 +23,12 @@ fn every_way_of_not_watching_leaves_a_gap() {
     elsewhere.add_steady_app("other", 2, 10);
     let label = |tier: &str| namespace.patch(HPA, "web", json!({"metadata": {"labels": {"tier": tier}}}));
     label("front");
-    let relay = Relay::to(&namespace.admin);
-    let [ended, cut_off, asleep, away, selective] = [(); 5].map(|()| namespace.scaletop().remembering());
+    let [relay, vpn] = [(); 2].map(|()| Relay::to(&namespace.admin));
+    let [ended, cut_off, unanswered, asleep, away, selective] = [(); 6].map(|()| namespace.scaletop().remembering());
     let ways = [
         ("not running", &ended),
         ("disconnected", &cut_off),
+        ("on a silent network", &unanswered),
         ("asleep", &asleep),
         ("in another namespace", &away),
         ("outside the selector", &selective),
@@ -36,6 +37,7 @@ fn every_way_of_not_watching_leaves_a_gap() {
     let _witness = witness.record(&[]);
     let ending = ended.record(&[]);
     let cutting = cut_off.switched_to(&relay.kubeconfig).record(&[]);
+    let waiting = unanswered.switched_to(&vpn.kubeconfig).record(&[]);
     let sleeper = asleep.record(&[]);
     let mut dashboard = away.open(&[]);
     let _selective = selective.record(&["-l", "tier=front"]);
@@ -51,6 +53,7 @@ fn every_way_of_not_watching_leaves_a_gap() {
 
     label("back");
     relay.cut();
+    vpn.silence();
     sleeper.process.signal(Signal::STOP);
     assert_eq!(ending.end(Signal::TERM), Some(0));
     go_to(&elsewhere.name, "other");
@@ -60,10 +63,12 @@ fn every_way_of_not_watching_leaves_a_gap() {
     scale(&namespace, 8);
     scale(&namespace, 5);
     std::thread::sleep(Duration::from_secs(6));
+    waiting.wait_to_say("not recording");
 
     let back = Utc::now().trunc_subsecs(3);
     label("front");
     relay.heal();
+    vpn.heal();
     sleeper.process.signal(Signal::CONT);
     let _restarted = ended.record(&[]);
     go_to(&namespace.name, "web");

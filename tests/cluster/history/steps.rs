@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::report::{history, scale, stored, wait_for_history, wait_for_steps, web};
 use crate::lab::objects::{DEPLOYMENT, HPA, hpa, workload};
-use crate::lab::{Namespace, eventually, shared};
+use crate::lab::{Namespace, Relay, eventually, shared};
 use crate::needs_cluster;
 
 const REQUESTED: &str = "SELECT a FROM changes WHERE track = 0 ORDER BY time";
@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Trial> {
         needs_cluster(the_controllers_steps_survive_restarts_kills_and_two_writers),
         needs_cluster(a_burst_is_kept_once_though_one_writer_lags),
         needs_cluster(the_last_change_before_a_kill_is_shown),
+        needs_cluster(the_last_change_before_a_silence_is_kept),
     ]
 }
 
@@ -108,5 +109,18 @@ fn the_last_change_before_a_kill_is_shown() {
         (counts == [2, 7]).then_some(()).ok_or(format!("{counts:?}"))
     });
     assert_eq!(recorder.end(Signal::KILL), None);
+    assert_eq!(history(&scaletop, &[]).steps(), [2, 7]);
+}
+
+fn the_last_change_before_a_silence_is_kept() {
+    let (namespace, scaletop) = web("silenced");
+    let relay = Relay::to(&namespace.admin);
+    let recorder = scaletop.switched_to(&relay.kubeconfig).record(&[]);
+    wait_for_steps(&scaletop, &[2]);
+    scale(&namespace, 7);
+    wait_for_steps(&scaletop, &[2, 7]);
+    relay.silence();
+    recorder.wait_to_say("not recording");
+    assert_eq!(recorder.end(Signal::TERM), Some(0));
     assert_eq!(history(&scaletop, &[]).steps(), [2, 7]);
 }
