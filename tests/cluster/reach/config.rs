@@ -43,6 +43,10 @@ fn a_mistake_names_the_file_the_line_and_what_is_allowed() {
         ("[[context]]\nmatch = 'prod'\nreadonly = true", "line 3", "`read-only`"),
         ("\n[[context]]\nread-only = true", "line 2", "`match`"),
         ("\n\ntheme = 'drak'", "line 3", "dracula"),
+        ("[keys]\nchart = 'f2'\nedti = 'w'", "line 3", "edit"),
+        ("[keys]\nchart = 'f2'\nedit = 'hyper-e'", "line 3", "ctrl-"),
+        ("[keys]\nchart = 'f2'\nedit = 'y'", "line 3", "yaml"),
+        ("[history]\nretention = 14", "line 2", "14d"),
         ("ascii = true\nbell = ", "line 2", ""),
     ];
     let mut faults = Vec::new();
@@ -60,10 +64,13 @@ fn a_mistake_names_the_file_the_line_and_what_is_allowed() {
 fn an_unreadable_config_allows_no_write() {
     let namespace = shared::cluster().namespace("config");
     namespace.add_steady_app("web", 2, 10);
-    let spoilers: [fn(&Home) -> std::io::Result<()>; 3] = [
+    let spoilers: [fn(&Home) -> std::io::Result<()>; 4] = [
         |home| fs::create_dir(home.path(CONFIG)),
         |home| symlink("gone", home.path(CONFIG)),
         |home| fs::write(home.path(CONFIG), b"read-only = true # \xff"),
+        |home| {
+            fs::remove_dir(home.path("config/scaletop")).and_then(|()| symlink("gone", home.path("config/scaletop")))
+        },
     ];
     for spoil in spoilers {
         let home = Home::new();

@@ -38,7 +38,7 @@ fn an_upgrade_and_then_a_dead_aggregated_api() {
     cluster.start_api_server(&[]);
     change_rows(&namespace);
     wait_until_true(&terminal, &cluster, &namespace);
-    terminal.wait_until("the new versions", |screen| !screen.contains("v2beta2"));
+    terminal.wait_until("the new versions", |screen| screen.contains("1.34") && !screen.contains("v2beta2"));
     kiosk.wait_to_say(&["2 autoscalers", "kept", "added"]);
 
     let dead = Listener::start(drop);

@@ -13,15 +13,17 @@ use super::home::Home;
 use super::kubeconfigs::case::{CLUSTER, kubeconfig};
 use super::rights::Account;
 use crate::lab::web::{Request, reply, serve_tls};
-use crate::lab::{Certificates, Listener, shared};
+use crate::lab::{Certificates, Listener, key, shared};
 use crate::needs_cluster;
 
 pub fn tests() -> Vec<Trial> {
     vec![
         needs_cluster(takes_turns_with_kubectl),
+        needs_cluster(an_issuer_may_want_the_secret_in_a_header),
         needs_cluster(several_at_once_spend_one_token),
         needs_cluster(a_token_that_cannot_be_saved_is_not_spent),
         needs_cluster(a_refused_token_leaves_the_file_alone),
+        needs_cluster(an_interrupted_refresh_leaves_no_lock),
     ]
 }
 
@@ -124,6 +126,13 @@ fn takes_turns_with_kubectl() {
     assert_eq!(issuer.issued().len(), 3);
 }
 
+fn an_issuer_may_want_the_secret_in_a_header() {
+    let (home, _issuer, _listener) = set_up(true);
+    assert_eq!(home.kubectl_names(&[]).as_deref(), Ok("web"));
+    let (home, _issuer, _listener) = set_up(true);
+    assert_eq!(home.scaletop().items(&[]).len(), 1);
+}
+
 fn several_at_once_spend_one_token() {
     let (home, issuer, _listener) = set_up(false);
     for mut running in [(); 3].map(|()| home.start(env!("CARGO_BIN_EXE_scaletop"), &["get"])) {
@@ -149,4 +158,20 @@ fn a_refused_token_leaves_the_file_alone() {
     assert!(!said.contains("refresh-spent") && !said.contains("hush"), "{said}");
     assert_eq!(home.read(Home::KUBECONFIG), before);
     assert_eq!(fs::read_dir(home.path(".kube")).expect("the folder").count(), 1);
+}
+
+/// kubectl cannot change a kubeconfig, or save a refreshed token, while its lock file is there.
+fn an_interrupted_refresh_leaves_no_lock() {
+    let (home, issuer, _listener) = set_up(false);
+    let _slow = issuer.issued.lock().expect("no holder panics");
+    let lock = home.path(".kube/config.lock");
+    for args in [&["get"][..], &[], &["--kiosk"]] {
+        let mut terminal = home.scaletop().open(args);
+        terminal.wait_until("the lock", |_| lock.exists());
+        terminal.send(key::CTRL_C);
+        terminal.wait_for_exit();
+        let left: Vec<_> =
+            fs::read_dir(home.path(".kube")).expect("the folder").flatten().map(|file| file.file_name()).collect();
+        assert_eq!(left, ["config"], "after {args:?}");
+    }
 }

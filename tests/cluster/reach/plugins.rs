@@ -21,6 +21,7 @@ pub fn tests() -> Vec<Trial> {
     vec![
         needs_cluster(runs_once_and_again_on_expiry_and_on_a_401),
         needs_cluster(prompts_at_the_start_and_later),
+        needs_cluster(prompts_through_the_terminal_device),
         needs_cluster(a_link_to_open_is_shown),
         needs_cluster(the_kiosk_never_prompts),
         needs_cluster(a_missing_plugin_shows_its_hint),
@@ -120,6 +121,11 @@ fn runs_once_and_again_on_expiry_and_on_a_401() {
 
 fn prompts_at_the_start_and_later() {
     prompts(ASK);
+}
+
+/// As sudo, gpg and Python's getpass do.
+fn prompts_through_the_terminal_device() {
+    prompts(&format!("{{ {ASK}; }} </dev/tty 2>/dev/tty"));
 }
 
 fn prompts(ask: &str) {

@@ -38,6 +38,7 @@ pub fn files() -> Vec<Case> {
         Case::text("a quoted number for a name", plain().replace("main", "'123'")),
         Case::text("unused broken contexts", plain().replace("contexts:\n", broken)),
         Case::text("an unused user with lost files", plain() + "- {name: old, user: {client-key: /gone}}\n"),
+        Case::text("a key given twice", "current-context: gone\n".to_owned() + &plain()),
         Case::text("anchors and merges", anchors),
         Case::text("a second document", format!("---\n{}---\ncurrent-context: gone\n", plain())),
         Case::text("JSON with tabs and no kind", json),
@@ -75,9 +76,11 @@ pub fn logins() -> Vec<Case> {
         Case::user("a token file over a token", "token: wrong, tokenFile: '~/token'").file("token", " $TOKEN\r\n"),
         certificate("P-256 in PKCS #8", "p256.crt", "p256.key"),
         certificate("P-384 in SEC 1, after its parameters", "p384.crt", "p384.key"),
+        certificate("P-521", "p521.crt", "p521.key"),
         certificate("Ed25519", "ed25519.crt", "ed25519.key"),
         certificate("RSA in PKCS #8", "rsa.crt", "rsa.key"),
         certificate("RSA in PKCS #1", "rsa.crt", "pkcs1.key"),
+        certificate("a version 1 certificate", "version1.crt", "version1.key"),
         certificate("a key and certificate in one file", "both.pem", "both.pem"),
         Case::user("an inline certificate", "client-certificate-data: $CERTIFICATE_DATA, client-key-data: $KEY_DATA"),
         exec("a plugin on PATH", "command: login").file("bin/login", &token),
@@ -92,6 +95,11 @@ pub fn logins() -> Vec<Case> {
             answer("v1beta1", r#"{"token": "$TOKEN", "expirationTimestamp": "2099-01-01T00:00:00+02:00"}"#),
         ),
         Case::user("a token over a plugin", &format!("{USER}, {beta}")).file("bin/login", "exit 1"),
+        Case::user(
+            "a certificate over a plugin",
+            &format!("client-certificate-data: $CERTIFICATE_DATA, client-key-data: $KEY_DATA, {beta}"),
+        )
+        .file("bin/login", "exit 1"),
         Case::user("OIDC", oidc),
         Case::user("impersonation", "token: $ACTOR, as: boss"),
         Case::user("impersonation of groups, a UID and extras", full),
@@ -128,6 +136,7 @@ pub fn routes() -> Vec<Case> {
         through("an HTTP proxy with a password", "http://me:p%40ss@127.0.0.1:$HTTP_LOCKED"),
         through("an HTTPS proxy", "https://127.0.0.1:$HTTPS"),
         through("a SOCKS proxy", "socks5://127.0.0.1:$SOCKS_OPEN"),
+        through("a SOCKS proxy with a password", "socks5://me:p%40ss@127.0.0.1:$SOCKS_LOCKED"),
         through("proxy-url over NO_PROXY", "http://127.0.0.1:$HTTP_OPEN").variable("NO_PROXY", "*"),
         remote("HTTPS_PROXY", "$NOWHERE").variable("HTTPS_PROXY", "http://127.0.0.1:$HTTP_OPEN"),
         remote("https_proxy with no scheme", "$NOWHERE").variable("https_proxy", "127.0.0.1:$HTTP_OPEN"),
@@ -135,6 +144,9 @@ pub fn routes() -> Vec<Case> {
         remote("NO_PROXY with a range", "$PORT")
             .variable("HTTPS_PROXY", "http://127.0.0.1:$NOWHERE")
             .variable("NO_PROXY", ".example, 0.0.0.0/8"),
+        remote("NO_PROXY with a port", "$PORT")
+            .variable("HTTPS_PROXY", "http://127.0.0.1:$NOWHERE")
+            .variable("NO_PROXY", "0.0.0.0:$PORT"),
         remote("NO_PROXY for everything", "$PORT")
             .variable("HTTPS_PROXY", "http://127.0.0.1:$NOWHERE")
             .variable("no_proxy", "*"),
