@@ -81,7 +81,9 @@ fn filter(session: &Session, index: usize) -> f64 {
         !screen.contains(&first) && screen.lines().any(|line| line.contains(&namespace) && line.contains(&name))
     });
     sleep(Duration::from_millis(300));
-    session.wait(session.send("\x1b"), |screen| screen.contains(&first));
+    session.send("\x1b");
+    sleep(Duration::from_millis(700));
+    session.wait(session.send("g"), |screen| screen.contains(&first));
     time
 }
 

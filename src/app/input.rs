@@ -11,7 +11,10 @@ use super::{
     messages::{Command, Request, Target},
     picker::Picker,
 };
-use crate::model::{Scope, Text, Time, Tone};
+use crate::{
+    fleet::Link,
+    model::{Scope, Text, Time, Tone},
+};
 
 /// How long each of the kiosk's pages stays up.
 pub const PAGE_TIME: TimeDelta = TimeDelta::seconds(10);
@@ -215,7 +218,11 @@ impl App {
                 if of_contexts {
                     let contexts = choice.name.map_or_else(|| self.settings.started_with.clone(), |name| vec![name]);
                     let already = self.sites.iter().map(|site| &site.identity.context).eq(&contexts);
-                    self.commands.extend((!already).then_some(Command::Switch(contexts)));
+                    // Choosing it again is how a login that failed gets to prompt again.
+                    let is_cut_off =
+                        |site: &super::Site| matches!(site.fleet.link(), Link::Stale { .. } | Link::Failed(_));
+                    self.commands
+                        .extend((!already || self.sites.iter().any(is_cut_off)).then_some(Command::Switch(contexts)));
                 } else {
                     self.show(choice.name.map_or(Scope::All, Scope::one));
                 }

@@ -25,8 +25,13 @@ pub async fn run(connector: &Connector, flags: DashboardFlags) -> anyhow::Result
         Themes::load(flags.theme.as_deref().or(config.theme.as_deref()), &config.colours, Depth::of_terminal())?;
     // A wall screen waits for its cluster, and one of many clusters is no reason to stop.
     let mut patient = flags.kiosk || connections.len() > 1;
+    // Listening starts first, so that no signal can find the terminal taken and unguarded.
+    let stop = signals::stop()?.shared();
     if !patient {
-        connections[0].desk.source.log_in().await?;
+        tokio::select! {
+            login = connections[0].desk.source.log_in() => login?,
+            () = stop.clone() => anyhow::bail!("the login was interrupted"),
+        }
     }
     let settings = Settings {
         calendar: dates::calendar(),
@@ -38,8 +43,6 @@ pub async fn run(connector: &Connector, flags: DashboardFlags) -> anyhow::Result
         bell: flags.bell || config.bell,
     };
 
-    // Listening starts first, so that no signal can find the terminal taken and unguarded.
-    let stop = signals::stop()?.shared();
     let mut loans = connector.console.occupy();
     let mut terminal = Terminal::enter(themes, flags.ascii || config.ascii)?;
     while let Ending::Switch(names) =

@@ -30,6 +30,7 @@ use connect::Connector;
 
 use crate::{
     app::Connection,
+    cluster::finish_logins,
     config::Config,
     fleet::{Fleet, Subject},
     log,
@@ -52,6 +53,7 @@ pub fn main() -> ExitCode {
         .map_err(Into::into)
         .and_then(|runtime| {
             let result = runtime.block_on(run(arguments));
+            runtime.block_on(finish_logins());
             runtime.shutdown_background();
             result
         });
@@ -74,6 +76,10 @@ async fn run(Arguments { command, log_file, dashboard, mut cluster, history }: A
     ensure!(!dashboard.kiosk || command.is_none(), "--kiosk is for the dashboard, and takes no command");
     if let Some(path) = log_file {
         log::open(&path).with_context(|| format!("cannot write the log {}", path.display()))?;
+    }
+    #[cfg(unix)]
+    if !matches!(command, None | Some(Command::Record)) {
+        signals::before_dying(finish_logins())?;
     }
     cluster.read_only |= dashboard.kiosk;
     let attended = io::stdin().is_terminal() && !dashboard.kiosk && !matches!(command, Some(Command::Record));

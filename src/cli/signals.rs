@@ -1,4 +1,4 @@
-//! The signals that ask a long-running command to end.
+//! The signals that ask scaletop to end.
 
 use std::io;
 
@@ -16,6 +16,22 @@ pub fn stop() -> io::Result<impl Future<Output = ()>> {
             Poll::Pending
         }
     }))
+}
+
+/// For a short command: an interrupt still kills it, as the shell expects, but not before `last_job`.
+#[cfg(unix)]
+pub fn before_dying(last_job: impl Future<Output = ()> + Send + 'static) -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    tokio::spawn(async move {
+        let kind = tokio::select! {
+            _ = interrupt.recv() => SignalKind::interrupt(),
+            _ = terminate.recv() => SignalKind::terminate(),
+        };
+        last_job.await;
+        signal_hook::low_level::emulate_default_handler(kind.as_raw_value())
+    });
+    Ok(())
 }
 
 #[cfg(not(unix))]

@@ -26,7 +26,7 @@ use serde_json::{Value, value::RawValue};
 use tokio::sync::{OnceCell, mpsc, watch};
 
 use api::Api;
-pub use connect::{Contexts, Options};
+pub use connect::{Contexts, Options, finish_logins};
 use resource::{Resource, Selection};
 use stream::Headed;
 use watcher::{Extent, Watcher};

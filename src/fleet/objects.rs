@@ -22,6 +22,8 @@ impl Objects {
         if let Some((known, _)) = self.decoded.get_key_value(&autoscaler.key) {
             autoscaler.key = known.clone();
         }
+        autoscaler.metrics.shrink_to_fit();
+        autoscaler.status.conditions.shrink_to_fit();
         let key = autoscaler.key.clone();
         self.remove(&key, suspects);
         if let Some(scaled_object) = autoscaler.scaled_object() {

@@ -64,6 +64,8 @@ pub struct Recorder {
     last_beat: Time,
     /// When an outage, or a sleep, was last noticed.
     last_break: Time,
+    /// When a change last came from the server, which shows that it could still be heard.
+    last_news: Time,
     stored: HashMap<Key, Stored>,
     batch: Batch,
 }
@@ -104,7 +106,7 @@ impl Recorder {
             }
             Link::Stale { since, .. } => {
                 self.last_break = now;
-                self.stop(since.min(self.last_seen))
+                self.stop(since.min(self.last_seen).max(self.last_news + TimeDelta::milliseconds(1)))
             }
             _ if self.watching.as_ref().is_some_and(|covers| !fleet.covers().eq(covers.iter().cloned())) => {
                 self.stop(self.last_seen)
@@ -153,7 +155,10 @@ impl Recorder {
             self.batch.push((now, Fact::Watching(covers.clone(), fleet.rows().map(|row| row.key().clone()).collect())));
         }
         (self.watching, self.last_beat) = (Some(covers), now);
+        // After a sleep the rows may be old, with the connection dead and not yet known to be.
+        let heard = if self.last_break == Time::default() { now } else { self.last_news };
         fleet.rows().for_each(|row| self.record(fleet, row.key(), now));
+        self.last_news = heard;
     }
 
     fn record(&mut self, fleet: &Fleet, key: &Key, now: Time) {
@@ -185,6 +190,7 @@ impl Recorder {
         ] {
             if stored.values[track as usize].replace(value) != Some(value) {
                 say(Fact::Change { key: key.clone(), track, value, revision });
+                self.last_news = revision.map_or(self.last_news, |_| now);
             }
         }
         stored.load(row, now).into_iter().for_each(|load| say(Fact::Load(key.clone(), load)));

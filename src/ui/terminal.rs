@@ -3,7 +3,8 @@
 use std::{
     io::{self, BufWriter, Stdout, Write},
     mem::ManuallyDrop,
-    panic,
+    panic, thread,
+    time::{Duration, Instant},
 };
 
 use chrono::Local;
@@ -30,11 +31,16 @@ use crate::{
 /// Room for a whole frame, so that it reaches the terminal in one write.
 const FRAME_BYTES: usize = 1 << 16;
 
+/// How long a terminal at the far end of a connection may take to answer a question.
+const ANSWER_WITHIN: Duration = Duration::from_millis(200);
+
 pub struct Terminal {
     /// ratatui's own clean-up prints to stderr, which panics once the terminal has hung up.
     inner: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     themes: Themes,
     background: Background,
+    /// When the terminal was asked for its background.
+    asked: Option<Instant>,
     ascii: bool,
 }
 
@@ -48,10 +54,12 @@ impl Terminal {
             std::process::exit(101);
         }));
         let inner = ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout())))?;
-        let mut entered = Self { inner: ManuallyDrop::new(inner), themes, background: Background::guessed(), ascii };
+        let mut entered =
+            Self { inner: ManuallyDrop::new(inner), themes, background: Background::guessed(), asked: None, ascii };
         take_over()?;
         if entered.themes.light.is_some() {
             execute!(entered.inner.backend_mut(), Print(background::QUESTION))?;
+            entered.asked = Some(Instant::now());
         }
         Ok(entered)
     }
@@ -77,6 +85,12 @@ fn restore() {
 
 impl Drop for Terminal {
     fn drop(&mut self) {
+        // After a quick failure, the answer would otherwise be typed into the shell.
+        if let Some(wait) = self.asked.and_then(|asked| ANSWER_WITHIN.checked_sub(asked.elapsed())) {
+            thread::sleep(wait);
+            #[cfg(unix)]
+            let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+        }
         restore();
     }
 }

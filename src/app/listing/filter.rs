@@ -33,12 +33,22 @@ impl Filter {
         &self.text
     }
 
+    /// Whether a filter of this text would match no row that this one does not.
+    pub fn is_narrowed_by(&self, text: &str) -> bool {
+        text.starts_with(&self.text) && !text.contains(['!', '|']) && text.len() > self.text.len()
+    }
+
     /// Looks in `namespace/name`, the state, `hpa/name`, the target's name and the findings' ids.
     pub fn matches(&self, row: &Row, context: &str) -> bool {
         if self.terms.is_empty() {
             return true;
         }
         let key = row.key();
+        let is_in_name = |term: &Term| term.wanted && term.any_of.iter().any(|part| key.name().contains(part));
+        // The rest is further away in memory, and has to be joined up.
+        if self.terms.iter().all(is_in_name) {
+            return true;
+        }
         let parts = [
             key.namespace(),
             "/",
@@ -52,8 +62,8 @@ impl Filter {
             " ",
             &row.autoscaler.target.name,
         ];
-        let mut text = parts.concat();
-        text.extend([" ", &context.to_lowercase()]);
+        let mut text = String::with_capacity(256);
+        text.extend(parts.into_iter().chain([" ", &context.to_lowercase()]));
         text.extend(row.findings.iter().flat_map(|finding| [" ", finding.id]));
         self.terms.iter().all(|term| term.any_of.iter().any(|part| text.contains(part)) == term.wanted)
     }

@@ -160,8 +160,28 @@ impl Listing {
     }
 
     pub fn set_filter(&mut self, text: &str, sites: &[impl Shown]) {
+        let narrows = self.filter.is_narrowed_by(text);
         self.filter = Filter::new(text);
-        self.rebuild(sites);
+        if !narrows {
+            return self.rebuild(sites);
+        }
+        // Typing on can only take rows away, and those that stay are in order already.
+        let mut order = mem::take(&mut self.order);
+        order.retain(|(_, id)| {
+            let listed = sites[id.site].shown().row(&id.key).is_some_and(|row| self.passes(sites, id, row));
+            if !listed && let Some(known) = self.known.get_mut(id) {
+                known.listed = false;
+            }
+            listed
+        });
+        self.order = order;
+        self.keep_selection_listed();
+    }
+
+    fn passes(&self, sites: &[impl Shown], id: &RowId, row: &Row) -> bool {
+        // With one cluster its name is in every row, and would only get in the filter's way.
+        let context = if sites.len() > 1 { sites[id.site].name() } else { "" };
+        self.filter.matches(row, context) || self.kept.as_ref() == Some(id)
     }
 
     /// Asking for the current order again reverses it.
@@ -243,6 +263,10 @@ impl Listing {
         let mut order: Vec<_> = rows.filter_map(place).collect();
         order.sort_unstable_by(|a, b| self.sort.compare(a, b));
         self.order = order;
+        self.keep_selection_listed();
+    }
+
+    fn keep_selection_listed(&mut self) {
         if self.selected.as_ref().is_some_and(|id| self.index_of(id).is_none()) {
             self.select(0);
         }
@@ -254,11 +278,9 @@ impl Listing {
         if !self.scope.contains(key.namespace()) {
             return None;
         }
-        // With one cluster its name is in every row, and would only get in the filter's way.
-        let context = if sites.len() > 1 { sites[id.site].name() } else { "" };
         let known = Known {
             rank: old.filter(|_| self.frozen).map_or_else(|| self.sort.rank(row), |old| old.rank),
-            listed: self.filter.matches(row, context) || self.kept.as_ref() == Some(id),
+            listed: self.passes(sites, id, row),
             state: row.state,
             flagged: row.is_troubled() && !row.state.is_problem(),
         };

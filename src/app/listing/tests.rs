@@ -67,7 +67,8 @@ fn the_kept_order_always_equals_a_fresh_sort() {
                 random.choice([SortBy::State, SortBy::Name, SortBy::Replicas, SortBy::Metrics]).unwrap(),
                 from_ref(&fleet),
             ),
-            1 => listing.set_filter(random.choice(["", "1", "capped", "!2"]).unwrap(), from_ref(&fleet)),
+            1 | 3..7 => listing
+                .set_filter(random.choice(["", "1", "12", "1 capped", "1|2", "!2", "!21"]).unwrap(), from_ref(&fleet)),
             2 => listing.touch(ids(
                 fleet.apply(Update::AutoscalerGone(hpa(&random.u8(..).to_string(), 2).autoscaler.key), NOW)
             )),

@@ -5,6 +5,7 @@ mod credentials;
 mod exec;
 mod kubeconfig;
 mod oidc;
+mod stack;
 mod transport;
 
 use std::{env, fs, path::PathBuf, sync::Arc, time::Duration};
@@ -16,6 +17,7 @@ use serde_json::{Value, json};
 pub use credentials::Credentials;
 use credentials::login_fault;
 use kubeconfig::Kubeconfig;
+pub use oidc::finish_logins;
 pub use transport::origin;
 
 use crate::{console::Console, model::Text, source::Identity};

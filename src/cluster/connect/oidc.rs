@@ -7,6 +7,7 @@ use std::{
     fs,
     io::{self, Write},
     path::{Path, PathBuf},
+    pin::pin,
 };
 
 use anyhow::{Context, ensure};
@@ -14,6 +15,11 @@ use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use chrono::{TimeDelta, Utc};
 use serde::Deserialize;
 use serde_json::{Value, json};
+
+use tokio::{
+    sync::{Notify, RwLock},
+    time::timeout,
+};
 
 use super::{Kubeconfig, Route, login_fault};
 use crate::{
@@ -25,6 +31,25 @@ const EARLY: TimeDelta = TimeDelta::seconds(10);
 /// kubectl's lock is held for an instant, but ours for a round trip to the issuer.
 const LOCK_WAIT: std::time::Duration = std::time::Duration::from_millis(100);
 const LOCK_ATTEMPTS: usize = 30;
+const WAIT_AT_EXIT: std::time::Duration = std::time::Duration::from_secs(2);
+
+/// Held for reading by each refresh that is under way.
+static REFRESHING: RwLock<()> = RwLock::const_new(());
+static GIVE_UP: Notify = Notify::const_new();
+
+/// Call before the process ends. A refresh that was cut off would lose its new token, and leave a
+/// lock that stops kubectl from writing the kubeconfig.
+pub async fn finish_logins() {
+    let mut finished = pin!(REFRESHING.write());
+    let no_more = match timeout(WAIT_AT_EXIT, &mut finished).await {
+        Ok(guard) => guard,
+        Err(_) => {
+            GIVE_UP.notify_waiters();
+            finished.await
+        }
+    };
+    std::mem::forget(no_more);
+}
 
 #[derive(Deserialize)]
 struct Discovery {
@@ -54,7 +79,12 @@ pub async fn log_in(user: &mut Value, route: &Route, rejected: bool) -> Result<O
             settings["id-token"].as_str().ok_or_else(|| login_fault("the kubeconfig has no OIDC token"))?.to_owned()
         }
         None => {
-            refresh(route).await.map_err(|error| login_fault(format!("cannot refresh the OIDC token: {error:#}")))?
+            let (give_up, _under_way) = (GIVE_UP.notified(), REFRESHING.read().await);
+            let refreshed = tokio::select! {
+                refreshed = refresh(route) => refreshed,
+                () = give_up => Err(anyhow::anyhow!("it was interrupted")),
+            };
+            refreshed.map_err(|error| login_fault(format!("cannot refresh the OIDC token: {error:#}")))?
         }
     };
     let expires = expiry(&token).map(|time| time - EARLY);
@@ -173,7 +203,8 @@ impl Replacement {
             std::os::unix::fs::fchown(file.as_file(), Some(metadata.uid()), Some(metadata.gid()))?;
         }
         file.as_file().set_permissions(metadata.permissions())?;
-        file.write_all(text.as_bytes())?;
+        // Blanks, so that a crash leaves no copy of the secrets.
+        file.write_all(&vec![b' '; text.len()])?;
         Ok(Self { path, text, file })
     }
 

@@ -2,13 +2,15 @@
 
 use std::{env, fs, time::Duration};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use http::{HeaderValue, Uri, header};
 use hyper_util::client::proxy::matcher::Matcher;
 use itertools::Itertools;
 use kube::config::{Config, KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
+
+use super::stack;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const USER_AGENT: &str = concat!("scaletop/", env!("CARGO_PKG_VERSION"));
@@ -32,25 +34,13 @@ pub async fn client(cluster: &Value, user: &Value, request_timeout: Option<Durat
     let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default())
         .await
         .map_err(|error| anyhow!("{error}"))?;
-    config.proxy_url = proxy(cluster, &url).map(|proxy| proxy.parse()).transpose().context("its proxy is not a URL")?;
-    let wants_login = |proxy: &Uri| proxy.authority().is_some_and(|authority| authority.as_str().contains('@'));
-    let is_socks = |proxy: &&Uri| proxy.scheme_str().is_some_and(|scheme| scheme.starts_with("socks"));
-    ensure!(
-        !config.proxy_url.as_ref().filter(is_socks).is_some_and(wants_login),
-        "a SOCKS proxy with a user and password is not supported"
-    );
     config.connect_timeout =
         Some(request_timeout.map_or(CONNECT_TIMEOUT, |timeout| timeout.min(Duration::from_secs(30))));
-    // kube would retry in silence for minutes, writes included.
-    config.default_retry = false;
     config.headers.push((header::USER_AGENT, HeaderValue::from_static(USER_AGENT)));
     // Compressing a large list costs the server more time than sending it over loopback does.
     config.disable_compression |= is_loopback(&url);
-    super::client_keys::accept_any_certificate_version();
-    kube::Client::try_from(config).map_err(|error| match error {
-        kube::Error::ProxyProtocolUnsupported { .. } => anyhow!("its proxy is not http, https or socks5"),
-        error => anyhow!("{error}"),
-    })
+    let through = |proxy| Matcher::builder().all(proxy).build_lossy().intercept(&url).context(stack::UNKNOWN_PROXY);
+    stack::client(&config, proxy(cluster, &url).map(through).transpose()?)
 }
 
 /// Go's rules: `proxy-url` always applies; the environment goes by scheme, and never to loopback.

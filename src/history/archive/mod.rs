@@ -132,7 +132,12 @@ impl Archive {
     /// Stores facts. Returns `false` if the store had to be changed, and so needs every row again.
     pub fn write(&mut self, batch: Batch) -> anyhow::Result<bool> {
         self.notice = self.unreadable.take().or(self.notice.take());
-        self.unwritten.extend(batch);
+        // The first batch holds the whole fleet, and is not worth copying.
+        if self.unwritten.is_empty() {
+            self.unwritten = batch
+        } else {
+            self.unwritten.extend(batch)
+        }
         let Some(now) = self.unwritten.last().map(|(time, _)| *time) else { return Ok(true) };
         let shelf = &mut self.shelves[0];
         let written = shelf.write(&self.cluster, &self.unwritten).map(|()| self.unwritten = Batch::new());

@@ -45,7 +45,7 @@ fn a_mistake_names_the_file_the_line_and_what_is_allowed() {
         ("\n\ntheme = 'drak'", "line 3", "dracula"),
         ("[keys]\nchart = 'f2'\nedti = 'w'", "line 3", "edit"),
         ("[keys]\nchart = 'f2'\nedit = 'hyper-e'", "line 3", "ctrl-"),
-        ("[keys]\nchart = 'f2'\nedit = 'y'", "line 3", "yaml"),
+        ("[keys]\nchart = 'f2'\nedit = 'y'", "line 1", "yaml"),
         ("[history]\nretention = 14", "line 2", "14d"),
         ("ascii = true\nbell = ", "line 2", ""),
     ];

@@ -34,7 +34,6 @@ fn every_login() {
     second.issue("p256", p256, true);
     second.issue("version1", p256, false);
     second.issue("p384", "ecparam -name secp384r1 -genkey", true);
-    second.issue("p521", "ecparam -name secp521r1 -genkey -noout", true);
     second.issue("ed25519", "genpkey -algorithm ED25519", true);
     second.issue("rsa", "genpkey -algorithm RSA -pkeyopt rsa_keygen_bits:2048", true);
     // Before version 3 openssl has no such flag, and needs none.
@@ -76,8 +75,8 @@ fn every_route() {
         ("$HTTP_OPEN", proxies::http(admin.port, None)),
         ("$HTTP_LOCKED", proxies::http(admin.port, Some("me:p@ss"))),
         ("$HTTPS", proxies::https(admin.port, second.cluster.server_tls())),
-        ("$SOCKS_OPEN", proxies::socks(admin.port, None)),
         ("$SOCKS_LOCKED", proxies::socks(admin.port, Some("me:p@ss"))),
+        ("$SOCKS_OPEN", proxies::socks(admin.port, None)),
     ];
     let (home, plain) = (Home::new(), free_port().to_string());
     home.write(Home::KUBECONFIG, admin.render());

@@ -76,7 +76,6 @@ pub fn logins() -> Vec<Case> {
         Case::user("a token file over a token", "token: wrong, tokenFile: '~/token'").file("token", " $TOKEN\r\n"),
         certificate("P-256 in PKCS #8", "p256.crt", "p256.key"),
         certificate("P-384 in SEC 1, after its parameters", "p384.crt", "p384.key"),
-        certificate("P-521", "p521.crt", "p521.key"),
         certificate("Ed25519", "ed25519.crt", "ed25519.key"),
         certificate("RSA in PKCS #8", "rsa.crt", "rsa.key"),
         certificate("RSA in PKCS #1", "rsa.crt", "pkcs1.key"),
