@@ -20,12 +20,16 @@ use super::{
 };
 use crate::{
     console::Loans,
-    fleet::Link,
+    fleet::{Link, Progress, Update},
     model::{FaultKind, Text, Time},
 };
 
 /// News is drawn at once, but no oftener than this. Keys never wait.
 const BETWEEN_FRAMES: Duration = Duration::from_millis(50);
+/// When news never lets up, frames slow to this, which is still faster than anyone reads.
+const UNDER_STEADY_NEWS: Duration = Duration::from_millis(200);
+/// The unused time that can be saved up for a burst of quicker frames.
+const BURST: Duration = Duration::from_secs(1);
 /// How often the store is sent what is new.
 const TICK: Duration = Duration::from_secs(1);
 /// Updates this old are the demo's past being replayed, which is not drawn.
@@ -100,6 +104,7 @@ impl Running {
         let (mut next_frame, mut next_tick) = (Instant::now(), Instant::now() + TICK);
         // While a login plugin has the terminal, this says when it is done.
         let mut lent: Option<oneshot::Receiver<()>> = None;
+        let mut paid_until = Instant::now() - BURST;
         let mut timer = pin!(sleep_until(next_tick));
         loop {
             self.serve();
@@ -141,8 +146,14 @@ impl Running {
                     if app.refresh() {
                         let drawn = screen.draw(app, Utc::now())?;
                         app.on_drawn(drawn, Utc::now());
-                        // An empty table has nothing to keep still, and its first rows should not wait.
-                        next_frame = Instant::now() + if app.listing.total() == 0 { Duration::ZERO } else { BETWEEN_FRAMES };
+                        let now = Instant::now();
+                        paid_until = paid_until.clamp(now - BURST, now) + UNDER_STEADY_NEWS;
+                        next_frame = match app.listing.total() {
+                            // An empty table has nothing to keep still, and its first rows should not wait.
+                            0 => now,
+                            _ if app.is_loading() => now + BETWEEN_FRAMES,
+                            _ => paid_until.max(now + BETWEEN_FRAMES),
+                        };
                     }
                 }
                 () = &mut timer => {
@@ -162,6 +173,7 @@ impl Running {
                     match &news {
                         News::Update(time, _) if Utc::now() - *time > REPLAYED => (next_frame, next_tick) = (Instant::now() + BETWEEN_FRAMES, Instant::now() + TICK),
                         // The user is waiting for these.
+                        News::Update(_, Update::Feed(_, Progress::Live)) if app.listing.is_touched() => next_frame = Instant::now(),
                         News::Edit(..) | News::RowsAt(..) | News::Inspected(_) | News::Moves(_) => next_frame = Instant::now(),
                         News::Series(answers) if answers.iter().any(|(want, _)| app.sites[site].charts.is_loading(want)) => next_frame = Instant::now(),
                         _ => {}

@@ -38,6 +38,8 @@ pub struct Api {
     server: Text,
     request_timeout: Option<Duration>,
     read_only: bool,
+    /// Whoever holds this is reading a whole list.
+    pub(super) whole_lists: Arc<tokio::sync::Mutex<()>>,
 }
 
 /// A response that is read as it arrives.
@@ -66,7 +68,7 @@ impl Api {
         request_timeout: Option<Duration>,
         read_only: bool,
     ) -> Self {
-        Self { credentials, server, request_timeout, read_only }
+        Self { credentials, server, request_timeout, read_only, whole_lists: Arc::default() }
     }
 
     pub async fn log_in(&self) -> Result<(), Fault> {

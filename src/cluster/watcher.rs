@@ -7,8 +7,8 @@ use std::{marker::PhantomData, mem, time::Duration};
 
 use serde::de::DeserializeOwned;
 use tokio::{
-    sync::watch,
-    time::{Instant, sleep},
+    sync::{OwnedMutexGuard, watch},
+    time::{Instant, sleep, timeout},
 };
 
 use super::{
@@ -26,6 +26,8 @@ const FIRST_PAGE: usize = 100;
 /// The server ends each watch after this long, so longer silence means a dead connection.
 const WATCH_SECONDS: u64 = 290;
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+/// How long a whole list waits for another to finish.
+const LONGEST_QUEUE: Duration = Duration::from_secs(2);
 pub const PAUSE_AFTER_DENIAL: Duration = Duration::from_secs(60);
 
 /// Fires whenever open connections can no longer be trusted, and again when the server is back.
@@ -75,6 +77,8 @@ pub struct Watcher<W> {
     failures: u32,
     /// A failure has been reported, and no recovery yet.
     interrupted: bool,
+    /// Held while a whole list is being read.
+    turn: Option<OwnedMutexGuard<()>>,
     wire: PhantomData<fn() -> W>,
 }
 
@@ -91,6 +95,7 @@ impl<W: DeserializeOwned> Watcher<W> {
             version,
             failures: 0,
             interrupted: false,
+            turn: None,
             wire: PhantomData,
         }
     }
@@ -123,6 +128,7 @@ impl<W: DeserializeOwned> Watcher<W> {
                 }
             };
             let (state, seen) = step.unwrap_or_else(|fault| self.failed(fault, can_resume));
+            self.turn.take_if(|_| !matches!(state, State::Listing(..)));
             self.state = state;
             if seen.is_some() {
                 return seen;
@@ -181,6 +187,10 @@ impl<W: DeserializeOwned> Watcher<W> {
     }
 
     async fn rest(&mut self) -> Step<W> {
+        // Side by side, two large lists both end late. In turn, the rows come first and their targets as soon as before.
+        if matches!(self.extent, Extent::Live(_)) {
+            self.turn = timeout(LONGEST_QUEUE, self.api.whole_lists.clone().lock_owned()).await.ok();
+        }
         // The watch cache answers several times faster than etcd, and the watch makes up any lag.
         // After a failure it is not trusted: another server's cache may be behind what was shown.
         let parameters = if self.version.is_empty() { "resourceVersion=0" } else { "" };

@@ -66,7 +66,7 @@ pub struct Recorder {
     last_break: Time,
     /// When a change last came from the server, which shows that it could still be heard.
     last_news: Time,
-    stored: HashMap<Key, Stored>,
+    stored: HashMap<Key, Box<Stored>>,
     batch: Batch,
 }
 
@@ -176,7 +176,7 @@ impl Recorder {
         let stored = self.stored.entry(key.clone()).or_insert_with(|| {
             say(Fact::Target(key.clone(), row.autoscaler.target.to_string().into()));
             self.partial.then(|| say(Fact::InSight(key.clone(), true)));
-            Stored::default()
+            Box::default()
         });
 
         let (bounds, own) = (row.autoscaler.bounds(), row.autoscaler.revision);

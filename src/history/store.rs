@@ -75,6 +75,8 @@ pub fn open_as_it_is(location: &Location) -> anyhow::Result<Connection> {
     // A reader who may not write to the folder needs the log files to stay.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, location.shared)?;
     connection.pragma_update(None, "journal_size_limit", 4 << 20)?;
+    // In KiB. The system caches the file anyway.
+    connection.pragma_update(None, "cache_size", -400)?;
     Ok(connection)
 }
 
