@@ -20,9 +20,9 @@ pub fn tests() -> Vec<Trial> {
 
 /// The namespace `twin`, with a `web` that no controller will move from `replicas`.
 fn twin(cluster: &Cluster, replicas: u32) -> Namespace {
-    cluster.api.send("POST", "/api/v1/namespaces", Some(&json!({"metadata": {"name": "twin"}})));
+    cluster.api.send("POST", "/api/v1/namespaces", Some(&json!({"metadata": {"name": "double"}})));
     let mut namespace = cluster.default_namespace();
-    namespace.name = "twin".to_owned();
+    namespace.name = "double".to_owned();
     namespace.add_app("web", replicas, 10);
     namespace
 }
@@ -32,7 +32,7 @@ fn as_admin(person: &Scaletop, login: &Kubeconfig, folder: &tempfile::TempDir) -
     let server = format!("https://127.0.0.1:{}", login.port);
     let config = json!({
         "apiVersion": "v1", "kind": "Config", "current-context": "admin",
-        "contexts": [{"name": "admin", "context": {"cluster": "admin", "user": "admin", "namespace": "twin"}}],
+        "contexts": [{"name": "admin", "context": {"cluster": "admin", "user": "admin", "namespace": "double"}}],
         "users": [{"name": "admin", "user": {"token": login.token}}],
         "clusters": [{"name": "admin", "cluster": {"server": server, "certificate-authority": login.authority}}],
     });

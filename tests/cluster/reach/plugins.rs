@@ -125,7 +125,7 @@ fn prompts_at_the_start_and_later() {
 
 /// As sudo, gpg and Python's getpass do.
 fn prompts_through_the_terminal_device() {
-    prompts(&format!("{{ {ASK}; }} </dev/tty 2>/dev/tty"));
+    prompts(&format!("{{ {ASK}; }} </dev/tty 2>/dev/tty || exit 1"));
 }
 
 fn prompts(ask: &str) {
