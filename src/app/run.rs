@@ -32,8 +32,8 @@ const UNDER_STEADY_NEWS: Duration = Duration::from_millis(200);
 const BURST: Duration = Duration::from_secs(1);
 /// How often the store is sent what is new.
 const TICK: Duration = Duration::from_secs(1);
-/// Updates this old are the demo's past being replayed, which is not drawn.
-const REPLAYED: TimeDelta = TimeDelta::seconds(30);
+/// The demo's updates of this age are its past being replayed, which is not drawn.
+const REPLAYED: TimeDelta = TimeDelta::seconds(5);
 const LAST_WRITE: Duration = Duration::from_secs(4);
 
 /// The terminal, as the loop sees it.
@@ -105,6 +105,8 @@ impl Running {
         // While a login plugin has the terminal, this says when it is done.
         let mut lent: Option<oneshot::Receiver<()>> = None;
         let mut paid_until = Instant::now() - BURST;
+        // The present must not break into a replay: to the recorder that would look like a sleep.
+        let mut replaying = false;
         let mut timer = pin!(sleep_until(next_tick));
         loop {
             self.serve();
@@ -156,7 +158,7 @@ impl Running {
                         };
                     }
                 }
-                () = &mut timer => {
+                () = &mut timer, if !replaying => {
                     app.on_time(Utc::now());
                     next_tick = Instant::now() + TICK;
                 }
@@ -170,8 +172,11 @@ impl Running {
                     (lent, input, app.dirty) = (None, screen.input(), true);
                 }
                 (site, news) = self.jobs.next() => {
+                    if let News::Update(time, _) = &news {
+                        replaying = app.sites[site].identity.is_demo && Utc::now() - *time > REPLAYED;
+                    }
                     match &news {
-                        News::Update(time, _) if Utc::now() - *time > REPLAYED => (next_frame, next_tick) = (Instant::now() + BETWEEN_FRAMES, Instant::now() + TICK),
+                        News::Update(..) if replaying => next_frame = Instant::now() + BETWEEN_FRAMES,
                         // The user is waiting for these.
                         News::Update(_, Update::Feed(_, Progress::Live)) if app.listing.is_touched() => next_frame = Instant::now(),
                         News::Edit(..) | News::RowsAt(..) | News::Inspected(_) | News::Moves(_) => next_frame = Instant::now(),

@@ -6,7 +6,7 @@ use crate::lab::Scaletop;
 use crate::standalone;
 
 pub fn tests() -> Vec<Trial> {
-    vec![standalone(shows_every_state), standalone(is_marked_and_takes_an_edit)]
+    vec![standalone(shows_every_state), standalone(has_an_unbroken_hour), standalone(is_marked_and_takes_an_edit)]
 }
 
 fn shows_every_state() {
@@ -15,6 +15,13 @@ fn shows_every_state() {
         "paused failing idle disabled pinned new no-metrics capped scaling-up scaling-down holding at-max steady";
     let missing: Vec<_> = states.split(' ').filter(|&state| items.iter().all(|item| item["state"] != state)).collect();
     assert_eq!(missing, [""; 0]);
+}
+
+fn has_an_unbroken_hour() {
+    let terminal = Scaletop::without_kubeconfig().open_at(160, 45, &["--demo"]);
+    terminal.wait_until("a sparkline that reaches max, with no gap", |screen| {
+        screen.lines.iter().any(|line| line.contains("checkout") && line.contains('█') && !line.contains('·'))
+    });
 }
 
 fn is_marked_and_takes_an_edit() {
