@@ -39,7 +39,7 @@ def screen_after(program: str, size: tuple[int, int], flags: list[str], keys: li
         demo = subprocess.Popen(command, stdin=theirs, stdout=theirs, env=environment, start_new_session=True)
         for key in ["", *keys]:
             os.write(ours, key.encode())
-            while select.select([ours], [], [], 0.7 if screen.display[0].strip() else 5)[0]:
+            while select.select([ours], [], [], 1.5 if screen.display[0].strip() else 5)[0]:
                 stream.feed(os.read(ours, 1 << 16))
         demo.kill()
     return screen

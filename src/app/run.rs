@@ -106,7 +106,7 @@ impl Running {
         let mut lent: Option<oneshot::Receiver<()>> = None;
         let mut paid_until = Instant::now() - BURST;
         // The present must not break into a replay: to the recorder that would look like a sleep.
-        let mut replaying = false;
+        let mut replayed: Option<Time> = None;
         let mut timer = pin!(sleep_until(next_tick));
         loop {
             self.serve();
@@ -158,7 +158,7 @@ impl Running {
                         };
                     }
                 }
-                () = &mut timer, if !replaying => {
+                () = &mut timer, if replayed.is_none() => {
                     app.on_time(Utc::now());
                     next_tick = Instant::now() + TICK;
                 }
@@ -171,12 +171,14 @@ impl Running {
                     screen.resume()?;
                     (lent, input, app.dirty) = (None, screen.input(), true);
                 }
-                (site, news) = self.jobs.next() => {
-                    if let News::Update(time, _) = &news {
-                        replaying = app.sites[site].identity.is_demo && Utc::now() - *time > REPLAYED;
+                (site, mut news) = self.jobs.next() => {
+                    match &mut news {
+                        News::Update(time, Update::Examined(..)) => *time = replayed.unwrap_or(*time),
+                        News::Update(time, _) => replayed = Some(*time).filter(|time| app.sites[site].identity.is_demo && Utc::now() - *time > REPLAYED),
+                        _ => {}
                     }
                     match &news {
-                        News::Update(..) if replaying => next_frame = Instant::now() + BETWEEN_FRAMES,
+                        News::Update(..) if replayed.is_some() => next_frame = Instant::now() + BETWEEN_FRAMES,
                         // The user is waiting for these.
                         News::Update(_, Update::Feed(_, Progress::Live)) if app.listing.is_touched() => next_frame = Instant::now(),
                         News::Edit(..) | News::RowsAt(..) | News::Inspected(_) | News::Moves(_) => next_frame = Instant::now(),

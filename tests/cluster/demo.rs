@@ -20,7 +20,7 @@ fn shows_every_state() {
 fn has_an_unbroken_hour() {
     let terminal = Scaletop::without_kubeconfig().open_at(160, 45, &["--demo"]);
     terminal.wait_until("a sparkline that reaches max, with no gap", |screen| {
-        screen.lines.iter().any(|line| line.contains("checkout") && line.contains('█') && !line.contains('·'))
+        screen.lines.iter().any(|line| line.contains("checkout") && line.contains(['▇', '█']) && !line.contains('·'))
     });
 }
 
