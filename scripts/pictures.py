@@ -28,6 +28,10 @@ CELL = (12, 23)
 FONTS = [ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", 20) for weight in ("", "-Bold")]
 
 
+def is_loaded(screen: pyte.Screen) -> bool:
+    return "live" in screen.display[0] and not any("loading" in line for line in screen.display)
+
+
 def screen_after(program: str, size: tuple[int, int], flags: list[str], keys: list[str]) -> pyte.Screen:
     screen = pyte.Screen(*size)
     stream = pyte.ByteStream(screen)
@@ -39,7 +43,7 @@ def screen_after(program: str, size: tuple[int, int], flags: list[str], keys: li
         demo = subprocess.Popen(command, stdin=theirs, stdout=theirs, env=environment, start_new_session=True)
         for key in ["", *keys]:
             os.write(ours, key.encode())
-            while select.select([ours], [], [], 1.5 if screen.display[0].strip() else 5)[0]:
+            while select.select([ours], [], [], 0.4 if is_loaded(screen) else 10)[0]:
                 stream.feed(os.read(ours, 1 << 16))
         demo.kill()
     return screen
