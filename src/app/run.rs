@@ -141,7 +141,13 @@ impl Running {
                 event = input.next() => {
                     // The terminal is gone.
                     let Some(Ok(event)) = event else { return Ok(Ending::Quit) };
-                    if screen.intercept(&event) { app.dirty = true } else { app.on_input(event, Utc::now()) }
+                    if screen.intercept(&event) {
+                        app.dirty = true;
+                    } else {
+                        // From here a failure may be of a namespace that the user chose, which must not end the dashboard.
+                        self.patient |= app.sites.iter().any(|site| site.fleet.hpa_version().is_some());
+                        app.on_input(event, Utc::now());
+                    }
                     next_frame = Instant::now();
                 }
                 () = until(next_frame), if wants_frame => {
