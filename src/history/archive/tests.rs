@@ -139,6 +139,26 @@ fn writers_that_lag_each_other_store_each_step_once_and_in_order() {
 }
 
 #[test]
+fn writers_that_start_apart_store_each_value_once_whichever_writes_first() {
+    let counts = [2, 2, 3, 3, 2, 2];
+    for starts in (0..counts.len()).permutations(3) {
+        let folder = tempfile::tempdir().unwrap();
+        let mut stored = Vec::new();
+        for start in &starts {
+            let mut process = Process::in_folder(folder.path(), 10 + *start as i64, counts[*start], *start as u64);
+            for (revision, count) in counts.into_iter().enumerate().skip(start + 1) {
+                process.scale(10 + revision as i64, count, revision as u64);
+            }
+            let connection = &process.flush().archive.shelves[0].connection;
+            let mut select = connection.prepare("SELECT a FROM changes WHERE track = 0 ORDER BY time").unwrap();
+            stored = select.query_map([], |row| row.get::<_, u32>(0)).unwrap().try_collect().unwrap();
+        }
+        let seen = &counts[*starts.iter().min().unwrap()..];
+        assert_eq!(stored, seen.iter().copied().dedup().collect_vec(), "starting at {starts:?}");
+    }
+}
+
+#[test]
 fn an_autoscaler_made_again_keeps_its_line_and_has_none_while_it_was_gone() {
     let folder = tempfile::tempdir().unwrap();
     Process::in_folder(folder.path(), 10, 2, 1).wait(20).flush();

@@ -166,22 +166,24 @@ impl Writer<'_> {
     }
 
     /// Every writer sees a change under the same revision, whenever it sees it. So a revision that
-    /// is there is not stored again, and one that comes late goes in before its successors.
+    /// is there is not stored again, and one that comes late goes in before its successors. A writer
+    /// that starts later first meets a value under a later revision, and its row then gives way.
     fn change(&self, series: i64, track: Track, mut time: i64, value: Value, revision: Option<i64>) -> Result<()> {
         let mut select = self.connection.prepare_cached(
             "SELECT time, revision, a, b FROM changes WHERE series = ? AND track = ? AND time <= ? ORDER BY time DESC",
         )?;
         let mut newest_first = select.query(params![series, track as u8, time + LAG])?;
-        let seen_at = time;
+        let (seen_at, mut repeat) = (time, None);
         while let Some(row) = newest_first.next()? {
             let (other_time, other_revision): (i64, Option<i64>) = (row.get(0)?, row.get(1)?);
             let is_later = match revision.zip(other_revision).filter(|_| other_time > seen_at - LAG) {
                 Some((own, other)) => other > own,
                 None => other_time > seen_at + i64::from(revision.is_none()) * 1000,
             };
+            let is_same = [row.get::<_, Option<u32>>(2)?, row.get(3)?] == value;
             if is_later {
-                time = time.min(other_time - 1);
-            } else if [row.get::<_, Option<u32>>(2)?, row.get(3)?] == value {
+                (time, repeat) = (time.min(other_time - 1), is_same.then_some(other_time));
+            } else if is_same {
                 return Ok(());
             } else {
                 time = time.max(other_time + 1);
@@ -189,6 +191,12 @@ impl Writer<'_> {
             }
         }
         drop(newest_first);
+        if let Some(repeat) = repeat {
+            self.run(
+                "DELETE FROM changes WHERE series = ? AND track = ? AND time = ?",
+                params![series, track as u8, repeat],
+            )?;
+        }
         self.run(
             "INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?, ?, ?)",
             params![series, track as u8, time, revision, value[0], value[1]],
