@@ -1,6 +1,9 @@
 //! Who has the terminal, for a login plugin that needs to ask the user something.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    io::{self, Write},
+    sync::{Arc, OnceLock},
+};
 
 use tokio::sync::{Mutex, OwnedMutexGuard, mpsc, oneshot};
 
@@ -41,14 +44,19 @@ impl Console {
         self.dashboard.get().is_some()
     }
 
-    pub async fn borrow(&self) -> Borrowed {
+    pub async fn borrow(&self, context: &str) -> Borrowed {
         let turn = self.turn.clone().lock_owned().await;
         let (ask, granted) = oneshot::channel();
         match self.dashboard.get() {
             Some(dashboard) => drop(dashboard.send(Loan(ask)).await),
             None => drop(ask),
         }
-        Borrowed { _dashboard: granted.await.ok(), _turn: turn }
+        let borrowed = Borrowed { _dashboard: granted.await.ok(), _turn: turn };
+        // Here the question does not follow the user's own command, and a plugin seldom says whose password it wants.
+        if self.crowded || self.is_occupied() {
+            let _ = writeln!(io::stderr(), "scaletop: logging in to {context}");
+        }
+        borrowed
     }
 }
 

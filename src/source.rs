@@ -123,38 +123,44 @@ pub enum Inspected {
     Events(Result<Vec<Event>, Fault>),
 }
 
-pub type Updates = mpsc::Receiver<(Time, Update)>;
+/// Updates, each with its time, that are taken in together with nothing in between.
+pub type Updates = Vec<(Time, Update)>;
 
 /// Where a source sends its updates. It is bounded, so a fast list waits for a slow reader.
 #[derive(Clone)]
-pub struct Sink(mpsc::Sender<(Time, Update)>);
+pub struct Sink(mpsc::Sender<Updates>);
 
 impl Sink {
-    pub fn channel() -> (Self, Updates) {
-        let (sender, receiver) = mpsc::channel(32);
+    pub fn channel() -> (Self, mpsc::Receiver<Updates>) {
+        let (sender, receiver) = mpsc::channel(8);
         (Self(sender), receiver)
     }
 
     pub async fn send(&self, update: Update) {
-        self.send_at(Utc::now(), update).await;
+        self.send_all(vec![(Utc::now(), update)]).await;
     }
 
-    pub async fn send_at(&self, time: Time, update: Update) {
+    pub async fn send_all(&self, updates: Updates) {
         // The reader only goes away together with the future that is sending.
-        let _ = self.0.send((time, update)).await;
+        let _ = self.0.send(updates).await;
     }
 }
 
-/// Runs a query once, to its end.
-pub async fn snapshot(source: &dyn Source, query: Query) -> Fleet {
-    let (sink, mut updates) = Sink::channel();
-    let mut fleet = Fleet::default();
+/// Runs a query once, to its end, and hands over each update.
+pub async fn read_once(source: &dyn Source, query: Query, mut take: impl FnMut(Time, Update)) {
+    let (sink, mut news) = Sink::channel();
     let collect = async {
-        while let Some((time, update)) = updates.recv().await {
-            fleet.apply(update, time);
+        while let Some(updates) = news.recv().await {
+            updates.into_iter().for_each(|(time, update)| take(time, update));
         }
     };
     tokio::join!(source.follow(Query { live: false, ..query }, sink), collect);
+}
+
+/// What the query matches now.
+pub async fn snapshot(source: &dyn Source, query: Query) -> Fleet {
+    let mut fleet = Fleet::default();
+    read_once(source, query, |time, update| drop(fleet.apply(update, time))).await;
 
     // The neighbours that come with a named autoscaler have no target, and so are not examined.
     let puzzling = fleet.rows().filter(|row| needs_pods(row) && row.target.replicas().is_some());

@@ -12,7 +12,7 @@ use scaletop::{
     edit::{Desk, Journal},
     fleet::{Feed, Progress, Update},
     history::{Archive, Historian, Limits, Place},
-    model::{Fault, FaultKind, Scope},
+    model::{Autoscaler, Fault, FaultKind, Key, Scope, TargetKey, Text},
     source::{ClusterId, Identity, Source},
     ui::{self, Theme},
 };
@@ -41,9 +41,8 @@ impl Scene {
             Settings { calendar: Calendar::built_in(), keymap, labels, contexts: known, started_with, kiosk, bell };
         let identities = contexts.iter().map(|name| Identity { context: (*name).into(), ..demo.identity().clone() });
         let mut app = App::new(identities.collect(), settings, now.to_utc());
-        for (time, update) in demo.opening(&Scope::All, now.to_utc()) {
-            (0..contexts.len()).for_each(|site| app.on_news(site, News::Update(time, update.clone()), time));
-        }
+        let opening = demo.opening(&Scope::All, now.to_utc());
+        (0..contexts.len()).for_each(|site| app.on_news(site, News::Updates(opening.clone()), now.to_utc()));
         let archives = contexts
             .iter()
             .map(|_| Archive::open(Place::Memory, ClusterId::default(), LIMITS).expect("a store"))
@@ -86,7 +85,7 @@ impl Scene {
         let (fault, since) =
             (Fault::new(FaultKind::NoAnswer, "no answer from https://example.com in 5s"), self.now.to_utc());
         let update = Update::Feed(Feed::SERVER, Progress::Failed { fault, since });
-        self.app.on_news(self.archives.len() - 1, News::Update(since, update), since);
+        self.app.on_news(self.archives.len() - 1, News::Updates(vec![(since, update)]), since);
         for _ in 0..48 {
             self.now += TimeDelta::seconds(10);
             self.app.on_time(self.now.to_utc());
@@ -125,6 +124,34 @@ impl Scene {
 #[test]
 fn table() {
     Scene::new().matches("table");
+}
+
+#[test]
+fn in_a_large_fleet_the_rows_on_screen_go_back_first_and_no_total_is_given_until_the_rest_have() {
+    let mut scene = Scene::new();
+    let model = scene.app.selected().expect("a row").autoscaler.clone();
+    let copy = |number: usize| {
+        let name = Text::from(number.to_string());
+        let target = TargetKey { name: name.clone(), ..model.target.clone() };
+        Autoscaler { key: Key::new(model.key.kind(), "zoo", name), target, ..(*model).clone() }
+    };
+    let (now, copies) = (scene.now.to_utc(), Update::Autoscalers((0..1000).map(copy).collect()));
+    scene.app.on_news(0, News::Updates(vec![(now, copies)]), now);
+    scene.draw(SIZES[1]);
+
+    scene.app.on_input(Event::Key(KeyCode::Char('{').into()), now);
+    let mut frames = Vec::new();
+    for (site, request) in scene.app.take_requests() {
+        if let Some(news @ News::RowsAt(..)) = consult(&mut scene.archives[site], request) {
+            scene.app.on_news(site, news, now);
+            frames.push(scene.draw(SIZES[1]).content.iter().map(|cell| cell.symbol()).collect::<String>());
+        }
+    }
+    let [glimpse, whole] = &frames[..] else { panic!("{frames:#?}") };
+    for (frame, title) in [(glimpse, "all namespaces · loading ─"), (whole, "all namespaces · 21 ─")] {
+        assert!(["PAST", "At 13:02 it was steady", title].iter().all(|words| frame.contains(words)), "{frame}");
+    }
+    assert!(!glimpse.contains("capped") && !glimpse.contains("failing ─"), "{glimpse}");
 }
 
 #[test]

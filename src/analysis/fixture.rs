@@ -79,7 +79,7 @@ impl Hpa {
     pub fn condition(self, kind: &str, holds: bool, reason: &str) -> Self {
         self.with(|hpa| {
             hpa.status.conditions.retain(|condition| condition.kind != kind);
-            let (kind, reason, message) = (kind.into(), reason.into(), "the controller's words".into());
+            let (kind, reason, message) = (kind.into(), reason.into(), Arc::new("the controller's words".into()));
             hpa.status.conditions.push(Condition { kind, holds: Some(holds), reason, message, since: None });
         })
     }

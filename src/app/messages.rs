@@ -7,10 +7,9 @@ use chrono::TimeDelta;
 use super::{charts::Want, keys::Action, listing::RowId};
 use crate::{
     edit::{EntryId, Ledger, Plan},
-    fleet::Update,
-    history::{Batch, Move, Series},
+    history::{Among, Batch, Move, Series},
     model::{ApiUsage, Change, Key, Row, Scope, TargetKey, Text, Time},
-    source::Inspected,
+    source::{Inspected, Updates},
 };
 
 /// Something for the loop to do to the terminal, or to itself.
@@ -41,7 +40,7 @@ pub enum Request {
     Series(Vec<Want>),
     /// With the HPA that Prometheus knows the row by.
     Remote(Want, Key),
-    RowsAt(Time, Scope),
+    RowsAt(Time, Among),
     Moves(Scope, Time),
 }
 
@@ -54,7 +53,7 @@ pub enum EditRequest {
 }
 
 pub enum News {
-    Update(Time, Update),
+    Updates(Updates),
     Inspected(Inspected),
     ApiUsage(ApiUsage),
     Namespaces(Vec<Text>),
@@ -67,7 +66,7 @@ pub enum News {
     },
     Series(Vec<(Want, Series)>),
     Remote(Result<Series, Text>),
-    RowsAt(Time, Vec<Row>),
+    RowsAt(Time, Among, Vec<Row>),
     Moves(Vec<Move>),
 }
 
@@ -97,6 +96,12 @@ pub struct Drawn {
     pub chart: Option<(usize, Want)>,
     pub cursor: Option<Time>,
     pub range: Option<TimeDelta>,
+}
+
+impl Drawn {
+    pub fn rows(&self) -> impl Iterator<Item = &RowId> {
+        self.spots.iter().filter_map(|spot| if let Target::Row(id) = &spot.target { Some(id) } else { None })
+    }
 }
 
 /// Something on screen that can be clicked.

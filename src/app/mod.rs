@@ -9,6 +9,7 @@ mod input;
 pub mod keys;
 pub mod listing;
 pub mod messages;
+mod pace;
 pub mod picker;
 mod run;
 mod serve;
@@ -24,7 +25,7 @@ use editor::{Editor, Stage};
 pub use input::PAGE_TIME;
 use keys::{Context, Keymap};
 use listing::{Listing, RowId, Shown};
-use messages::{Command, Drawn, News, Request, Target};
+use messages::{Command, Drawn, News, Request};
 pub use run::{Ending, Screen, run};
 pub use serve::{Connection, consult};
 use site::Effect;
@@ -34,7 +35,8 @@ pub use view::{Inspection, View, ViewKind};
 
 use crate::{
     analysis::calendar::Calendar,
-    fleet::Update,
+    fleet::{Progress, Update},
+    history::Among,
     model::{Kind, Note, Row, Scope, TargetKey, Text, Time, Tone},
     source::{Identity, Inspected},
 };
@@ -137,10 +139,24 @@ impl App {
         self.sites.iter_mut().enumerate().flat_map(of_site).collect()
     }
 
+    /// Whether the user is waiting for this news, so that its frame should not.
+    fn awaits(&self, site: usize, news: &News) -> bool {
+        match news {
+            News::Updates(updates) => {
+                self.listing.is_touched() && matches!(updates.last(), Some((_, Update::Feed(_, Progress::Live))))
+            }
+            News::Series(answers) => answers.iter().any(|(want, _)| self.sites[site].charts.is_loading(want)),
+            News::Edit(..) | News::RowsAt(..) | News::Inspected(_) | News::Moves(_) => true,
+            _ => false,
+        }
+    }
+
     pub fn on_news(&mut self, index: usize, news: News, now: Time) {
         let site = &mut self.sites[index];
         match news {
-            News::Update(time, update) => return self.on_update(index, update, time),
+            News::Updates(updates) => {
+                return updates.into_iter().for_each(|(time, update)| self.on_update(index, update, time));
+            }
             News::Stored { notice, changed_store } => {
                 changed_store.then(|| site.stop_recording(now));
                 self.dirty |= mem::replace(&mut site.store_notice, notice) != site.store_notice;
@@ -148,7 +164,8 @@ impl App {
             }
             News::Series(answers) => site.charts.on_loaded(answers, now),
             News::Remote(answer) => site.charts.on_remote(answer),
-            News::RowsAt(moment, rows) => self.arrive(index, moment, rows),
+            News::RowsAt(moment, Among::Keys(_), rows) => self.glimpse(index, moment, rows),
+            News::RowsAt(moment, Among::Scope(_), rows) => self.arrive(index, moment, rows),
             News::Moves(moves) => site.moves = Some(moves),
             News::ApiUsage(usage) => site.api_usage = Some(usage),
             News::Ledger(ledger) => site.ledger = ledger,
@@ -222,9 +239,7 @@ impl App {
     pub fn refresh(&mut self) -> bool {
         // Other views show rows that the table does not.
         let everything = !matches!(self.context(), Context::Table | Context::Filter | Context::Kiosk);
-        let is_visible = |id: &RowId| {
-            everything || self.drawn.spots.iter().any(|spot| matches!(&spot.target, Target::Row(row) if row == id))
-        };
+        let is_visible = |id: &RowId| everything || self.drawn.rows().any(|row| row == id);
         self.dirty |= self.listing.refresh(&self.sites, is_visible);
         self.dirty
     }

@@ -2,7 +2,7 @@
 
 use std::{io, mem, pin::pin, time::Duration};
 
-use chrono::{TimeDelta, Utc};
+use chrono::Utc;
 use crossterm::event::Event;
 use futures::{
     StreamExt,
@@ -15,25 +15,18 @@ use tokio::{
 
 use super::{
     App, Connection, Settings,
-    messages::{Command, Drawn, News},
+    messages::{Command, Drawn},
+    pace::Pace,
     serve::Jobs,
 };
 use crate::{
     console::Loans,
-    fleet::{Link, Progress, Update},
+    fleet::Link,
     model::{FaultKind, Text, Time},
 };
 
-/// News is drawn at once, but no oftener than this. Keys never wait.
-const BETWEEN_FRAMES: Duration = Duration::from_millis(50);
-/// When news never lets up, frames slow to this, which is still faster than anyone reads.
-const UNDER_STEADY_NEWS: Duration = Duration::from_millis(200);
-/// The unused time that can be saved up for a burst of quicker frames.
-const BURST: Duration = Duration::from_secs(1);
 /// How often the store is sent what is new.
 const TICK: Duration = Duration::from_secs(1);
-/// The demo's updates of this age are its past being replayed, which is not drawn.
-const REPLAYED: TimeDelta = TimeDelta::seconds(5);
 const LAST_WRITE: Duration = Duration::from_secs(4);
 
 /// The terminal, as the loop sees it.
@@ -101,12 +94,9 @@ impl Running {
 
     async fn run(&mut self, screen: &mut impl Screen, loans: &mut Loans) -> anyhow::Result<Ending> {
         let mut input = screen.input();
-        let (mut next_frame, mut next_tick) = (Instant::now(), Instant::now() + TICK);
+        let (mut pace, mut next_tick) = (Pace::new(), Instant::now() + TICK);
         // While a login plugin has the terminal, this says when it is done.
         let mut lent: Option<oneshot::Receiver<()>> = None;
-        let mut paid_until = Instant::now() - BURST;
-        // The present must not break into a replay: to the recorder that would look like a sleep.
-        let mut replayed: Option<Time> = None;
         let mut timer = pin!(sleep_until(next_tick));
         loop {
             self.serve();
@@ -135,81 +125,58 @@ impl Running {
                 timer.as_mut().reset(due);
             }
             tokio::select! {
-                // Waiting input is always taken before a frame, so a key that was typed before the
-                // review was drawn is also handled before it.
-                biased;
-                event = input.next() => {
-                    // The terminal is gone.
-                    let Some(Ok(event)) = event else { return Ok(Ending::Quit) };
-                    if screen.intercept(&event) {
-                        app.dirty = true;
-                    } else {
-                        // From here a failure may be of a namespace that the user chose, which must not end the dashboard.
-                        self.patient |= app.sites.iter().any(|site| site.fleet.hpa_version().is_some());
-                        app.on_input(event, Utc::now());
-                    }
-                    next_frame = Instant::now();
-                }
-                () = until(next_frame), if wants_frame => {
-                    if app.refresh() {
-                        let drawn = screen.draw(app, Utc::now())?;
-                        app.on_drawn(drawn, Utc::now());
-                        let now = Instant::now();
-                        paid_until = paid_until.clamp(now - BURST, now) + UNDER_STEADY_NEWS;
-                        next_frame = match app.listing.total() {
-                            // An empty table has nothing to keep still, and its first rows should not wait.
-                            0 => now,
-                            _ if app.is_loading() => now + BETWEEN_FRAMES,
-                            _ => paid_until.max(now + BETWEEN_FRAMES),
-                        };
-                    }
-                }
-                () = &mut timer, if replayed.is_none() => {
-                    app.on_time(Utc::now());
-                    next_tick = Instant::now() + TICK;
-                }
-                Some(loan) = loans.recv(), if lent.is_none() => {
-                    input = stream::pending().boxed();
-                    screen.leave();
-                    lent = Some(loan.grant());
-                }
-                Some(_) = async { Some(lent.as_mut()?.await) } => {
-                    screen.resume()?;
-                    (lent, input, app.dirty) = (None, screen.input(), true);
-                }
-                (site, mut news) = self.jobs.next() => {
-                    match &mut news {
-                        News::Update(time, Update::Examined(..)) => *time = replayed.unwrap_or(*time),
-                        News::Update(time, _) => replayed = Some(*time).filter(|time| app.sites[site].identity.is_demo && Utc::now() - *time > REPLAYED),
-                        _ => {}
-                    }
-                    match &news {
-                        News::Update(..) if replayed.is_some() => next_frame = Instant::now() + BETWEEN_FRAMES,
-                        // The user is waiting for these.
-                        News::Update(_, Update::Feed(_, Progress::Live)) if app.listing.is_touched() => next_frame = Instant::now(),
-                        News::Edit(..) | News::RowsAt(..) | News::Inspected(_) | News::Moves(_) => next_frame = Instant::now(),
-                        News::Series(answers) if answers.iter().any(|(want, _)| app.sites[site].charts.is_loading(want)) => next_frame = Instant::now(),
-                        _ => {}
-                    }
-                    let was_loading = app.is_loading();
-                    app.on_news(site, news, Utc::now());
-                    if was_loading && !app.is_loading() && !app.sites[site].identity.is_demo {
-                        next_frame = Instant::now();
-                    }
-                    match app.sites[site].fleet.link() {
-                        Link::Failed(fault) if !self.patient && fault.kind != FaultKind::Busy => return Err(fault.clone().into()),
-                        Link::Live => self.patient = true,
-                        _ => {}
-                    }
-                }
+                            // Waiting input is always taken before a frame, so a key that was typed before the
+                            // review was drawn is also handled before it.
+                            biased;
+                            event = input.next() => {
+                                // The terminal is gone.
+                                let Some(Ok(event)) = event else { return Ok(Ending::Quit) };
+                                if screen.intercept(&event) {
+                                    app.dirty = true;
+                                } else {
+                                    // From here a failure may be of a namespace that the user chose, which must not end the dashboard.
+                                    self.patient |= app.sites.iter().any(|site| site.fleet.hpa_version().is_some());
+                                    app.on_input(event, Utc::now());
+                                }
+                                pace.hurry();
+                            }
+                            () = pace.due(), if wants_frame => {
+                                if app.refresh() {
+                                    let drawn = screen.draw(app, Utc::now())?;
+                                    app.on_drawn(drawn, Utc::now());
+                                    pace.drew(app);
+            if app.listing.total() > 0 {
+            self.jobs.start_sites(usize::MAX);
             }
+                                }
+                            }
+                            () = &mut timer => {
+                                app.on_time(Utc::now());
+                                next_tick = Instant::now() + TICK;
+                            }
+                            Some(loan) = loans.recv(), if lent.is_none() => {
+                                input = stream::pending().boxed();
+                                screen.leave();
+                                lent = Some(loan.grant());
+                            }
+                            Some(_) = async { Some(lent.as_mut()?.await) } => {
+                                screen.resume()?;
+                                (lent, input, app.dirty) = (None, screen.input(), true);
+                            }
+                            (site, news) = self.jobs.next() => {
+                                let (is_awaited, was_loading) = (app.awaits(site, &news), app.is_loading());
+                                app.on_news(site, news, Utc::now());
+                                let has_first_rows = app.listing.total() == 0 && app.listing.is_touched();
+            if is_awaited || has_first_rows || was_loading && !app.is_loading() {
+                                    pace.hurry();
+                                }
+                                match app.sites[site].fleet.link() {
+                                    Link::Failed(fault) if !self.patient && fault.kind != FaultKind::Busy => return Err(fault.clone().into()),
+                                    Link::Live => self.patient = true,
+                                    _ => {}
+                                }
+                            }
+                        }
         }
-    }
-}
-
-/// tokio's timers wait for the next millisecond even when their time has passed.
-async fn until(deadline: Instant) {
-    if deadline > Instant::now() {
-        sleep_until(deadline).await;
     }
 }

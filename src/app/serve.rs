@@ -1,6 +1,6 @@
 //! Carries out the app's requests.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use chrono::Utc;
 use futures::{
@@ -10,7 +10,7 @@ use futures::{
 };
 use tokio::{
     sync::{Semaphore, mpsc},
-    time::sleep,
+    time::{Instant, sleep, sleep_until},
 };
 use tokio_stream::{StreamMap, wrappers::ReceiverStream};
 
@@ -22,12 +22,16 @@ use crate::{
     edit::Desk,
     fleet::Update,
     history::{Archive, Series, prometheus::Prometheus},
-    model::{Key, Text},
+    model::{Examination, Key, TargetKey, Text},
     source::{EXAMINATIONS_AT_ONCE, Query, Sink, examine},
 };
 
 /// A row that is selected for less than this is only being passed over, and nothing is asked for it.
 const PASSING_OVER: Duration = Duration::from_millis(150);
+
+/// Clusters that all start at once all finish late. So until there are rows on screen, each starts
+/// this long after the one before, whatever has become of that.
+const HEAD_START: Duration = Duration::from_millis(8);
 
 /// One cluster, and all that goes with it.
 pub struct Connection {
@@ -51,29 +55,42 @@ pub struct Jobs {
     lasting: StreamMap<(usize, Slot), BoxStream<'static, News>>,
     single: FuturesUnordered<BoxFuture<'static, (usize, News)>>,
     examinations: Arc<Semaphore>,
+    /// The sites that have yet to be asked for anything, and when the next one will be.
+    waiting: VecDeque<usize>,
+    next_start: Instant,
 }
 
 impl Jobs {
     pub fn start(connections: Vec<Connection>) -> Self {
-        let connections: Vec<_> = connections.into_iter().map(Arc::new).collect();
         let mut jobs = Self {
-            connections,
+            waiting: (0..connections.len()).collect(),
+            next_start: Instant::now(),
+            connections: connections.into_iter().map(Arc::new).collect(),
             lasting: StreamMap::new(),
             single: FuturesUnordered::new(),
             examinations: Semaphore::new(EXAMINATIONS_AT_ONCE).into(),
         };
-        for (site, connection) in jobs.connections.clone().into_iter().enumerate() {
-            jobs.follow(site, connection.query.clone());
-        }
+        jobs.start_sites(1);
         jobs
     }
 
+    /// Starts this many of the sites that are waiting for their turn.
+    pub fn start_sites(&mut self, count: usize) {
+        for site in self.waiting.iter().copied().take(count).collect::<Vec<_>>() {
+            self.follow(site, self.connections[site].query.clone());
+            self.next_start = Instant::now() + HEAD_START;
+        }
+    }
+
     pub async fn next(&mut self) -> (usize, News) {
-        tokio::select! {
-            biased;
-            Some(answer) = self.single.next() => answer,
-            Some(((site, _), news)) = self.lasting.next() => (site, news),
-            else => std::future::pending().await,
+        loop {
+            tokio::select! {
+                biased;
+                Some(answer) = self.single.next() => return answer,
+                Some(((site, _), news)) = self.lasting.next() => return (site, news),
+                () = sleep_until(self.next_start), if !self.waiting.is_empty() => self.start_sites(1),
+                else => std::future::pending().await,
+            }
         }
     }
 
@@ -85,12 +102,13 @@ impl Jobs {
     }
 
     fn follow(&mut self, site: usize, query: Query) {
+        self.waiting.retain(|waiting| *waiting != site);
         let ((sink, updates), connection) = (Sink::channel(), self.connections[site].clone());
         let job = async move {
             let Desk { source, historian, .. } = &connection.desk;
             tokio::join!(source.follow(query, sink), historian.start(&**source, true));
         };
-        self.subscribe(site, Slot::Follow, job, updates, |(time, update)| News::Update(time, update));
+        self.subscribe(site, Slot::Follow, job, updates, News::Updates);
     }
 
     fn subscribe<T: Send + 'static>(
@@ -129,17 +147,14 @@ impl Jobs {
                 let turns = self.examinations.clone();
                 self.once(site, async move {
                     let _turn = turns.acquire().await;
-                    let examination = examine(&*source, &target).await;
-                    News::Update(Utc::now(), Update::Examined(target, examination))
+                    examined(&target, examine(&*source, &target).await)
                 });
             }
             Request::WatchPods(None) => drop(self.lasting.remove(&(site, Slot::Pods))),
             Request::WatchPods(Some(target)) => {
                 let ((sink, items), watched) = (mpsc::channel(8), target.clone());
                 let job = sleep(PASSING_OVER).then(async move |()| source.examine(&watched, true, sink).await);
-                self.subscribe(site, Slot::Pods, job, items, move |examination| {
-                    News::Update(Utc::now(), Update::Examined(target.clone(), examination))
-                });
+                self.subscribe(site, Slot::Pods, job, items, move |examination| examined(&target, examination));
             }
             Request::ApiUsage => self.once(site, async move { News::ApiUsage(source.api_usage().await) }),
             // Without the right to list them, the picker still takes a typed name.
@@ -189,7 +204,10 @@ pub fn consult(archive: &mut Archive, request: Request) -> Option<News> {
             };
             News::Series(wants.into_iter().map(load).collect())
         }
-        Request::RowsAt(moment, scope) => News::RowsAt(moment, archive.or_report(archive.rows_at(moment, &scope))),
+        Request::RowsAt(moment, among) => {
+            let rows = archive.or_report(archive.rows_at(moment, &among));
+            News::RowsAt(moment, among, rows)
+        }
         Request::Moves(scope, before) => News::Moves(archive.or_report(archive.moves(&scope, before))),
         _ => return None,
     })
@@ -212,6 +230,10 @@ async fn edit(desk: &Desk, request: EditRequest) -> EditReply {
         }
         EditRequest::Apply(plan) => EditReply::Applied(desk.apply(plan).await),
     }
+}
+
+fn examined(target: &TargetKey, examination: Examination) -> News {
+    News::Updates(vec![(Utc::now(), Update::Examined(target.clone(), examination))])
 }
 
 fn words(error: anyhow::Error) -> Text {

@@ -17,6 +17,8 @@ pub struct Site {
     pub fleet: Fleet,
     /// The fleet as it was, while the table is showing the past.
     pub past: Option<Fleet>,
+    /// `past` holds only the rows on screen so far, and the table's order and totals are another moment's.
+    pub is_glimpse: bool,
     pub charts: Charts,
     /// The timeline, and what clients request. `None` is still on its way.
     pub moves: Option<Vec<Move>>,
@@ -57,6 +59,7 @@ impl Site {
             identity,
             fleet: Fleet::default(),
             past: None,
+            is_glimpse: false,
             charts: Charts::default(),
             moves: None,
             api_usage: None,
@@ -66,11 +69,12 @@ impl Site {
             recorder: Recorder::new(partial),
             examined: HashMap::default(),
             critical: HashMap::default(),
-            requests: vec![Request::LoadLedger],
+            requests: Vec::new(),
         }
     }
 
     pub(super) fn apply(&mut self, update: Update, time: Time) -> Effect {
+        self.requests.extend(matches!(update, Update::Scope(..)).then_some(Request::LoadLedger));
         let settled = !self.fleet.is_loading();
         let changed = self.fleet.apply(update, time);
         self.take_in(changed, settled, time)

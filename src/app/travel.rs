@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{App, ViewKind, listing::RowId, messages::Request};
 use crate::{
     fleet::Fleet,
-    history::Move,
+    history::{Among, Move},
     model::{Row, Time},
 };
 
@@ -21,6 +21,9 @@ pub const RANGES: [TimeDelta; 7] = [
     TimeDelta::days(7),
     TimeDelta::days(14),
 ];
+
+/// More rows than this take long enough to read that those on screen are read first.
+const READ_AT_ONCE: usize = 1000;
 
 impl App {
     pub(super) fn zoom(&mut self, steps: isize) {
@@ -43,7 +46,7 @@ impl App {
         match moment {
             Some(_) => self.ask_for_moment(),
             None => {
-                self.sites.iter_mut().for_each(|site| site.past = None);
+                self.sites.iter_mut().for_each(|site| (site.past, site.is_glimpse) = (None, false));
                 self.listing.rebuild(&self.sites);
             }
         }
@@ -53,11 +56,15 @@ impl App {
     fn ask_for_moment(&mut self) {
         let Some(moment) = self.moment.filter(|_| self.travelling == 0) else { return };
         self.travelling = self.sites.iter().filter(|site| site.fleet.server().is_some()).count();
-        for site in &mut self.sites {
+        for (index, site) in self.sites.iter_mut().enumerate() {
             // One that has never answered has not said which history is its own.
             if site.fleet.server().is_some() {
                 site.flush();
-                site.requests.push(Request::RowsAt(moment, self.listing.scope().clone()));
+                if self.listing.total() > READ_AT_ONCE {
+                    let on_screen = self.drawn.rows().filter(|id| id.site == index).map(|id| id.key.clone());
+                    site.requests.push(Request::RowsAt(moment, Among::Keys(on_screen.collect())));
+                }
+                site.requests.push(Request::RowsAt(moment, Among::Scope(self.listing.scope().clone())));
             }
         }
         if self.travelling == 0 {
@@ -65,10 +72,19 @@ impl App {
         }
     }
 
+    /// The rows on screen take their past values where they stand, ahead of the rest.
+    pub(super) fn glimpse(&mut self, site: usize, moment: Time, rows: Vec<Row>) {
+        if self.moment.is_some() && !rows.is_empty() {
+            let site = &mut self.sites[site];
+            (site.past, site.is_glimpse) = (Some(Fleet::as_it_was(rows, moment)), true);
+        }
+    }
+
     pub(super) fn arrive(&mut self, site: usize, moment: Time, rows: Vec<Row>) {
         self.travelling -= 1;
         if self.moment.is_some() {
-            self.sites[site].past = Some(Fleet::as_it_was(rows, moment));
+            let site = &mut self.sites[site];
+            (site.past, site.is_glimpse) = (Some(Fleet::as_it_was(rows, moment)), false);
             self.listing.rebuild(&self.sites);
             if self.moment != Some(moment) {
                 self.ask_for_moment();

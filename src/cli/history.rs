@@ -20,7 +20,7 @@ use crate::{
         statistics::{Statistics, gaps},
     },
     model::{Key, Kind, Row, Scope, Time, Tone, rough},
-    source::{Name, Query, Sink, Source},
+    source::{Name, Query, Source, read_once},
     ui::{Plot, Theme},
 };
 
@@ -105,14 +105,12 @@ pub async fn run(connector: &Connector, name: Name, since: TimeDelta, format: Hi
 
 /// The demo's past exists only as the updates that it opens with.
 async fn record_once(source: &dyn Source, scope: Scope) -> crate::history::Batch {
-    let ((sink, mut updates), mut fleet, mut recorder) = (Sink::channel(), Fleet::default(), Recorder::new(false));
-    let record = async {
-        while let Some((time, update)) = updates.recv().await {
-            let changed = fleet.apply(update, time);
-            recorder.observe(&fleet, &changed, time, |_| {});
-        }
-    };
-    tokio::join!(source.follow(Query { scope, ..Query::default() }, sink), record);
+    let (mut fleet, mut recorder) = (Fleet::default(), Recorder::new(false));
+    read_once(source, Query { scope, ..Query::default() }, |time, update| {
+        let changed = fleet.apply(update, time);
+        recorder.observe(&fleet, &changed, time, |_| {});
+    })
+    .await;
     recorder.take()
 }
 

@@ -24,6 +24,7 @@ use anyhow::{Context, anyhow, ensure};
 use clap::{CommandFactory, Parser};
 use futures::future::join_all;
 use itertools::Itertools;
+use tokio::runtime::{Builder, Runtime};
 
 use args::{Arguments, Command};
 use connect::Connector;
@@ -45,18 +46,12 @@ struct Refused(String);
 
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    // Lists decode beside the drawing. More threads than this would only wait on the server.
-    let result = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(2)
-        .enable_all()
-        .build()
-        .map_err(Into::into)
-        .and_then(|runtime| {
-            let result = runtime.block_on(run(arguments));
-            runtime.block_on(finish_logins());
-            runtime.shutdown_background();
-            result
-        });
+    let result = runtime(&arguments).map_err(Into::into).and_then(|runtime| {
+        let result = runtime.block_on(run(arguments));
+        runtime.block_on(finish_logins());
+        runtime.shutdown_background();
+        result
+    });
     match result {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.
@@ -69,6 +64,15 @@ pub fn main() -> ExitCode {
             warn(format!("{error:#}"));
             ExitCode::from(if error.is::<Refused>() { 1 } else { 2 })
         }
+    }
+}
+
+fn runtime(arguments: &Arguments) -> io::Result<Runtime> {
+    match arguments.command {
+        // Handing each change from thread to thread would cost more than the change itself.
+        None | Some(Command::Record) => Builder::new_current_thread().enable_all().build(),
+        // These decode two lists side by side, and must hear a signal while they wait at a prompt.
+        Some(_) => Builder::new_multi_thread().worker_threads(2).enable_all().build(),
     }
 }
 

@@ -52,9 +52,11 @@ async fn record(
             () = &mut stop => true,
             _ = ticks.tick() => false,
             _ = &mut following => true,
-            Some((time, update)) = updates.recv() => {
-                let changed = fleet.apply(update, time);
-                recorder.observe(&fleet, &changed, time, |_| {});
+            Some(updates) = updates.recv() => {
+                for (time, update) in updates {
+                    let changed = fleet.apply(update, time);
+                    recorder.observe(&fleet, &changed, time, |_| {});
+                }
                 continue;
             }
         };

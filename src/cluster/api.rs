@@ -68,6 +68,8 @@ impl Api {
         request_timeout: Option<Duration>,
         read_only: bool,
     ) -> Self {
+        // Only messages use it, and the fault may be the proxy's.
+        let server = credentials.proxy().map_or(server.clone(), |proxy| format!("{server} through {proxy}").into());
         Self { credentials, server, request_timeout, read_only, whole_lists: Arc::default() }
     }
 
@@ -121,10 +123,10 @@ impl Api {
                     .as_ref()
                     .map_or_else(|fault| fault.message.to_string(), |response| response.status().to_string());
                 format!(
-                    "{} {}{}: {outcome} after {} ms",
+                    "{} {} at {}: {outcome} after {} ms",
                     request.method(),
-                    self.server,
                     request.uri(),
+                    self.server,
                     began.elapsed().as_millis()
                 )
             });

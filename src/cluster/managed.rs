@@ -2,10 +2,13 @@
 //!
 //! Both are large and nearly always irrelevant, so their text is searched and not decoded.
 
-use memchr::memmem;
+use std::sync::LazyLock;
+
+use memchr::memmem::{self, Finder};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use super::timestamp;
 use crate::model::{Text, Time};
 
 #[derive(Default, Deserialize)]
@@ -15,6 +18,7 @@ pub struct ManagedFields {
     pub operation: Text,
     pub api_version: Text,
     /// Writes through `/scale` leave none.
+    #[serde(deserialize_with = "timestamp::read")]
     pub time: Option<Time>,
     #[serde(rename = "fieldsV1")]
     pub owns: Owned,
@@ -31,16 +35,16 @@ pub struct Owned {
 
 impl<'de> Deserialize<'de> for Owned {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let fields = <&RawValue>::deserialize(deserializer)?.get();
+        static KEYS: LazyLock<[Finder; 5]> = LazyLock::new(|| {
+            ["\"f:spec\"", "\"f:status\"", "\"f:minReplica", "\"f:maxReplica", "\"f:replicas\""].map(Finder::new)
+        });
+        let [spec, status, min, max, replicas] = &*KEYS;
+        let fields = <&RawValue>::deserialize(deserializer)?.get().as_bytes();
         // The server writes keys in order, so `f:spec` ends where `f:status` begins.
-        let before_status = fields.split("\"f:status\"").next().unwrap_or_default();
-        let Some((_, spec)) = before_status.split_once("\"f:spec\"") else { return Ok(Self::default()) };
-        Ok(Self {
-            spec: true,
-            min: spec.contains("\"f:minReplica"),
-            max: spec.contains("\"f:maxReplica"),
-            replicas: spec.contains("\"f:replicas\""),
-        })
+        let before_status = &fields[..status.find(fields).unwrap_or(fields.len())];
+        let Some(start) = spec.find(before_status) else { return Ok(Self::default()) };
+        let [min, max, replicas] = [min, max, replicas].map(|key| key.find(&before_status[start..]).is_some());
+        Ok(Self { spec: true, min, max, replicas })
     }
 }
 

@@ -16,6 +16,7 @@ mod selector;
 mod server;
 mod stream;
 mod targets;
+mod timestamp;
 mod watcher;
 pub mod web;
 

@@ -42,18 +42,18 @@ pub struct Headed {
     pub metadata: Head,
 }
 
-#[derive(Default)]
 pub struct ListDecoder {
     pending: Vec<u8>,
+    /// Bytes are decoded this many at a time, since each pass reads its last, unfinished object in vain.
+    batch: usize,
     /// An object that was cut short is tried again at twice the size, which keeps the work linear.
     retry_at: usize,
     place: Place,
     head: Option<Head>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Place {
-    #[default]
     Start,
     Fields,
     Items,
@@ -66,6 +66,10 @@ enum Stop {
 }
 
 impl ListDecoder {
+    pub fn new(batch: usize) -> Self {
+        Self { pending: Vec::new(), batch, retry_at: 0, place: Place::Start, head: None }
+    }
+
     /// Takes the next piece of the body, or `None` at its end, and returns the objects it completes.
     pub fn push<W: DeserializeOwned>(&mut self, chunk: Option<&[u8]>) -> Result<Vec<Item<W>>, Fault> {
         let mut items = Vec::new();
@@ -83,7 +87,7 @@ impl ListDecoder {
             }
         }
         check_size(rest.len())?;
-        self.retry_at = (2 * rest.len()).min(OBJECT_LIMIT + 1);
+        self.retry_at = (2 * rest.len()).clamp(self.batch, OBJECT_LIMIT + 1);
         pending.drain(..pending.len() - rest.len());
         self.pending = pending;
         Ok(items)
@@ -255,7 +259,7 @@ mod tests {
     }
 
     fn decode<'a>(chunks: impl IntoIterator<Item = &'a [u8]>) -> Result<(Vec<String>, Text), Fault> {
-        let mut decoder = ListDecoder::default();
+        let mut decoder = ListDecoder::new(0);
         let mut items = Vec::new();
         for chunk in chunks.into_iter().map(Some).chain([None]) {
             items.extend(decoder.push(chunk)?.into_iter().map(describe));

@@ -3,12 +3,12 @@
 //! kube's own watcher holds each page whole, fails a page for one odd object, and hides a dead
 //! connection for five minutes. This one streams, and reports everything that happens to it.
 
-use std::{marker::PhantomData, mem, time::Duration};
+use std::{marker::PhantomData, mem, ops::Range, time::Duration};
 
 use serde::de::DeserializeOwned;
 use tokio::{
     sync::{OwnedMutexGuard, watch},
-    time::{Instant, sleep, timeout},
+    time::{Instant, sleep, sleep_until, timeout},
 };
 
 use super::{
@@ -23,8 +23,12 @@ use crate::{
 
 /// Enough to fill a screen, and for most clusters the whole list.
 const FIRST_PAGE: usize = 100;
+/// A server sends a list in pieces of about one object, too small to be worth decoding alone.
+const BATCH: usize = 64 << 10;
 /// The server ends each watch after this long, so longer silence means a dead connection.
 const WATCH_SECONDS: u64 = 290;
+/// Changes this far apart keep coming, but leave time to sleep between them.
+const GATHER: Range<Duration> = Duration::from_millis(2)..Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// How long a whole list waits for another to finish.
 const LONGEST_QUEUE: Duration = Duration::from_secs(2);
@@ -163,7 +167,7 @@ impl<W: DeserializeOwned> Watcher<W> {
                 }
                 answer => {
                     return Ok((
-                        State::Listing(answer?, ListDecoder::default()),
+                        State::Listing(answer?, ListDecoder::new(BATCH)),
                         Some(Seen::Progress(Progress::Listing)),
                     ));
                 }
@@ -195,7 +199,7 @@ impl<W: DeserializeOwned> Watcher<W> {
         // After a failure it is not trusted: another server's cache may be behind what was shown.
         let parameters = if self.version.is_empty() { "resourceVersion=0" } else { "" };
         let answer = self.api.open(&self.resource().list(&self.selection, parameters), Patience::Long).await?;
-        Ok((State::Listing(answer, ListDecoder::default()), Some(Seen::Progress(Progress::Listing))))
+        Ok((State::Listing(answer, ListDecoder::new(BATCH)), Some(Seen::Progress(Progress::Listing))))
     }
 
     async fn read_list(&mut self, mut answer: Answer, mut decoder: ListDecoder) -> Step<W> {
@@ -247,7 +251,7 @@ impl<W: DeserializeOwned> Watcher<W> {
                 WatchEvent::Bookmark => None,
             };
         } else {
-            let Some(chunk) = unless_reconnect(&mut self.extent, answer.chunk()).await else {
+            let Some(chunk) = unless_reconnect(&mut self.extent, gathered(answer.chunk())).await else {
                 return Ok(self.reconnect());
             };
             match chunk? {
@@ -298,6 +302,17 @@ impl<W: DeserializeOwned> Watcher<W> {
 }
 
 type Step<W> = Result<(State, Option<Seen<W>>), Fault>;
+
+/// Waking costs more than a change does, so changes that keep coming are left to gather for a moment.
+/// A lone change does not wait, and nor does a backlog.
+async fn gathered<T>(news: impl Future<Output = T>) -> T {
+    let asked = Instant::now();
+    let news = news.await;
+    if GATHER.contains(&asked.elapsed()) {
+        sleep_until(asked + GATHER.end).await;
+    }
+    news
+}
 
 async fn unless_reconnect<T>(extent: &mut Extent, work: impl Future<Output = T>) -> Option<T> {
     let Extent::Live(reconnect) = extent else { return Some(work.await) };

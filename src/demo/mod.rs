@@ -22,7 +22,7 @@ use crate::{
         ApiUsage, Autoscaler, Change, Distribution, Examination, Fault, FaultKind, Key, Kind, Scope, Server, Target,
         TargetKey, Text, Time,
     },
-    source::{ClusterId, Identity, Inspected, Patched, Query, Sink, Source, Write, yaml_lines},
+    source::{ClusterId, Identity, Inspected, Patched, Query, Sink, Source, Updates, Write, yaml_lines},
 };
 
 /// How much has already happened when the demo opens. The first minutes only settle it.
@@ -56,7 +56,7 @@ impl Demo {
     }
 
     /// Everything that a real cluster would have sent by `now`, had it been watched all along.
-    pub fn opening(&self, scope: &Scope, now: Time) -> Vec<(Time, Update)> {
+    pub fn opening(&self, scope: &Scope, now: Time) -> Updates {
         let mut world = self.world();
         let server = Server {
             distribution: Distribution::Eks,
@@ -137,9 +137,8 @@ impl Source for Demo {
     }
 
     async fn follow(&self, query: Query, sink: Sink) {
-        for (time, update) in self.opening(&query.scope, Utc::now()) {
-            sink.send_at(time, update).await;
-        }
+        // All at once: if the present broke in, it would look to the recorder like a sleep.
+        sink.send_all(self.opening(&query.scope, Utc::now())).await;
         if !query.live {
             return;
         }

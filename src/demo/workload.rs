@@ -189,7 +189,7 @@ impl Workload {
             kind: kind.into(),
             holds: Some(holds),
             reason: reason.into(),
-            message: message.into(),
+            message: Arc::new(message.into()),
             since: Some(now),
         };
         match conditions.iter_mut().find(|old| old.kind == kind) {

@@ -5,6 +5,7 @@ mod clues;
 mod feeds;
 mod keda;
 mod objects;
+mod phrases;
 mod targets;
 mod update;
 

@@ -1,15 +1,16 @@
 //! Turns a changing fleet into the few facts that are worth storing.
 
-use std::{mem, sync::Arc};
+use std::{array, mem, sync::Arc};
 
 use chrono::TimeDelta;
 use foldhash::HashMap;
+use itertools::izip;
 
-use super::{Load, SHORTEST_GAP};
+use super::SHORTEST_GAP;
 use crate::{
     analysis::demand::demand,
     fleet::{Fleet, Link},
-    model::{Clue, Key, Kind, Rescale, Row, Text, Time},
+    model::{Autoscaler, Clue, Key, Kind, Metric, Rescale, Row, Text, Time},
 };
 
 /// How often the store is told that we are still watching, and so how much a crash can cost.
@@ -42,15 +43,36 @@ pub enum Fact {
     InSight(Key, bool),
     StillWatching,
     Stopped,
-    Target(Key, Text),
-    Change {
-        key: Key,
-        track: Track,
-        value: Value,
-        revision: Option<u64>,
-    },
-    Load(Key, Option<Box<Load>>),
+    Seen(Sighting),
+    Gone(Key),
     Rescale(Key, Box<Rescale>),
+}
+
+/// What is new of one row. The first batch has one for each row of the fleet, so it is kept small.
+#[derive(Debug)]
+pub struct Sighting {
+    pub autoscaler: Arc<Autoscaler>,
+    /// Nothing has been said of it since watching began.
+    pub is_first: bool,
+    /// For each [`Track`], its value if that has changed.
+    pub changes: [Option<Value>; 4],
+    /// The revision that its counts are from.
+    pub counted: Option<u64>,
+    /// The demand, if it is time to store the load.
+    pub load: Option<Option<u32>>,
+}
+
+impl Track {
+    pub const ALL: [Self; 4] = [Self::Requested, Self::Ready, Self::Bounds, Self::State];
+}
+
+impl Sighting {
+    /// Each track that has changed, with its value and the revision that gave it.
+    pub fn changes(&self) -> impl Iterator<Item = (Track, Value, Option<u64>)> {
+        let revisions = [self.counted, self.counted, self.autoscaler.revision, None];
+        izip!(Track::ALL, self.changes, revisions)
+            .filter_map(|(track, value, revision)| Some((track, value?, revision)))
+    }
 }
 
 pub type Batch = Vec<(Time, Fact)>;
@@ -73,7 +95,8 @@ pub struct Recorder {
 /// What the store has been told of one row.
 #[derive(Default)]
 struct Stored {
-    values: [Option<Value>; 4],
+    /// For each [`Track`].
+    values: Option<[Value; 4]>,
     load: Option<(Time, LoadMark)>,
     /// The load has changed, too soon after the last to be stored.
     load_waits: bool,
@@ -165,35 +188,31 @@ impl Recorder {
         let mut say = |fact| self.batch.push((now, fact));
         let Some(row) = fleet.row(key) else {
             if self.stored.remove(key).is_some() {
-                say(if self.partial {
-                    Fact::InSight(key.clone(), false)
-                } else {
-                    Fact::Change { key: key.clone(), track: Track::State, value: [None; 2], revision: None }
-                });
+                say(if self.partial { Fact::InSight(key.clone(), false) } else { Fact::Gone(key.clone()) });
             }
             return;
         };
-        let stored = self.stored.entry(key.clone()).or_insert_with(|| {
-            say(Fact::Target(key.clone(), row.autoscaler.target.to_string().into()));
-            self.partial.then(|| say(Fact::InSight(key.clone(), true)));
-            Box::default()
-        });
-
-        let (bounds, own) = (row.autoscaler.bounds(), row.autoscaler.revision);
-        let of_target = row.evidence.workload.as_ref().map_or(own, |workload| workload.revision);
-        let count = row.count().filter(|_| !fleet.is_loading_target(row));
-        for (track, value, revision) in [
-            (Track::Requested, [count, None], of_target),
-            (Track::Ready, [row.ready(), None], of_target),
-            (Track::Bounds, [Some(bounds.min), bounds.limit().0], own),
-            (Track::State, [Some(row.state.code()), None], None),
-        ] {
-            if stored.values[track as usize].replace(value) != Some(value) {
-                say(Fact::Change { key: key.clone(), track, value, revision });
-                self.last_news = revision.map_or(self.last_news, |_| now);
-            }
+        let stored = self.stored.entry(key.clone()).or_default();
+        let is_first = stored.values.is_none();
+        if is_first && self.partial {
+            say(Fact::InSight(key.clone(), true));
         }
-        stored.load(row, now).into_iter().for_each(|load| say(Fact::Load(key.clone(), load)));
+
+        let (autoscaler, bounds) = (row.autoscaler.clone(), row.autoscaler.bounds());
+        let count = row.count().filter(|_| !fleet.is_loading_target(row));
+        let values =
+            [[count, None], [row.ready(), None], [Some(bounds.min), bounds.limit().0], [Some(row.state.code()), None]];
+        let old = stored.values.replace(values);
+        let changes =
+            array::from_fn(|track| Some(values[track]).filter(|new| old.is_none_or(|old| old[track] != *new)));
+        let counted = row.evidence.workload.as_ref().map_or(autoscaler.revision, |workload| workload.revision);
+        let sighting = Sighting { autoscaler, is_first, changes, counted, load: stored.load(row, now) };
+        if sighting.changes().any(|(.., revision)| revision.is_some()) {
+            self.last_news = now;
+        }
+        if old != Some(values) || sighting.load.is_some() {
+            say(Fact::Seen(sighting));
+        }
 
         for clue in row.evidence.clues.iter().filter(|clue| !stored.clues.contains(clue)) {
             if let Clue::Rescale(rescale) = &**clue {
@@ -205,11 +224,10 @@ impl Recorder {
 }
 
 impl Stored {
-    /// The load, if it is time to store it.
-    fn load(&mut self, row: &Row, now: Time) -> Option<Option<Box<Load>>> {
-        let leading =
-            row.metrics().filter_map(|metric| Some((metric, metric.pressure()?))).max_by(|a, b| a.1.total_cmp(&b.1));
-        let mark = leading.map(|(_, pressure)| (demand(row), (pressure * 100.0) as i32));
+    /// The demand, if it is time to store the load.
+    fn load(&mut self, row: &Row, now: Time) -> Option<Option<u32>> {
+        let pressure = row.autoscaler.leading_metric().and_then(Metric::pressure);
+        let mark = pressure.map(|pressure| (demand(row), (pressure * 100.0) as i32));
         let demand_of = |mark: LoadMark| mark.map(|(demand, _)| demand);
         let is_due = |(time, old): (Time, LoadMark)| {
             old != mark && now - time >= LOAD_INTERVALS[usize::from(demand_of(old) == demand_of(mark))]
@@ -218,7 +236,7 @@ impl Stored {
         self.load_waits = !due && self.load.is_some_and(|(_, old)| demand_of(old) != demand_of(mark));
         due.then(|| {
             self.load = Some((now, mark));
-            leading.map(|(metric, _)| Box::new(Load { demand: demand(row), metric: metric.clone() }))
+            demand_of(mark).flatten()
         })
     }
 }

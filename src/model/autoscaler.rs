@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use super::{Behavior, Bounds, Key, Kind, Metric, Owner, OwnerKind, TargetKey, Text, Time, WrittenBounds};
 
 /// An autoscaler of any kind, read through any API version.
@@ -39,7 +41,7 @@ pub struct Condition {
     pub kind: Text,
     pub holds: Option<bool>,
     pub reason: Text,
-    pub message: Text,
+    pub message: Arc<Text>,
     /// When `holds` last changed. A new reason alone does not move it.
     pub since: Option<Time>,
 }
@@ -105,6 +107,12 @@ impl Autoscaler {
 
     pub fn bounds(&self) -> Bounds {
         self.written.in_force(self.key.kind())
+    }
+
+    /// The metric that is furthest over its target, among those that can be read.
+    pub fn leading_metric(&self) -> Option<&Metric> {
+        let readable = self.metrics.iter().filter_map(|metric| Some((metric, metric.pressure()?)));
+        readable.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(metric, _)| metric)
     }
 
     pub fn is_paused(&self) -> bool {

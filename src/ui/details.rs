@@ -118,7 +118,7 @@ impl Page<'_, '_> {
             let holds = condition.holds.map_or("Unknown", |holds| if holds { "True" } else { "False" });
             let since = condition.since.map(|since| format!(" for {}", self.canvas.age(since))).unwrap_or_default();
             let old = if after_stop { " (from an earlier sync)" } else { "" };
-            let why = [&condition.reason, &condition.message].into_iter().filter(|part| !part.is_empty()).join(": ");
+            let why = [&condition.reason, &*condition.message].into_iter().filter(|part| !part.is_empty()).join(": ");
             self.entry(&condition.kind, tone, &format!("{holds}{since}{old}  {why}"));
         }
     }

@@ -12,7 +12,7 @@ use super::{canvas::Canvas, text};
 use crate::{
     app::Site,
     fleet::Link,
-    model::{Note, Time, Tone, plural, rough},
+    model::{FaultKind, Note, Time, Tone, plural, rough},
 };
 
 const NOTICES_SHOWN: usize = 2;
@@ -155,7 +155,7 @@ fn notices(canvas: &Canvas) -> Vec<Note> {
         let (tone, texts): (_, Vec<_>) = match fleet.link() {
             // The empty table says why.
             Link::Failed(_) if sites.len() == 1 => (Tone::Critical, Vec::new()),
-            Link::Failed(fault) => (Tone::Critical, vec![fault.message.to_string()]),
+            Link::Failed(fault) => (Tone::Critical, vec![format!("{}.", fault.message.trim_end_matches('.'))]),
             Link::Stale { since, fault } => (
                 Tone::Critical,
                 vec![format!(
@@ -169,7 +169,11 @@ fn notices(canvas: &Canvas) -> Vec<Note> {
             }
         };
         let context = if sites.len() > 1 { format!("{}: ", site.identity.context) } else { String::new() };
-        texts.into_iter().map(move |text| Note::new(tone, format!("{context}{text}")))
+        let needs_login =
+            matches!(fleet.link(), Link::Failed(fault) | Link::Stale { fault, .. } if fault.kind == FaultKind::Login);
+        let way_out =
+            if needs_login && !canvas.app.settings.kiosk { " Choose the context again to log in." } else { "" };
+        texts.into_iter().map(move |text| Note::new(tone, format!("{context}{text}{way_out}")))
     };
     let stores = sites
         .iter()

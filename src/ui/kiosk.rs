@@ -63,7 +63,8 @@ fn totals(canvas: &mut Canvas, area: Rect) {
     let (app, listing) = (canvas.app, &canvas.app.listing);
     let counts = || app.sites.iter().flat_map(|site| site.fleet.rows()).map(|row| row.count());
     let about = if counts().any(|count| count.is_none()) { "~" } else { "" };
-    let replicas = format!("{about}{}", counts().flatten().map(u64::from).sum::<u64>());
+    let sum = counts().flatten().map(u64::from).sum::<u64>();
+    let replicas = or_unknown((sum > 0 || about.is_empty()).then(|| format!("{about}{sum}")));
     let scaling = listing.count(State::ScalingUp) + listing.count(State::ScalingDown);
     let figures = [
         ("in trouble", listing.troubled().to_string(), if listing.troubled() > 0 { Tone::Warning } else { Tone::Good }),

@@ -16,7 +16,10 @@ use crossterm::{
     style::Print,
     terminal::{self, BeginSynchronizedUpdate, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen},
 };
-use futures::{StreamExt, stream::BoxStream};
+use futures::{
+    StreamExt,
+    stream::{self, BoxStream},
+};
 use ratatui::backend::CrosstermBackend;
 
 use super::{
@@ -97,7 +100,8 @@ impl Drop for Terminal {
 
 impl Screen for Terminal {
     fn input(&mut self) -> BoxStream<'static, io::Result<Event>> {
-        EventStream::new().boxed()
+        // Each poll of crossterm's stream spins on a lock. This way it is polled only when it has woken us.
+        stream::select_all([EventStream::new()]).boxed()
     }
 
     fn intercept(&mut self, event: &Event) -> bool {

@@ -21,7 +21,7 @@ fn blind(message: &str) -> Hpa {
     Hpa::at(4).cpu(None).condition(Condition::ACTIVE, false, "FailedGetResourceMetric").with(|hpa| {
         let stop = hpa.status.conditions.last_mut().unwrap();
         (stop.message, stop.since) =
-            (format!("the HPA was unable to compute the replica count: {message}").into(), Some(NOW));
+            (Arc::new(format!("the HPA was unable to compute the replica count: {message}").into()), Some(NOW));
     })
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::RowId;
-use crate::model::{Row, State};
+use crate::model::{Metric, Row, State};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SortBy {
@@ -42,7 +42,7 @@ impl Sort {
                 row.count().map(|count| millionths(f64::from(count) / f64::from(row.autoscaler.bounds().max)))
             }
             SortBy::Replicas => row.count().map(i64::from),
-            SortBy::Metrics => row.metrics().filter_map(|metric| metric.pressure()).map(millionths).max(),
+            SortBy::Metrics => row.autoscaler.leading_metric().and_then(Metric::pressure).map(millionths),
             SortBy::Scaled => row.autoscaler.status.last_scaled.map(|time| time.timestamp()),
         };
         most_first.map_or(i64::MAX, i64::saturating_neg)

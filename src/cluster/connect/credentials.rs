@@ -53,6 +53,10 @@ impl Credentials {
         Arc::new(Self { route, state: Arc::default() })
     }
 
+    pub fn proxy(&self) -> Option<String> {
+        transport::proxy_origin(&self.route.cluster)
+    }
+
     pub async fn session(self: &Arc<Self>) -> Result<Session, Fault> {
         let mut state = self.state.clone().lock_owned().await;
         if let Some(session) = state
@@ -109,7 +113,7 @@ impl Credentials {
             }
             expires = Some(Utc::now() + TOKEN_FILE_LIFE);
         } else if !user["exec"].is_null() && OWN_CREDENTIALS.iter().all(|name| user[name].is_null()) {
-            expires = exec::log_in(&mut user, cluster, options, state.failure.is_none()).await?;
+            expires = exec::log_in(&mut user, &self.route, state.failure.is_none()).await?;
         } else if !user["auth-provider"].is_null() {
             expires = oidc::log_in(&mut user, &self.route, state.rejected).await?;
         }

@@ -11,7 +11,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{Options, login_fault, transport};
+use super::{Route, login_fault, transport};
 use crate::{
     console::Console,
     model::{Fault, Time},
@@ -58,23 +58,18 @@ struct Credential {
 ///
 /// Most renewals need no answer, so with the dashboard up a plugin is first run out of sight. It gets
 /// the terminal only if that fails, and then only if `may_prompt`, or it would take it at every retry.
-pub async fn log_in(
-    user: &mut Value,
-    cluster: &Value,
-    options: &Options,
-    may_prompt: bool,
-) -> Result<Option<Time>, Fault> {
+pub async fn log_in(user: &mut Value, route: &Route, may_prompt: bool) -> Result<Option<Time>, Fault> {
     let plugin = Plugin::deserialize(&user["exec"])
         .map_err(|_| login_fault("the kubeconfig's exec section needs a command, and text for its args and env"))?;
-    let (console, mode) = (&options.console, plugin.interactive_mode.as_deref());
+    let (console, mode) = (&route.options.console, plugin.interactive_mode.as_deref());
     let can_prompt = console.attended && mode != Some("Never") && may_prompt;
     if mode == Some("Always") && !can_prompt {
         return Err(login_fault(format!("the login plugin {} needs someone at a terminal", plugin.command)));
     }
     let at_once = can_prompt && (mode == Some("Always") || !(console.is_occupied() || console.crowded));
-    let mut output = plugin.run(cluster, options, at_once).await?;
+    let mut output = plugin.run(route, at_once).await?;
     if !output.status.success() && can_prompt && !at_once {
-        output = plugin.run(cluster, options, true).await?;
+        output = plugin.run(route, true).await?;
     }
     if !output.status.success() {
         return Err(login_fault(format!("the login plugin {} failed ({})", plugin.command, output.status)));
@@ -97,9 +92,10 @@ pub async fn log_in(
 }
 
 impl Plugin {
-    async fn run(&self, cluster: &Value, options: &Options, interactive: bool) -> Result<std::process::Output, Fault> {
+    async fn run(&self, route: &Route, interactive: bool) -> Result<std::process::Output, Fault> {
+        let Route { context, cluster, options, .. } = route;
         let console = &options.console;
-        let _terminal = if interactive { Some(console.borrow().await) } else { None };
+        let _terminal = if interactive { Some(console.borrow(context).await) } else { None };
         let mut command = Command::new(&self.command);
         command.args(self.args.iter().flatten()).envs(
             self.env.iter().flatten().map(|variable| (&variable.name, variable.value.as_deref().unwrap_or_default())),
@@ -123,7 +119,7 @@ impl Plugin {
                 Ok(output) => output.map_err(|error| self.cannot_start(&error)),
                 Err(_) => Err(login_fault(format!("the login plugin {} did not finish in {}", self.command, humantime::format_duration(limit)))),
             },
-            never = show_if_waiting(said, console) => never,
+            never = show_if_waiting(said, console, context) => never,
         }
     }
 
@@ -174,12 +170,12 @@ fn hide_terminal(command: &mut Command) {
 }
 
 /// A plugin that prints a link to open and then waits must be seen, even though it reads nothing.
-async fn show_if_waiting<T>(said: Option<ChildStderr>, console: &Console) -> T {
+async fn show_if_waiting<T>(said: Option<ChildStderr>, console: &Console, context: &str) -> T {
     if let Some(mut said) = said {
         let mut first = [0];
         if console.attended && said.read_exact(&mut first).await.is_ok() {
             sleep(WAITING_AFTER).await;
-            let _terminal = console.borrow().await;
+            let _terminal = console.borrow(context).await;
             let _ = tokio::io::copy(&mut first.chain(said), &mut tokio::io::stderr()).await;
             return pending().await;
         }

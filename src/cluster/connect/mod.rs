@@ -1,11 +1,13 @@
 //! From flags and a kubeconfig to a way of reaching each context, wherever kubectl could.
 
-mod client_keys;
 mod credentials;
 mod exec;
+mod keys;
 mod kubeconfig;
 mod oidc;
+mod p521;
 mod stack;
+mod tls;
 mod transport;
 
 use std::{env, fs, path::PathBuf, sync::Arc, time::Duration};
@@ -44,6 +46,7 @@ pub struct Contexts {
 
 /// One context's settings, as the kubeconfig has them.
 pub struct Route {
+    context: Text,
     cluster: Value,
     user: Value,
     /// The user's name, and the files to read it from again.
@@ -110,14 +113,18 @@ impl Contexts {
             read_only: options.read_only,
         };
         let source = (!in_pod).then(|| (user_name, kubeconfig.paths.clone()));
-        Ok((identity, Credentials::new(Route { cluster, user, source, options: options.clone() })))
+        Ok((
+            identity,
+            Credentials::new(Route { context: name.into(), cluster, user, source, options: options.clone() }),
+        ))
     }
 }
 
 impl Route {
     /// A server that is no cluster, and is told nothing about the user.
     pub fn anonymous(cluster: Value) -> Arc<Credentials> {
-        Credentials::new(Self { cluster, user: json!({}), source: None, options: Options::default() })
+        let (context, options) = Default::default();
+        Credentials::new(Self { context, cluster, user: json!({}), source: None, options })
     }
 }
 

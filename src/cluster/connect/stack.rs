@@ -3,6 +3,8 @@
 //! kube's ready-made stack leaves Nagle's algorithm on, which delays the first request on every
 //! connection by 40 ms. It also sends a SOCKS proxy no password.
 
+use std::fmt::Display;
+
 use anyhow::{anyhow, bail};
 use http::Uri;
 use hyper_timeout::TimeoutConnector;
@@ -23,14 +25,15 @@ use kube::{Config, client::ConfigExt};
 use tower::{BoxError, Service, ServiceBuilder};
 use tower_http::decompression::DecompressionLayer;
 
+use super::tls;
+
 pub const UNKNOWN_PROXY: &str = "its proxy is not an http, https or socks5 URL";
 
 pub fn client(config: &Config, proxy: Option<Intercept>) -> anyhow::Result<kube::Client> {
-    super::client_keys::accept_any_certificate_version();
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
-    let client = match proxy.as_ref().map(|proxy| (proxy, proxy.uri().scheme_str())) {
+    match proxy.as_ref().map(|proxy| (proxy, proxy.uri().scheme_str())) {
         None => over(tcp, config),
         Some((proxy, Some("socks5" | "socks5h"))) => {
             let socks = SocksV5::new(proxy.uri().clone(), tcp);
@@ -39,30 +42,33 @@ pub fn client(config: &Config, proxy: Option<Intercept>) -> anyhow::Result<kube:
                 None => over(socks, config),
             }
         }
-        Some((proxy, Some("http" | "https"))) => config.rustls_https_connector_with_connector(tcp).and_then(|tls| {
-            let tunnel = Tunnel::new(proxy.uri().clone(), tls);
+        Some((proxy, Some("http" | "https"))) => {
+            let tunnel = Tunnel::new(proxy.uri().clone(), tls::over(tcp, config)?);
             over(proxy.basic_auth().cloned().into_iter().fold(tunnel, Tunnel::with_auth), config)
-        }),
+        }
         Some(_) => bail!(UNKNOWN_PROXY),
-    };
-    // Each of kube's errors already quotes its cause.
-    client.map_err(|error| anyhow!("{error}"))
+    }
 }
 
-fn over<C>(connector: C, config: &Config) -> kube::Result<kube::Client>
+/// Each of kube's errors already quotes its cause.
+pub fn own_words(error: impl Display) -> anyhow::Error {
+    anyhow!("{error}")
+}
+
+fn over<C>(connector: C, config: &Config) -> anyhow::Result<kube::Client>
 where
     C: Service<Uri> + Clone + Send + Sync + 'static,
     C::Response: hyper::rt::Read + hyper::rt::Write + Connection + Send + Unpin + 'static,
     C::Future: Send + 'static,
     C::Error: std::error::Error + Send + Sync + 'static,
 {
-    let mut connector = TimeoutConnector::new(config.rustls_https_connector_with_connector(connector)?);
+    let mut connector = TimeoutConnector::new(tls::over(connector, config)?);
     connector.set_connect_timeout(config.connect_timeout);
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())
         .layer(DecompressionLayer::new().gzip(!config.disable_compression))
-        .option_layer(config.auth_layer()?)
-        .layer(config.extra_headers_layer()?)
+        .option_layer(config.auth_layer().map_err(own_words)?)
+        .layer(config.extra_headers_layer().map_err(own_words)?)
         .map_err(BoxError::from)
         .service(Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(connector));
     Ok(kube::Client::new(service, ""))

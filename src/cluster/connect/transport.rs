@@ -31,16 +31,24 @@ pub async fn client(cluster: &Value, user: &Value, request_timeout: Option<Durat
     // The decoder's message could quote a credential.
     let kubeconfig: Kubeconfig =
         serde_json::from_value(kubeconfig).map_err(|_| anyhow!("a field of its cluster or user has the wrong type"))?;
-    let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default())
-        .await
-        .map_err(|error| anyhow!("{error}"))?;
+    let mut config =
+        Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.map_err(stack::own_words)?;
     config.connect_timeout =
         Some(request_timeout.map_or(CONNECT_TIMEOUT, |timeout| timeout.min(Duration::from_secs(30))));
     config.headers.push((header::USER_AGENT, HeaderValue::from_static(USER_AGENT)));
+    if config.accept_invalid_certs {
+        // Or kube would spend milliseconds reading the system's authorities, to no end.
+        config.root_cert = Some(Vec::new());
+    }
     // Compressing a large list costs the server more time than sending it over loopback does.
     config.disable_compression |= is_loopback(&url);
     let through = |proxy| Matcher::builder().all(proxy).build_lossy().intercept(&url).context(stack::UNKNOWN_PROXY);
     stack::client(&config, proxy(cluster, &url).map(through).transpose()?)
+}
+
+/// The proxy that requests go through, without its password.
+pub fn proxy_origin(cluster: &Value) -> Option<String> {
+    Some(origin(&proxy(cluster, &cluster["server"].as_str()?.parse().ok()?)?.parse().ok()?))
 }
 
 /// Go's rules: `proxy-url` always applies; the environment goes by scheme, and never to loopback.

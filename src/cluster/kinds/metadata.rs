@@ -3,9 +3,14 @@
 use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::cluster::managed::{LastApplied, ManagedFields, Owned};
-use crate::model::{
-    Autoscaler, Key, Kind, OldWriter, Owner, OwnerKind, TargetKey, Text, Time, Writer, Writers, WrittenBounds,
+use crate::{
+    cluster::{
+        managed::{LastApplied, ManagedFields, Owned},
+        timestamp,
+    },
+    model::{
+        Autoscaler, Key, Kind, OldWriter, Owner, OwnerKind, TargetKey, Text, Time, Writer, Writers, WrittenBounds,
+    },
 };
 
 #[derive(Default, Deserialize)]
@@ -15,6 +20,7 @@ pub struct Metadata {
     pub namespace: Text,
     uid: Text,
     resource_version: Text,
+    #[serde(deserialize_with = "timestamp::read")]
     creation_timestamp: Option<Time>,
     labels: Labels,
     pub annotations: Annotations,

@@ -11,9 +11,10 @@ use serde::{Deserialize, de::DeserializeOwned};
 use super::{
     api::Api,
     resource::{Resource, Selection},
+    timestamp,
     watcher::{Extent, Seen, Watcher},
 };
-use crate::model::{Autoscaler, Kind, TargetKey, TargetKind, Text};
+use crate::model::{Autoscaler, Kind, TargetKey, TargetKind, Text, Time};
 
 /// An autoscaler as the API sends it.
 trait Wire: DeserializeOwned + Send + 'static {
@@ -100,7 +101,8 @@ struct Condition {
     reason: Text,
     #[serde(default)]
     message: Text,
-    last_transition_time: Option<crate::model::Time>,
+    #[serde(default, deserialize_with = "timestamp::read")]
+    last_transition_time: Option<Time>,
 }
 
 fn conditions(wire: Option<Vec<Condition>>) -> Vec<crate::model::Condition> {
@@ -111,10 +113,8 @@ fn conditions(wire: Option<Vec<Condition>>) -> Vec<crate::model::Condition> {
             .find(|(word, _)| wire.status == *word)
             .map(|(_, holds)| holds),
         reason: wire.reason,
-        message: wire.message,
+        message: wire.message.into(),
         since: wire.last_transition_time,
     };
-    let mut conditions: Vec<_> = wire.into_iter().flatten().map(convert).collect();
-    conditions.shrink_to_fit();
-    conditions
+    wire.into_iter().flatten().map(convert).collect()
 }

@@ -3,12 +3,12 @@
 //! Its CRD says which fields the subresource reads, and a watch then gives the counts for free.
 //! Where the CRD may not be read, `/scale` is asked once for each object and again when it changes.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResourceList};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 use tokio::time::sleep;
 
 use super::{
@@ -23,22 +23,23 @@ use crate::{
         watcher::{Extent, PAUSE_AFTER_DENIAL, Seen, Watcher},
     },
     fleet::Progress,
-    model::{Fault, FaultKind, Replicas, TargetKind},
+    model::{Fault, FaultKind, Replicas, TargetKind, Text},
 };
 
 const SCALE_REQUESTS_AT_ONCE: usize = 8;
 /// How soon a kind that was not there, or did not answer, is looked for again.
 const RETRY: Duration = Duration::from_secs(10);
 
+/// Its spec and status may be of any size and depth, so they are opened only along the paths to its counts.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Object {
     metadata: Metadata,
-    spec: Value,
-    status: Value,
+    spec: Option<Box<RawValue>>,
+    status: Option<Box<RawValue>>,
 }
 
-/// JSON pointers below `spec` and `status`.
+/// Paths such as `.size.wanted`, below `spec` and `status`.
 struct Paths {
     requested: String,
     existing: String,
@@ -111,12 +112,11 @@ async fn paths(api: &Api, kind: &TargetKind, resource: &Resource) -> Option<Path
         api.get(&definitions.object(None, &format!("{}.{}", resource.plural, kind.group))).await.ok()?;
     let served = resource.api_version.rsplit('/').next()?;
     let version = definition["spec"]["versions"].as_array()?.iter().find(|version| version["name"] == served)?;
-    let pointer = |field: &str, root| {
-        Some(version["subresources"]["scale"][field].as_str()?.strip_prefix(root)?.replace('.', "/"))
-    };
+    let below =
+        |field: &str, root| Some(version["subresources"]["scale"][field].as_str()?.strip_prefix(root)?.to_owned());
     Some(Paths {
-        requested: pointer("specReplicasPath", ".spec")?,
-        existing: pointer("statusReplicasPath", ".status")?,
+        requested: below("specReplicasPath", ".spec")?,
+        existing: below("statusReplicasPath", ".status")?,
         has_ready: version.pointer("/schema/openAPIV3Schema/properties/status/properties/readyReplicas").is_some(),
     })
 }
@@ -138,12 +138,15 @@ impl Object {
     }
 
     fn ready(&self) -> Option<u32> {
-        count(&self.status, "/readyReplicas")
+        count(&self.status, ".readyReplicas")
     }
 }
 
-fn count(value: &Value, pointer: &str) -> Option<u32> {
-    value.pointer(pointer)?.as_u64()?.try_into().ok()
+fn count(root: &Option<Box<RawValue>>, path: &str) -> Option<u32> {
+    let value = path.split('.').skip(1).try_fold(root.as_deref()?, |value, name| {
+        serde_json::from_str::<BTreeMap<Text, &RawValue>>(value.get()).ok()?.remove(name)
+    })?;
+    value.get().parse().ok()
 }
 
 async fn ask_scale(
@@ -167,4 +170,18 @@ async fn ask_scale(
         Err(fault) => return Err(fault),
     };
     Ok(Ok((counts, object.into_workload())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_are_found_beside_a_field_of_any_depth() {
+        let deep = "[".repeat(10_000) + &"]".repeat(10_000);
+        let text = format!(r#"{{"spec": {{"deep": {deep}, "size": {{"wanted": 4}}}}, "status": {{"heads": 3}}}}"#);
+        let paths = Paths { requested: ".size.wanted".to_owned(), existing: ".heads".to_owned(), has_ready: false };
+        let counts = paths.read(&serde_json::from_str(&text).unwrap());
+        assert_eq!(counts, Some(Replicas { requested: 4, existing: 3, ready: None }));
+    }
 }

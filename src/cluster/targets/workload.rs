@@ -3,7 +3,10 @@
 use serde::Deserialize;
 
 use crate::{
-    cluster::managed::{LastApplied, ManagedFields},
+    cluster::{
+        managed::{LastApplied, ManagedFields},
+        timestamp,
+    },
     model::{self, Applied, Replicas, Text, Time},
 };
 
@@ -23,6 +26,7 @@ pub struct Metadata {
     pub name: Text,
     resource_version: Text,
     generation: Option<i64>,
+    #[serde(deserialize_with = "timestamp::read")]
     creation_timestamp: Option<Time>,
     annotations: Annotations,
     managed_fields: Vec<ManagedFields>,
@@ -75,7 +79,9 @@ struct Condition {
     r#type: Text,
     status: Text,
     message: Text,
+    #[serde(deserialize_with = "timestamp::read")]
     last_update_time: Option<Time>,
+    #[serde(deserialize_with = "timestamp::read")]
     last_transition_time: Option<Time>,
 }
 

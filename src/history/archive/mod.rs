@@ -3,9 +3,10 @@
 //! A value holds from its change until the next, but only while some watch covered it. Starting to
 //! watch an unchanged fleet therefore adds one row, and time outside every watch is a gap.
 
+mod moment;
+mod moves;
 mod prune;
 mod read;
-mod travel;
 mod write;
 
 use std::{cell::Cell, path::PathBuf};
@@ -15,7 +16,8 @@ use chrono::TimeDelta;
 use foldhash::HashMap;
 use rusqlite::{Connection, OptionalExtension, params};
 
-pub use travel::Move;
+pub use moment::Among;
+pub use moves::Move;
 
 use super::{Batch, Series, store};
 use crate::{
@@ -187,15 +189,15 @@ impl Archive {
     }
 
     /// The rows that were being watched at a moment.
-    pub fn rows_at(&self, time: Time, scope: &Scope) -> anyhow::Result<Vec<Row>> {
+    pub fn rows_at(&self, time: Time, among: &Among) -> anyhow::Result<Vec<Row>> {
         // Later ones take the place of earlier ones with the same key.
-        let parts = self.each(|shelf, cluster| shelf.rows_at(cluster, time, scope))?;
+        let parts = self.each(|shelf, cluster| shelf.rows_at(cluster, time, among))?;
         Ok(parts.into_iter().rev().flatten().collect())
     }
 
     /// The latest changes of counts and bounds, newest first.
     pub fn moves(&self, scope: &Scope, before: Time) -> anyhow::Result<Vec<Move>> {
-        Ok(travel::merge(self.each(|shelf, cluster| shelf.moves(cluster, scope, before))?))
+        Ok(moves::merge(self.each(|shelf, cluster| shelf.moves(cluster, scope, before))?))
     }
 
     fn each<T>(&self, read: impl Fn(&Shelf, i64) -> rusqlite::Result<T>) -> anyhow::Result<Vec<T>> {

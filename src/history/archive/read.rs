@@ -11,7 +11,7 @@ use crate::{
         Load, Origin, Reading, SHORTEST_GAP, Series,
         recorder::{Track, Value},
     },
-    model::{Aim, Key, Metric, MetricSource, Notation, Quantity, Text, Time},
+    model::{Aim, Key, Kind, Metric, MetricSource, Notation, Quantity, Text, Time},
 };
 
 /// Something that happened to one autoscaler.
@@ -30,10 +30,18 @@ pub fn unit_code(metric: &Metric) -> u8 {
     }
 }
 
-/// Reads `demand, metric, unit, current, target` from the first five columns.
-pub fn load(row: &rusqlite::Row) -> Result<Option<Load>> {
-    let Some(name) = row.get::<_, Option<String>>(1)? else { return Ok(None) };
-    let (unit, current, target): (u8, Option<i64>, Option<i64>) = (row.get(2)?, row.get(3)?, row.get(4)?);
+/// Reads `namespace, name, kind` from the first three columns. `None` is a kind we do not know.
+pub fn key(row: &rusqlite::Row) -> Result<Option<Key>> {
+    let text = |column| row.get_ref(column).map(|value| value.as_str().unwrap_or_default());
+    let (namespace, name) = (text(0)?, text(1)?);
+    Ok(Kind::named(text(2)?).map(|kind| Key::new(kind, namespace, name)))
+}
+
+/// Reads `demand, metric, unit, current, target`, starting at the column `first`.
+pub fn load(row: &rusqlite::Row, first: usize) -> Result<Option<Load>> {
+    let Some(name) = row.get::<_, Option<String>>(first + 1)? else { return Ok(None) };
+    let (unit, current, target): (u8, Option<i64>, Option<i64>) =
+        (row.get(first + 2)?, row.get(first + 3)?, row.get(first + 4)?);
     let mut metric = Metric::new(
         MetricSource::External,
         &name,
@@ -42,7 +50,7 @@ pub fn load(row: &rusqlite::Row) -> Result<Option<Load>> {
     );
     (metric.current, metric.notation) =
         (current.map(Quantity::from_millis), if unit == 2 { Notation::Binary } else { Notation::Decimal });
-    Ok(Some(Load { demand: row.get(0)?, metric }))
+    Ok(Some(Load { demand: row.get(first)?, metric }))
 }
 
 impl Shelf {
@@ -60,7 +68,7 @@ impl Shelf {
             "SELECT time, a, b FROM changes WHERE series = ?1 AND track = ?2 AND time <= ?4
              AND time >= coalesce((SELECT max(time) FROM changes WHERE series = ?1 AND track = ?2 AND time <= ?3), 0)",
         )?;
-        for track in [Track::Requested, Track::Ready, Track::Bounds, Track::State] {
+        for track in Track::ALL {
             let rows = select.query_map(params![id, track as u8, from, to], |row| {
                 Ok((row.get(0)?, Happening::Change(track, [row.get(1)?, row.get(2)?])))
             })?;
@@ -71,7 +79,7 @@ impl Shelf {
              AND time >= coalesce((SELECT max(time) FROM loads WHERE series = ?1 AND time <= ?2), 0)",
         )?;
         let rows = select
-            .query_map(params![id, from, to], |row| Ok((row.get(5)?, Happening::Load(load(row)?.map(Arc::new)))))?;
+            .query_map(params![id, from, to], |row| Ok((row.get(5)?, Happening::Load(load(row, 0)?.map(Arc::new)))))?;
         rows.process_results(|rows| happenings.extend(rows))?;
         happenings.sort_by_key(|(time, _)| *time);
 

@@ -6,10 +6,10 @@ use rusqlite::{Connection, Result, TransactionBehavior, params};
 use super::{SeriesIds, Shelf, find_cluster, find_series, read::unit_code};
 use crate::{
     history::{
-        Batch, Load,
-        recorder::{Cover, Fact, Track, Value},
+        Batch,
+        recorder::{Cover, Fact, Sighting, Track, Value},
     },
-    model::{Key, Quantity},
+    model::{Key, Metric, Quantity, Time},
     source::ClusterId,
 };
 
@@ -89,24 +89,14 @@ impl Writer<'_> {
                 (self.session.watches, self.session.sighted) = Default::default();
                 Ok(())
             }
-            Fact::Target(key, target) => {
+            Fact::Seen(sighting) => self.seen(time, sighting),
+            Fact::Gone(key) => {
                 let series = self.series(key)?;
-                self.run(
-                    "UPDATE series SET target = ?1 WHERE id = ?2 AND target != ?1",
-                    params![target.as_str(), series],
-                )
-            }
-            Fact::Change { key, track, value, revision } => {
-                let series = self.series(key)?;
-                self.change(series, *track, time, *value, revision.map(u64::cast_signed))
-            }
-            Fact::Load(key, load) => {
-                let series = self.series(key)?;
-                self.load(series, time, load.as_deref())
+                self.change(series, Track::State, time, [None; 2], None)
             }
             Fact::Rescale(key, rescale) => {
                 let series = self.series(key)?;
-                let insert = |time: &crate::model::Time| {
+                let insert = |time: &Time| {
                     self.run(
                         "INSERT OR IGNORE INTO rescales VALUES (?, ?, ?, ?)",
                         params![series, time.timestamp_millis(), rescale.size, rescale.reason.as_str()],
@@ -115,6 +105,19 @@ impl Writer<'_> {
                 [rescale.first, rescale.last].iter().try_for_each(insert)
             }
         }
+    }
+
+    fn seen(&mut self, time: i64, sighting: &Sighting) -> Result<()> {
+        let autoscaler = &sighting.autoscaler;
+        let series = self.series(&autoscaler.key)?;
+        if sighting.is_first {
+            let target = autoscaler.target.to_string();
+            self.run("UPDATE series SET target = ?1 WHERE id = ?2 AND target != ?1", params![target, series])?;
+        }
+        for (track, value, revision) in sighting.changes() {
+            self.change(series, track, time, value, revision.map(u64::cast_signed))?;
+        }
+        sighting.load.map_or(Ok(()), |demand| self.load(series, time, demand, autoscaler.leading_metric()))
     }
 
     fn series(&mut self, key: &Key) -> Result<i64> {
@@ -203,15 +206,14 @@ impl Writer<'_> {
         )
     }
 
-    fn load(&self, series: i64, time: i64, load: Option<&Load>) -> Result<()> {
-        let metric = load.map(|load| &load.metric);
+    fn load(&self, series: i64, time: i64, demand: Option<u32>, metric: Option<&Metric>) -> Result<()> {
         let millis = |value: Option<Quantity>| value.and_then(|value| i64::try_from(value.millis()).ok());
         let (current, target) =
             (millis(metric.and_then(|metric| metric.current)), millis(metric.and_then(|metric| metric.target)));
         self.run(
             "INSERT OR IGNORE INTO loads SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
              WHERE (?3, ?6, ?7) IS NOT (SELECT demand, current, target FROM loads WHERE series = ?1 AND time <= ?2 ORDER BY time DESC LIMIT 1)",
-            params![series, time, load.and_then(|load| load.demand), metric.map(|metric| metric.label()), metric.map(unit_code), current, target],
+            params![series, time, demand, metric.map(Metric::label), metric.map(unit_code), current, target],
         )
     }
 }

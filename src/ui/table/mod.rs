@@ -70,7 +70,9 @@ fn title(canvas: &Canvas, width: u16) -> Line<'static> {
     let filter = listing.filter().text();
     let is_known = app.moment.is_some()
         || app.sites.iter().any(|site| matches!(site.fleet.link(), Link::Live | Link::Stale { .. }));
+    let is_glimpse = app.sites.iter().any(|site| site.is_glimpse);
     let count = match (is_known, filter.is_empty()) {
+        _ if is_glimpse => "loading".to_owned(),
         (false, _) if listing.total() == 0 => "?".to_owned(),
         (_, true) => listing.total().to_string(),
         (_, false) => format!("{} of {}", listing.listed(), listing.total()),
@@ -91,8 +93,10 @@ fn title(canvas: &Canvas, width: u16) -> Line<'static> {
         .into_iter()
         .filter(|state| state.is_problem())
         .map(|state| (listing.count(state), state.name(), state.tone()));
-    let problems: Vec<_> =
-        states.chain([(listing.flagged(), "flagged", Tone::Warning)]).filter(|(count, ..)| *count > 0).collect();
+    let problems: Vec<_> = states
+        .chain([(listing.flagged(), "flagged", Tone::Warning)])
+        .filter(|(count, ..)| *count > 0 && !is_glimpse)
+        .collect();
     let Some(worst) = problems.iter().map(|(.., tone)| *tone).max() else { return line };
     line.push_span(Span::raw(" ── ").fg(canvas.theme.faint));
     let named = problems.iter().map(|(count, name, tone)| canvas.span(*tone, format!("{count} {name}")));
@@ -133,7 +137,7 @@ fn in_view<'a>(canvas: &mut Canvas<'a>, body: Rect) -> Vec<Entry<'a>> {
     };
     let offset =
         app.drawn.offset.min(top_for(app.listing.listed().saturating_sub(1))).clamp(top_for(selected), selected);
-    let entries = (offset..offset + height).map_while(entry).collect();
+    let entries = (offset..offset + height).filter_map(entry).collect();
     canvas.drawn.offset = offset;
     entries
 }

@@ -22,6 +22,7 @@ pub fn tests() -> Vec<Trial> {
         needs_cluster(runs_once_and_again_on_expiry_and_on_a_401),
         needs_cluster(prompts_at_the_start_and_later),
         needs_cluster(prompts_through_the_terminal_device),
+        needs_cluster(choosing_the_context_again_prompts_again),
         needs_cluster(a_link_to_open_is_shown),
         needs_cluster(the_kiosk_never_prompts),
         needs_cluster(a_missing_plugin_shows_its_hint),
@@ -136,10 +137,25 @@ fn prompts(ask: &str) {
 
     login.revoke();
     change_rows(&login.namespace);
+    terminal.wait_for("scaletop: logging in to ");
     login.give_password(&mut terminal);
     terminal.send("q");
     assert!(terminal.wait_for_exit().success());
     assert_eq!(terminal.changes(), [""; 0]);
+}
+
+fn choosing_the_context_again_prompts_again() {
+    let login = Login::new();
+    let mut terminal = login.home.scaletop().open(&[]);
+    login.wait_until_true(&terminal);
+
+    login.home.write("first", ASK);
+    login.revoke();
+    terminal.wait_for("Password:");
+    terminal.send(&["wrong", key::ENTER].concat());
+    terminal.wait_to_say(&["Choose the context again"]);
+    terminal.send(&["x", key::ENTER].concat());
+    login.give_password(&mut terminal);
 }
 
 fn a_link_to_open_is_shown() {

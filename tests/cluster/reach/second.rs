@@ -19,8 +19,23 @@ pub fn second() -> Arc<Second> {
         let keys = Home::new();
         openssl(&keys, "ecparam -name prime256v1 -genkey -noout -out ca.key");
         openssl(&keys, "req -x509 -key ca.key -subj /CN=clients -days 2 -out ca.crt");
-        let flag = format!("--client-ca-file={}", keys.path("ca.crt").display());
-        let second = Arc::new(Second { cluster: Cluster::start(Release::V1_34, &[&flag]), keys });
+        // Under two more names it shows a certificate that is its own authority, and one signed by that.
+        openssl(&keys, "ecparam -name secp521r1 -genkey -noout -out own.key");
+        let named = |name| {
+            format!(
+                "req -x509 -key own.key -days 2 -subj /CN={name} -addext subjectAltName=DNS:{name}.test -out {name}.crt"
+            )
+        };
+        openssl(&keys, &named("own"));
+        openssl(&keys, &format!("{} -CA own.crt -CAkey own.key -addext basicConstraints=CA:FALSE", named("signed")));
+        let folder = keys.path("").display().to_string();
+        let flags = [
+            format!("--client-ca-file={folder}ca.crt"),
+            format!("--tls-sni-cert-key={folder}own.crt,{folder}own.key"),
+            format!("--tls-sni-cert-key={folder}signed.crt,{folder}own.key"),
+        ];
+        let flags = flags.each_ref().map(String::as_str);
+        let second = Arc::new(Second { cluster: Cluster::start(Release::V1_34, &flags), keys });
         *slot = Arc::downgrade(&second);
         second
     })

@@ -6,7 +6,10 @@ mod metrics;
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{Condition, Reference, Wire, conditions, metadata::Metadata};
-use crate::model::{self, Autoscaler, Kind, Metric, Quantity, Time, WrittenBounds};
+use crate::{
+    cluster::timestamp,
+    model::{self, Autoscaler, Kind, Metric, Quantity, Time, WrittenBounds},
+};
 
 /// What the server assumes of an HPA that names no metric.
 const DEFAULT_CPU_TARGET: u32 = 80;
@@ -35,6 +38,7 @@ struct Spec {
 struct Status {
     current_replicas: Option<u32>,
     desired_replicas: Option<u32>,
+    #[serde(default, deserialize_with = "timestamp::read")]
     last_scale_time: Option<Time>,
     current_metrics: Option<Vec<metrics::Entry>>,
     conditions: Option<Vec<Condition>>,
@@ -63,7 +67,6 @@ impl Wire for Hpa {
             // v1 forgets where CPU stood. The server's own conversion puts it last.
             metrics.push(Metric { current: status.cpu.map(Quantity::whole), ..Metric::utilization("cpu", target) });
         }
-        metrics.shrink_to_fit();
         metrics::pair(&mut metrics, &values);
 
         let status = model::Status {

@@ -34,6 +34,7 @@ fn every_login() {
     second.issue("p256", p256, true);
     second.issue("version1", p256, false);
     second.issue("p384", "ecparam -name secp384r1 -genkey", true);
+    second.issue("p521", "genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-521", true);
     second.issue("ed25519", "genpkey -algorithm ED25519", true);
     second.issue("rsa", "genpkey -algorithm RSA -pkeyopt rsa_keygen_bits:2048", true);
     // Before version 3 openssl has no such flag, and needs none.
@@ -85,6 +86,7 @@ fn every_route() {
 
     let ports = listeners.iter().map(|(name, listener)| (*name, listener.port.to_string()));
     let values = ports.chain([("$PREFIXED", gate.kubeconfig.port.to_string()), ("$PLAIN", plain)]);
+    let values = values.chain([("$KEYS", second.keys.path("").display().to_string())]);
     compare(&second, table::routes(), values.collect());
 }
 
@@ -93,7 +95,7 @@ fn an_error_shows_no_secret() {
     let server = "server: 'https://127.0.0.1:$NOWHERE', insecure-skip-tls-verify: true";
     let cases = [
         ("cannot connect", server.replace("//", "//me:hush@"), "token: hush"),
-        ("cannot connect", format!("{server}, proxy-url: 'http://me:hush@127.0.0.1:$NOWHERE'"), ""),
+        ("through http://127.0.0.1:", format!("{server}, proxy-url: 'http://me:hush@127.0.0.1:$NOWHERE'"), ""),
         ("proxy", format!("{server}, proxy-url: 'ftp://me:hush@127.0.0.1:$NOWHERE'"), ""),
         ("line break", server.to_owned(), r#"token: "hush\nhush""#),
         ("wrong type", server.to_owned(), "token: [hush]"),

@@ -1,21 +1,14 @@
-//! The whole fleet in the past: as it stood at a moment, and what changed.
+//! What changed across the fleet, for the timeline.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::cmp::Reverse;
 
-use foldhash::HashSet;
 use itertools::Itertools;
-use rusqlite::{OptionalExtension, Result, params};
+use rusqlite::{Result, params};
 
-use super::{Shelf, read, time_of};
+use super::{Shelf, read::key, time_of};
 use crate::{
-    history::{
-        SHORTEST_GAP,
-        recorder::{Track, Value},
-    },
-    model::{
-        Autoscaler, Key, Kind, Limit, Replicas, Row, Scope, State, TargetKey, TargetKind, TargetStatus, Text, Time,
-        WrittenBounds,
-    },
+    history::recorder::{Track, Value},
+    model::{Key, Limit, Scope, Text, Time},
 };
 
 const MOVES_LISTED: usize = 300;
@@ -41,74 +34,7 @@ impl Move {
     }
 }
 
-/// Reads `namespace, name, kind` from the first three columns. `None` is a kind we do not know.
-fn key(row: &rusqlite::Row) -> Result<Option<Key>> {
-    let text = |column| row.get_ref(column).map(|value| value.as_str().unwrap_or_default());
-    let (namespace, name) = (text(0)?, text(1)?);
-    Ok(Kind::named(text(2)?).map(|kind| Key::new(kind, namespace, name)))
-}
-
 impl Shelf {
-    pub(super) fn rows_at(&self, cluster: i64, time: Time, scope: &Scope) -> Result<Vec<Row>> {
-        let time = time.timestamp_millis();
-        let mut select = self.connection.prepare_cached(
-            "SELECT series, kind, namespace FROM watches WHERE cluster = ?1 AND until >= ?2 - ?3 AND since <= ?2",
-        )?;
-        let watches =
-            select.query_map(params![cluster, time, SHORTEST_GAP.num_milliseconds()], |row| row.try_into())?;
-        let watches: HashSet<(Option<i64>, Option<String>, Option<String>)> = watches.collect::<Result<_>>()?;
-        let was_watched = |id: i64, key: &Key| {
-            let of_kind =
-                |namespace: Option<&Text>| (None, Some(key.kind().name().to_owned()), namespace.map(Text::to_string));
-            watches.contains(&of_kind(None))
-                || watches.contains(&of_kind(Some(key.namespace())))
-                || watches.contains(&(Some(id), None, None))
-        };
-
-        let mut all = self
-            .connection
-            .prepare_cached("SELECT namespace, name, kind, id, target FROM series WHERE cluster = ? ORDER BY id")?;
-        let (mut all, mut rows) = (all.query([cluster])?, Vec::new());
-        while let Some(series) = all.next()? {
-            let id = series.get(3)?;
-            if let Some(key) = key(series)?.filter(|key| scope.contains(key.namespace()) && was_watched(id, key)) {
-                rows.extend(self.row_at(id, key, &series.get::<_, String>(4)?, time)?);
-            }
-        }
-        Ok(rows)
-    }
-
-    fn row_at(&self, id: i64, key: Key, target: &str, time: i64) -> Result<Option<Row>> {
-        let mut select = self.connection.prepare_cached(
-            "SELECT a, b FROM changes WHERE series = ? AND track = ? AND time <= ? ORDER BY time DESC LIMIT 1",
-        )?;
-        let mut value = |track: Track| {
-            select
-                .query_row(params![id, track as u8, time], |row| Ok([row.get(0)?, row.get(1)?]))
-                .optional()
-                .map(Option::unwrap_or_default)
-        };
-        let [state, _]: Value = value(Track::State)?;
-        let Some(state) = state.and_then(State::with_code) else { return Ok(None) };
-        let ([requested, _], [ready, _], [min, max]) =
-            (value(Track::Requested)?, value(Track::Ready)?, value(Track::Bounds)?);
-        let mut select = self.connection.prepare_cached("SELECT demand, metric, unit, current, target FROM loads WHERE series = ? AND time <= ? ORDER BY time DESC LIMIT 1")?;
-        let load = select.query_row(params![id, time], read::load).optional()?.flatten();
-
-        let (kind, name) = target.split_once('/').unwrap_or(("?", "?"));
-        let target =
-            TargetKey { kind: TargetKind::new("", kind), namespace: key.namespace().clone(), name: name.into() };
-        let written = WrittenBounds { min, max: max.or(Some(crate::model::Bounds::LARGEST)) };
-        let autoscaler = Autoscaler {
-            metrics: load.into_iter().map(|load| load.metric).collect(),
-            ..Autoscaler::new(key, target, written)
-        };
-        let counts = requested.map_or(TargetStatus::Unknown, |requested| {
-            TargetStatus::Found(Replicas { requested, existing: requested, ready })
-        });
-        Ok(Some(Row { state, ..Row::unjudged(Arc::new(autoscaler), counts) }))
-    }
-
     pub(super) fn moves(&self, cluster: i64, scope: &Scope, before: Time) -> Result<Vec<Move>> {
         let namespaces = match scope {
             Scope::All => None,
