@@ -24,12 +24,15 @@ pub struct Shape {
     /// Changes an HPA as it is made.
     pub alter: fn(&mut Value),
     pub hpa_version: &'static str,
+    /// Each HPA works for a ScaledObject.
+    pub keda: bool,
     pub latency: Duration,
     /// How many events its watches send in all, as fast as they are read.
     pub events: usize,
 }
 
-pub const PLAIN: Shape = Shape { size: 10_000, alter: |_| {}, hpa_version: "v2", latency: Duration::ZERO, events: 0 };
+pub const PLAIN: Shape =
+    Shape { size: 10_000, alter: |_| {}, hpa_version: "v2", keda: false, latency: Duration::ZERO, events: 0 };
 
 pub struct Server {
     pub kubeconfig: Value,
@@ -38,21 +41,35 @@ pub struct Server {
 
 struct Objects {
     shape: Shape,
-    lists: [Vec<String>; 2],
+    /// Each list, after a part of its path.
+    lists: [(String, Vec<String>); 4],
     sent: Arc<AtomicUsize>,
 }
 
+fn scaled_object(name: &str) -> Value {
+    json!({
+        "metadata": {"name": name},
+        "spec": {"scaleTargetRef": {"name": name}, "minReplicaCount": 2, "maxReplicaCount": 10, "triggers": [{"type": "cpu"}]},
+        "status": {"hpaName": format!("keda-hpa-{name}"), "conditions": [{"type": "Ready", "status": "True"}]},
+    })
+}
+
 impl Shape {
-    fn object(&self, index: usize, is_hpa: bool, cpu: usize) -> Value {
-        let mut own = hpa(&fleet::name(index), cpu);
-        own["metadata"] = json!({"name": fleet::name(index), "namespace": fleet::namespace(index), "uid": index.to_string(), "resourceVersion": "1"});
-        (self.alter)(&mut own);
-        if is_hpa {
-            return own;
+    fn hpa(&self, index: usize, cpu: usize) -> Value {
+        let (name, mut own) = (fleet::name(index), hpa(&fleet::name(index), cpu));
+        own["metadata"] = json!({"name": name, "namespace": fleet::namespace(index), "uid": index.to_string(), "resourceVersion": "1"});
+        if self.keda {
+            own["metadata"]["name"] = format!("keda-hpa-{name}").into();
+            own["metadata"]["ownerReferences"] = json!([{"kind": "ScaledObject", "name": name, "controller": true}]);
         }
-        let mut target = deployment(&fleet::name(index));
-        target["metadata"]["namespace"] = own["metadata"]["namespace"].take();
-        target
+        (self.alter)(&mut own);
+        own
+    }
+
+    fn beside_hpa(&self, index: usize, make: fn(&str) -> Value) -> Value {
+        let mut object = make(&fleet::name(index));
+        object["metadata"]["namespace"] = self.hpa(index, 0)["metadata"]["namespace"].take();
+        object
     }
 
     pub fn serve(self) -> Server {
@@ -61,8 +78,16 @@ impl Shape {
             json!({"server": format!("http://{}", listener.local_addr().expect("its address"))}),
             "none",
         );
-        let lists = [false, true]
-            .map(|is_hpa| (0..self.size).map(|index| self.object(index, is_hpa, 57).to_string()).collect());
+        let list = |size, make: &dyn Fn(usize) -> Value| (0..size).map(|index| make(index).to_string()).collect();
+        let lists = [
+            (format!("/autoscaling/{}/", self.hpa_version), list(self.size, &|index| self.hpa(index, 57))),
+            ("/deployments".to_owned(), list(self.size, &|index| self.beside_hpa(index, deployment))),
+            (
+                "/scaledobjects".to_owned(),
+                list(if self.keda { self.size } else { 0 }, &|index| self.beside_hpa(index, scaled_object)),
+            ),
+            ("/events".to_owned(), Vec::new()),
+        ];
         let sent = Arc::new(AtomicUsize::new(0));
         let objects = Arc::new(Objects { shape: self, lists, sent: sent.clone() });
         thread::spawn(move || {
@@ -82,13 +107,11 @@ impl Objects {
         let request = lines.next().unwrap_or_default();
         lines.by_ref().take_while(|line| !line.is_empty()).for_each(drop);
         thread::sleep(self.shape.latency);
-        let is_hpa = request.contains(&format!("/autoscaling/{}/", self.shape.hpa_version));
-        let list = [("/deployments", &self.lists[0][..]), ("/events", &[])]
-            .into_iter()
-            .find(|(path, _)| request.contains(path))
-            .map(|(_, list)| list);
-        let list = list.or(is_hpa.then_some(&self.lists[1][..]));
-        let small = [("GET /version ", json!({"gitVersion": "v1.34.3"})), ("GET /apis ", json!({"groups": []}))]
+        let is_hpa = request.contains(&self.lists[0].0);
+        let list = self.lists.iter().find(|(path, _)| request.contains(path)).map(|(_, list)| &list[..]);
+        let groups =
+            Vec::from_iter(self.shape.keda.then(|| json!({"versions": [{"groupVersion": "keda.sh/v1alpha1"}]})));
+        let small = [("GET /version ", json!({"gitVersion": "v1.34.3"})), ("GET /apis ", json!({"groups": groups}))]
             .into_iter()
             .find(|(start, _)| request.starts_with(start));
 
@@ -137,11 +160,7 @@ impl Objects {
                 .chain(changes)
                 .chain([("DELETED", self.shape.size + sent)])
             {
-                writeln!(
-                    out,
-                    r#"{{"type":"{kind}","object":{}}}"#,
-                    self.shape.object(index, true, fastrand::usize(10..65))
-                )?;
+                writeln!(out, r#"{{"type":"{kind}","object":{}}}"#, self.shape.hpa(index, fastrand::usize(10..65)))?;
             }
             self.sent.fetch_add(20, Relaxed);
         }

@@ -19,7 +19,10 @@ const LONGEST: Duration = Duration::from_secs(600);
 
 pub fn shapes() {
     let altered = |alter| Shape { alter, ..PLAIN };
-    report::heading("10,000 autoscalers unless stated", &["first row, ms", "all rows, ms", "filter, ms", "peak MiB"]);
+    report::heading(
+        "10,000 autoscalers unless stated",
+        &["first row, ms", "all rows, ms", "live, ms", "filter, ms", "peak MiB"],
+    );
     for (name, shape) in [
         ("Plain", PLAIN),
         ("100,000", Shape { size: 100_000, ..PLAIN }),
@@ -37,18 +40,19 @@ pub fn shapes() {
             "20 KB of annotations each",
             altered(|hpa| hpa["metadata"]["annotations"] = json!({"note": "x".repeat(20_000)})),
         ),
+        ("KEDA", Shape { keda: true, ..PLAIN }),
         ("Only `autoscaling/v1`", Shape { hpa_version: "v1", ..altered(as_v1) }),
         ("50 ms of latency", Shape { latency: Duration::from_millis(50), ..PLAIN }),
     ] {
         let home = Home::new(&shape.serve().kubeconfig);
         let session = Session::start(&home, USUAL, &[SCALETOP, "-A"]);
         let [first, all] = session.load(shape.size);
-        session.wait(session.started, |screen| screen.contains("● live"));
+        let live = session.wait(session.started, |screen| screen.contains("● live"));
         sleep(Duration::from_secs(1) + Duration::from_micros(60 * shape.size as u64));
         let filter = session.wait(session.send("/app-009999"), |screen| {
             screen.contains(" · 1 of ") && screen.contains("· /app-009999")
         });
-        report::row(name, [first, all, filter, session.mebibytes("VmHWM")]);
+        report::row(name, [first, all, live, filter, session.mebibytes("VmHWM")]);
     }
 }
 

@@ -7,7 +7,7 @@ use rusqlite::{Connection, named_params};
 
 use crate::{
     fleet::Fleet,
-    keys::{press, settled},
+    keys::settled,
     report::{self, median},
     session::{Home, SCALETOP, Session, USUAL},
 };
@@ -36,13 +36,14 @@ pub fn run(fleet: &Fleet) {
         "Launch to first row, ms",
         "Launch to all rows, ms",
         "Select a row, to its chart, ms",
-        "Step back in time, ms",
+        "Step back in time, to the rows on screen, ms",
+        "Step back in time, to the whole table, ms",
         "Bytes per autoscaler per day",
     ];
     measures.iter().enumerate().for_each(|(index, measure)| report::row(measure, results.map(|result| result[index])));
 }
 
-fn measure(fleet: &Fleet, days: i64) -> [f64; 5] {
+fn measure(fleet: &Fleet, days: i64) -> [f64; 6] {
     let home = Home::new(&fleet.kubeconfig);
     fs::create_dir_all(home.path("config/scaletop"))
         .and_then(|()| fs::write(home.path("config/scaletop/config.toml"), "[history]\nmax-size = '8GiB'"))
@@ -64,7 +65,18 @@ fn measure(fleet: &Fleet, days: i64) -> [f64; 5] {
         let title = format!("{} →", crate::fleet::name(index));
         session.wait(session.send("j"), |screen| screen.contains(&title) && !screen.contains("loading ·"))
     }));
-    [first, all, select, press(&session, ["{", "PAST", "q", "● live"]), bytes]
+    let back = median((0..7).map(|_| step_back(&session, |screen| screen.contains("PAST"))));
+    let whole = median(
+        (0..7).map(|_| step_back(&session, |screen| screen.contains("PAST") && !screen.contains("· loading ─"))),
+    );
+    [first, all, select, back, whole, bytes]
+}
+
+fn step_back(session: &Session, shows: fn(&str) -> bool) -> f64 {
+    sleep(Duration::from_millis(400));
+    let time = session.wait(session.send("{"), shows);
+    session.wait(session.send("q"), |screen| screen.contains("● live"));
+    time
 }
 
 /// Returns the store's size.
