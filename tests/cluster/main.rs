@@ -29,6 +29,7 @@ use libtest_mimic::{Arguments, Completion, Trial};
 const THREADS: usize = 5;
 
 fn main() -> ExitCode {
+    terminal::panic_if_asked();
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(THREADS);
     // The slowest topics go first, so that the run does not end waiting for one of them.

@@ -12,6 +12,7 @@ mod faults;
 mod jobs;
 mod kiosk;
 mod kubeconfigs;
+mod limits;
 mod oidc;
 mod plugins;
 mod pod;
@@ -32,6 +33,7 @@ pub fn tests() -> Vec<libtest_mimic::Trial> {
         config::tests(),
         themes::tests(),
         jobs::tests(),
+        limits::tests(),
     ];
     topics.into_iter().flatten().collect()
 }
