@@ -3,6 +3,7 @@
 mod cases;
 
 use std::collections::{BTreeMap, HashMap};
+use std::time::{Duration, Instant};
 
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
@@ -13,6 +14,10 @@ use crate::needs_cluster;
 use cases::Case;
 
 const SEED: u64 = 1;
+/// On a busy machine a first sync can hang too, and before 1.26 all the rest wait behind it. Those
+/// cases are set up again for a new controller.
+const STUCK_AFTER: Duration = Duration::from_secs(30);
+const ROUNDS: usize = 4;
 /// Pods are found by a scan of their namespace, so the cases are spread over many.
 const CASES_IN_A_NAMESPACE: usize = 10;
 
@@ -34,19 +39,21 @@ fn agree(release: Release, gate: &str) {
     let gates = format!("--feature-gates=HPAScaleToZero=true,{gate}");
     let cluster = Cluster::start(release, &[&gates]);
     let metrics = MetricsApi::start(&cluster);
-    for cases in cases.chunks(CASES_IN_A_NAMESPACE) {
-        let namespace = cluster.namespace("cases");
-        cases.iter().for_each(|case| set_up(&namespace, &metrics, case));
+    let mut results = HashMap::new();
+    for round in 0.. {
+        let left: Vec<_> = cases.iter().filter(|case| !results.contains_key(&case.name)).collect();
+        if left.is_empty() {
+            break;
+        }
+        assert!(round < ROUNDS, "the controller never judged {:?}", left[0]);
+        results.extend(judge(&cluster, &metrics, &gates, &left));
     }
-    let statuses = by_name(sync_once(&cluster, &gates), "/metadata/name");
-    let items = by_name(Scaletop::with(&cluster.admin()).items(&["-A"]), "/name");
 
     let (mut disagreements, mut tally) = (Vec::new(), BTreeMap::<String, usize>::new());
     for case in &cases {
-        let (status, item) = (&statuses[&case.name]["status"], &items[&case.name]);
+        let [status, item] = &results[&case.name];
         let count = |field: &str| status[field].as_u64().unwrap_or(0);
         assert_eq!(count("currentReplicas"), case.replicas, "{} had a second sync", case.name);
-        assert_eq!(reason(status, "ScalingActive"), "ValidMetricFound", "{case:?}: {status:#}");
         let (desired, limit) = (count("desiredReplicas"), reason(status, "ScalingLimited"));
         // Where no limit applied, the controller's count is also the demand.
         let fields = if limit == "DesiredWithinRange" { &["allowed", "demand"][..] } else { &["allowed"] };
@@ -63,6 +70,23 @@ fn agree(release: Release, gate: &str) {
     assert!(disagreements.is_empty(), "{agreed} of {} agree:\n{}", cases.len(), disagreements.join("\n"));
     // Up, down and no change; within range, and each of the four limits.
     assert!(tally.len() == 8 && tally.values().all(|cases| *cases >= 5), "some outcomes are hardly tried: {tally:?}");
+}
+
+/// The HPA's status and scaletop's item, for each case whose metrics the controller got to read.
+fn judge(cluster: &Cluster, metrics: &MetricsApi, gates: &str, cases: &[&Case]) -> HashMap<String, [Value; 2]> {
+    let mut namespaces = Vec::new();
+    for cases in cases.chunks(CASES_IN_A_NAMESPACE) {
+        let namespace = cluster.namespace("cases");
+        cases.iter().for_each(|case| set_up(&namespace, metrics, case));
+        namespaces.push(namespace);
+    }
+    let mut hpas = by_name(sync_once(cluster, gates), "/metadata/name");
+    let items = by_name(Scaletop::with(&cluster.admin()).items(&["-A"]), "/name");
+    for namespace in namespaces {
+        cluster.api.send("DELETE", &HPA.path(&namespace.name), None);
+    }
+    hpas.retain(|_, hpa| reason(&hpa["status"], "ScalingActive") == "ValidMetricFound");
+    hpas.into_iter().map(|(name, mut hpa)| (name.clone(), [hpa["status"].take(), items[&name].clone()])).collect()
 }
 
 /// With no Deployment controller, the pods stay as they are after a rescale.
@@ -102,10 +126,15 @@ fn sync_once(cluster: &Cluster, gates: &str) -> Vec<Value> {
         let Some(waiting) = hpas.iter().filter(is_waiting).take(30).last() else { return hpas };
         let name = waiting["metadata"]["name"].as_str().expect("a name");
         let namespace = waiting["metadata"]["namespace"].as_str().expect("a namespace");
-        eventually("a first sync", || {
+        let began = Instant::now();
+        let is_stuck = eventually("a first sync", || {
             let hpa = cluster.api.try_send("GET", &format!("{}/{name}", HPA.path(namespace)), None)?;
-            (!is_waiting(&&hpa)).then_some(()).ok_or(format!("{name} has no status"))
+            let is_stuck = began.elapsed() > STUCK_AFTER;
+            (is_stuck || !is_waiting(&&hpa)).then_some(is_stuck).ok_or(format!("{name} has no status"))
         });
+        if is_stuck {
+            return hpas;
+        }
     }
 }
 
