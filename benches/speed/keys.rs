@@ -68,14 +68,18 @@ fn contexts(fleet: &Fleet) {
     kubeconfig["contexts"] = (0..20)
         .map(|index| json!({"name": format!("c{index:02}"), "context": {"cluster": cluster(index), "user": "bench"}}))
         .collect();
-    let home = Home::new(&kubeconfig);
-    let first_row = |flags: &[&str]| {
+    let mut first_row = |current: &str, flags: &[&str]| {
+        kubeconfig["current-context"] = current.into();
+        let home = Home::new(&kubeconfig);
         median((0..TIMES).map(|_| {
             sleep(Duration::from_secs(1));
             let session = Session::start(&home, USUAL, &[&[SCALETOP, "-A"], flags].concat());
             session.wait(session.started, |screen| screen.contains("app-0"))
         }))
     };
-    report::heading("Contexts, ms", &["one", "twenty, three dead"]);
-    report::row("Launch to first row", [first_row(&["--context", "c10"]), first_row(&["--all-contexts"])]);
+    report::heading("Contexts, ms", &["one", "twenty, three dead", "the dead first"]);
+    report::row(
+        "Launch to first row",
+        [first_row("c10", &[]), first_row("c10", &["--all-contexts"]), first_row("c00", &["--all-contexts"])],
+    );
 }

@@ -66,6 +66,13 @@ impl Connector {
         })
     }
 
+    /// The dashboard starts its contexts in turn, and the current one is the likeliest to answer.
+    pub fn current_first(&self, mut names: Vec<Text>) -> Vec<Text> {
+        let current = self.contexts.as_ref().and_then(|contexts| contexts.current().ok()).map(Text::from);
+        names.sort_by_key(|name| Some(name) != current.as_ref());
+        names
+    }
+
     pub fn connect_all(&self, names: &[Text], recording: Recording) -> anyhow::Result<Vec<Connection>> {
         ensure!(
             names.len() == 1 || self.history.prometheus.is_none(),

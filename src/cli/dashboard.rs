@@ -18,7 +18,7 @@ use crate::{
 pub async fn run(connector: &Connector, flags: DashboardFlags) -> anyhow::Result<()> {
     let config = &connector.config;
     let recording = if flags.no_record || !config.history.record { Recording::Off } else { Recording::On };
-    let names = connector.chosen()?;
+    let names = connector.current_first(connector.chosen()?);
     let mut connections = connector.connect_all(&names, recording)?;
     anyhow::ensure!(io::stdout().is_terminal(), "the dashboard needs a terminal; `scaletop get` prints the table once");
     let themes =
