@@ -16,25 +16,16 @@ pub struct Hpa {
 impl Hpa {
     /// A healthy HPA for 2 to 10 replicas, settled at `count` with CPU on its 60% target.
     pub fn at(count: u32) -> Self {
+        let key = Key::new(Kind::HorizontalPodAutoscaler, "shop", "web");
+        let target =
+            TargetKey { kind: TargetKind::new("apps/v1", "Deployment"), namespace: "shop".into(), name: "web".into() };
         let autoscaler = Autoscaler {
-            key: Key::new(Kind::HorizontalPodAutoscaler, "shop", "web"),
             uid: "uid".into(),
             revision: Some(1),
             api_version: "autoscaling/v2",
-            created: None,
-            target: TargetKey {
-                kind: TargetKind::new("apps/v1", "Deployment"),
-                namespace: "shop".into(),
-                name: "web".into(),
-            },
-            written: WrittenBounds { min: Some(2), max: Some(10) },
-            writers: Writers::default(),
-            old_writers: Box::default(),
             metrics: vec![Metric::utilization("cpu", 60)],
-            behavior: None,
             status: Status { current: count, desired: count, ..Status::default() },
-            owner: None,
-            particulars: Particulars::None,
+            ..Autoscaler::new(key, target, WrittenBounds { min: Some(2), max: Some(10) })
         };
         Self { autoscaler, target: TargetStatus::Unknown, evidence: Evidence::default() }
             .target(count, count)

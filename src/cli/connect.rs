@@ -39,6 +39,11 @@ pub enum Recording {
 
 impl Connector {
     pub fn new(flags: ClusterFlags, history: HistoryFlags, config: Config, attended: bool) -> anyhow::Result<Self> {
+        let describes_one = history.prometheus_token_file.is_some() || !history.prometheus_labels.is_empty();
+        ensure!(
+            !describes_one || history.prometheus.is_some() || config.has_prometheus(),
+            "there is no Prometheus for that label or token; name one with --prometheus"
+        );
         let console = Console::new(attended, flags.all_contexts || flags.contexts.len() > 1);
         let contexts = (!flags.demo).then(|| Contexts::load(flags.options(console.clone()))).transpose()?;
         Ok(Self { flags, config, console, history, contexts })

@@ -7,9 +7,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use bytes::Bytes;
 use http::{HeaderMap, Method, Request, StatusCode, header};
 use http_body_util::BodyExt;
+use hyper::body::Bytes;
 use serde::{Deserialize, de::DeserializeOwned};
 use tokio::time::timeout;
 

@@ -8,7 +8,6 @@ use serde::{
     Deserialize,
     de::{DeserializeOwned, IgnoredAny},
 };
-use serde_json::value::RawValue;
 
 use super::api::Refusal;
 use crate::model::{Fault, FaultKind, Text};
@@ -199,9 +198,13 @@ impl WatchDecoder {
     /// The next whole event, with the version to resume from after it.
     pub fn next<W: DeserializeOwned>(&mut self) -> Result<Option<(WatchEvent<W>, Text)>, Fault> {
         #[derive(Deserialize)]
-        struct Line<'a> {
+        struct Line<'a, O> {
             r#type: &'a str,
-            object: &'a RawValue,
+            object: O,
+        }
+
+        fn object<O: DeserializeOwned>(line: &[u8]) -> serde_json::Result<O> {
+            serde_json::from_slice(line).map(|line: Line<O>| line.object)
         }
 
         let Some(length) = memchr::memchr(b'\n', &self.pending[self.searched..]) else {
@@ -210,17 +213,13 @@ impl WatchDecoder {
         };
         self.searched += length + 1;
         let line = &self.pending[std::mem::replace(&mut self.start, self.searched)..self.searched];
-        let line: Line = serde_json::from_slice(line).map_err(garbled)?;
-        let object = line.object.get();
-        if line.r#type == "ERROR" {
-            return Err(serde_json::from_str::<Refusal>(object).map_or_else(garbled, Fault::from));
-        }
-        let head = serde_json::from_str::<Headed>(object).map_err(garbled)?.metadata;
+        let Line { r#type, object: Headed { metadata: head } } = serde_json::from_slice(line).map_err(garbled)?;
         let version = head.resource_version.clone();
-        let event = match line.r#type {
+        let event = match r#type {
+            "ERROR" => return Err(object::<Refusal>(line).map_or_else(garbled, Fault::from)),
             "DELETED" => WatchEvent::Gone(head),
             "BOOKMARK" => WatchEvent::Bookmark,
-            _ => WatchEvent::Present(serde_json::from_str(object).map_err(|error| Odd::new(head, &error.to_string()))),
+            _ => WatchEvent::Present(object(line).map_err(|error| Odd::new(head, &error.to_string()))),
         };
         Ok(Some((event, version)))
     }

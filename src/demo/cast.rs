@@ -128,21 +128,16 @@ fn workload(kind: Kind, path: &str, [min, max]: [u32; 2], load: fn(f64) -> f64, 
     };
     let count = (load(-PAST.num_minutes() as f64).ceil() as u32).clamp(min, max);
     let last_scaled = (kind != Kind::MachineAutoscaler).then(|| now - TimeDelta::hours(5 * name.len() as i64));
+    let target = TargetKey { kind: target, namespace: namespace.into(), name: name.into() };
     let autoscaler = Autoscaler {
-        key: Key::new(kind, namespace, name),
         uid: path.into(),
         revision: Some(1),
         api_version,
         created: Some(now - TimeDelta::days(9 * path.len() as i64)),
-        target: TargetKey { kind: target, namespace: namespace.into(), name: name.into() },
-        written: WrittenBounds { min: Some(min), max: Some(max) },
-        writers: Writers::default(),
-        old_writers: Box::default(),
         metrics: vec![Metric::utilization("cpu", 60)],
-        behavior: None,
         status: Status { last_scaled, ..Status::default() },
-        owner: None,
         particulars,
+        ..Autoscaler::new(Key::new(kind, namespace, name), target, WrittenBounds { min: Some(min), max: Some(max) })
     };
     Workload {
         autoscaler,

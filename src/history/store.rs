@@ -58,7 +58,8 @@ pub fn in_memory() -> anyhow::Result<Connection> {
     Ok(connection)
 }
 
-fn connect(path: &Path, access: OpenFlags) -> rusqlite::Result<Connection> {
+fn connect(path: &Path, access: OpenFlags) -> anyhow::Result<Connection> {
+    ensure!(!path.is_dir(), "it is a folder, and the store is a file");
     let connection = Connection::open_with_flags(path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_timeout(PATIENCE)?;
     connection.set_prepared_statement_cache_capacity(32);
@@ -176,6 +177,15 @@ mod tests {
             let before = fs::read(&location.path).unwrap();
             assert!(open(&location).unwrap_err().to_string().contains(message));
             assert_eq!(fs::read(&location.path).unwrap(), before);
+        }
+    }
+
+    #[test]
+    fn a_folder_is_refused_by_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let location = Location { path: folder.path().to_owned(), shared: true };
+        for error in [open(&location).unwrap_err(), open_for_reading(&location).unwrap_err()] {
+            assert!(error.to_string().starts_with("it is a folder"), "{error}");
         }
     }
 

@@ -1,4 +1,4 @@
-//! The namespace picker, over the table.
+//! The picker of namespaces or contexts, over the table.
 
 use ratatui::{
     layout::{Constraint, Margin, Rect},

@@ -1,10 +1,12 @@
 //! Kubeconfigs, logins and rights: what is missing is named, and what is allowed still works.
 
+use std::sync::Mutex;
+
 use libtest_mimic::Trial;
 use serde_json::json;
 
 use crate::lab::objects::{DEPLOYMENT, HPA};
-use crate::lab::{Kubeconfig, Scaletop, shared};
+use crate::lab::{Kubeconfig, Scaletop, key, shared};
 use crate::{needs_cluster, standalone};
 
 const READ: &[&str] = &["get", "list", "watch"];
@@ -16,6 +18,7 @@ pub fn tests() -> Vec<Trial> {
         needs_cluster(a_wrong_token_is_reported_and_not_shown),
         needs_cluster(no_rights_is_not_an_empty_table),
         needs_cluster(rights_in_one_namespace_are_enough),
+        needs_cluster(choosing_a_forbidden_namespace_while_loading_does_not_end_it),
         needs_cluster(falls_back_to_the_default_namespace),
         needs_cluster(targets_that_may_not_be_read_have_unknown_counts),
         needs_cluster(a_user_who_may_not_patch_is_told_so),
@@ -42,6 +45,28 @@ fn no_rights_is_not_an_empty_table() {
     let scaletop = Scaletop::with(&shared::cluster().user());
     scaletop.run(&["get"]).assert_failure(2, &["horizontalpodautoscalers"]);
     scaletop.open(&[]).wait_for("horizontalpodautoscalers");
+}
+
+fn choosing_a_forbidden_namespace_while_loading_does_not_end_it() {
+    let cluster = shared::cluster();
+    let namespace = cluster.namespace("team");
+    let user = cluster.user().in_namespace(&namespace.name);
+    namespace.add_steady_app("web", 2, 10);
+    namespace.grant(&user, READ, HPA);
+    let held = Mutex::new(Vec::new());
+    let gate = cluster.gate(&user, move |request| {
+        if request.line.contains("/deployments") {
+            held.lock().expect("no holder panics").push(request)
+        } else {
+            request.pass()
+        }
+    });
+
+    let mut terminal = Scaletop::with(&gate.kubeconfig).open(&["--request-timeout", "0"]);
+    terminal.wait_to_say(&["loading", "web"]);
+    terminal.send(&["nkube-system", key::ENTER].concat());
+    terminal.wait_to_say(&["no data", "forbidden"]);
+    terminal.quit();
 }
 
 fn rights_in_one_namespace_are_enough() {

@@ -94,9 +94,7 @@ impl Archive {
             Ok((connection, set_aside)) => {
                 // A crash of scaletop loses nothing at this level; a power cut, only the last seconds.
                 connection.pragma_update(None, "synchronous", "NORMAL")?;
-                self.notice = set_aside.map(|path: PathBuf| {
-                    format!("The store was damaged, and has been set aside as {}.", path.display()).into()
-                });
+                self.notice = set_aside.map(damage_notice);
                 (self.shelves, self.disk) = (vec![Shelf::new(connection)], Some(location));
                 Ok(())
             }
@@ -160,9 +158,7 @@ impl Archive {
             && let Ok(set_aside) = store::set_aside_if_damaged(&location)
         {
             self.use_disk(location)?;
-            self.notice = set_aside
-                .map(|path| format!("The store was damaged, and has been set aside as {}.", path.display()).into())
-                .or(self.notice.take());
+            self.notice = set_aside.map(damage_notice).or(self.notice.take());
         } else {
             self.fall_back(&location, &error)?;
         }
@@ -217,6 +213,10 @@ impl Shelf {
     fn new(connection: Connection) -> Self {
         Self { connection, session: write::Session::default(), pruning: prune::Pruning::default() }
     }
+}
+
+fn damage_notice(set_aside: PathBuf) -> Text {
+    format!("The store was damaged, and has been set aside as {}.", set_aside.display()).into()
 }
 
 /// Rights come and go, so where either side lacks the UID the address decides.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, Weak};
 
 use super::home::Home;
-use crate::lab::{Cluster, Release};
+use crate::lab::{Cluster, Release, tools};
 
 pub struct Second {
     pub cluster: Cluster,
@@ -59,5 +59,5 @@ impl Second {
 /// The keys come from the tool that people make theirs with, in the forms that it writes.
 pub fn openssl(keys: &Home, line: &str) -> String {
     let args: Vec<_> = line.split_whitespace().collect();
-    keys.run("openssl", &args).unwrap_or_else(|error| panic!("openssl {line}: {error}"))
+    keys.run(tools::openssl(), &args).unwrap_or_else(|error| panic!("openssl {line}: {error}"))
 }

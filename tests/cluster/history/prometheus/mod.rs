@@ -52,6 +52,7 @@ fn a_week_comes_back_with_its_spike_and_its_hole() {
 
     assert_eq!(of("cluster=staging").counts("prometheus"), [STAGING; 3]);
     assert!(of("cluster=nowhere").samples.is_empty());
+    scaletop.run(&["history", "web", PROD[0], PROD[1]]).assert_failure(2, &["name one with --prometheus"]);
     let mixed = scaletop.run(&["history", "web", "--prometheus", &url]);
     assert!(mixed.stderr.contains("--prometheus-label cluster=") && mixed.stdout.contains("No history"), "{mixed:#?}");
 }

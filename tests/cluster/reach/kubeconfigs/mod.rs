@@ -37,9 +37,7 @@ fn every_login() {
     second.issue("p521", "genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-521", true);
     second.issue("ed25519", "genpkey -algorithm ED25519", true);
     second.issue("rsa", "genpkey -algorithm RSA -pkeyopt rsa_keygen_bits:2048", true);
-    // Before version 3 openssl has no such flag, and needs none.
-    let pkcs1 = keys.run("openssl", &["rsa", "-in", "rsa.key", "-traditional"]);
-    keys.write("pkcs1.key", pkcs1.unwrap_or_else(|_| openssl(keys, "rsa -in rsa.key")));
+    keys.write("pkcs1.key", openssl(keys, "rsa -in rsa.key -traditional"));
     keys.write("both.pem", keys.read("p256.key") + &keys.read("p256.crt"));
 
     // This user may do nothing but act as others, so a row proves that it did.
