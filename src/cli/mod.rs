@@ -10,6 +10,7 @@ mod edits;
 mod explain;
 mod get;
 mod history;
+mod manual;
 mod output;
 mod progress;
 mod record;
@@ -104,7 +105,7 @@ async fn run(Arguments { command, log_file, dashboard, mut cluster, history }: A
             clap_complete::generate(shell, &mut Arguments::command(), "scaletop", &mut script);
             Ok(io::stdout().write_all(&script)?)
         }
-        Some(Command::Man) => Ok(clap_mangen::Man::new(Arguments::command()).render(&mut io::stdout())?),
+        Some(Command::Man) => Ok(output::buffered(|out| manual::print(out))?),
     }
 }
 
