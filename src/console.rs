@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use tokio::sync::{Mutex, OwnedMutexGuard, mpsc, oneshot};
+use tokio::sync::{Mutex, OwnedMutexGuard, mpsc, oneshot, watch};
 
 #[derive(Clone, Debug, Default)]
 pub struct Console {
@@ -15,6 +15,8 @@ pub struct Console {
     pub crowded: bool,
     dashboard: Arc<OnceLock<mpsc::Sender<Loan>>>,
     turn: Arc<Mutex<()>>,
+    /// The user has asked to skip the login that has the terminal.
+    skipped: watch::Sender<bool>,
 }
 
 pub type Loans = mpsc::Receiver<Loan>;
@@ -44,8 +46,23 @@ impl Console {
         self.dashboard.get().is_some()
     }
 
+    /// One cluster's login must not keep the user from the others.
+    fn can_skip(&self) -> bool {
+        self.crowded && self.is_occupied()
+    }
+
+    /// Takes a ctrl-c to mean the login that has the terminal. Returns `false` if it means the program.
+    pub fn skip_login(&self) -> bool {
+        self.can_skip() && self.turn.try_lock().is_err() && !self.skipped.send_replace(true)
+    }
+
+    pub async fn login_is_skipped(&self) {
+        let _ = self.skipped.subscribe().wait_for(|skipped| *skipped).await;
+    }
+
     pub async fn borrow(&self, context: &str) -> Borrowed {
         let turn = self.turn.clone().lock_owned().await;
+        self.skipped.send_replace(false);
         let (ask, granted) = oneshot::channel();
         match self.dashboard.get() {
             Some(dashboard) => drop(dashboard.send(Loan(ask)).await),
@@ -54,7 +71,8 @@ impl Console {
         let borrowed = Borrowed { _dashboard: granted.await.ok(), _turn: turn };
         // Here the question does not follow the user's own command, and a plugin seldom says whose password it wants.
         if self.crowded || self.is_occupied() {
-            let _ = writeln!(io::stderr(), "scaletop: logging in to {context}");
+            let way_out = if self.can_skip() { " (ctrl-c skips it)" } else { "" };
+            let _ = writeln!(io::stderr(), "scaletop: logging in to {context}{way_out}");
         }
         borrowed
     }

@@ -7,8 +7,8 @@ use chrono::TimeDelta;
 use super::{charts::Want, keys::Action, listing::RowId};
 use crate::{
     edit::{EntryId, Ledger, Plan},
-    history::{Among, Batch, Move, Series},
-    model::{ApiUsage, Change, Key, Row, Scope, TargetKey, Text, Time},
+    history::{Among, Batch, Move, Recalled, Series},
+    model::{ApiUsage, Change, Key, Scope, TargetKey, Text, Time},
     source::{Inspected, Updates},
 };
 
@@ -66,7 +66,7 @@ pub enum News {
     },
     Series(Vec<(Want, Series)>),
     Remote(Result<Series, Text>),
-    RowsAt(Time, Among, Vec<Row>),
+    RowsAt(Time, Among, Recalled),
     Moves(Vec<Move>),
 }
 

@@ -30,7 +30,7 @@ pub use run::{Ending, Screen, run};
 pub use serve::{Connection, consult};
 use site::Effect;
 pub use site::Site;
-pub use travel::RANGES;
+pub use travel::{Extent, Past, RANGES};
 pub use view::{Inspection, View, ViewKind};
 
 use crate::{
@@ -79,8 +79,8 @@ pub struct App {
     pub drawn: Drawn,
     /// The selected row's target, while its pods are being watched.
     watched_pods: Option<(usize, TargetKey)>,
-    /// How many sites have yet to say how they stood at the moment.
-    travelling: usize,
+    /// The sites that have yet to say how they stood at the moment.
+    travelling: BTreeSet<usize>,
     commands: Vec<Command>,
     ticket: u64,
     /// Something other than a row has changed since the last frame.
@@ -102,7 +102,7 @@ impl App {
             flash: None,
             drawn: Drawn::default(),
             watched_pods: None,
-            travelling: 0,
+            travelling: BTreeSet::new(),
             commands: Vec::new(),
             ticket: 0,
             dirty: true,
@@ -164,8 +164,8 @@ impl App {
             }
             News::Series(answers) => site.charts.on_loaded(answers, now),
             News::Remote(answer) => site.charts.on_remote(answer),
-            News::RowsAt(moment, Among::Keys(_), rows) => self.glimpse(index, moment, rows),
-            News::RowsAt(moment, Among::Scope(_), rows) => self.arrive(index, moment, rows),
+            News::RowsAt(moment, Among::Keys(_), recalled) => self.glimpse(index, moment, recalled.rows),
+            News::RowsAt(moment, Among::Scope(_), recalled) => self.arrive(index, moment, recalled),
             News::Moves(moves) => site.moves = Some(moves),
             News::ApiUsage(usage) => site.api_usage = Some(usage),
             News::Ledger(ledger) => site.ledger = ledger,

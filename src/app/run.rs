@@ -15,14 +15,14 @@ use tokio::{
 
 use super::{
     App, Connection, Settings,
-    messages::{Command, Drawn},
+    messages::{Command, Drawn, News},
     pace::Pace,
     serve::Jobs,
 };
 use crate::{
     console::Loans,
     fleet::Link,
-    model::{FaultKind, Text, Time},
+    model::{Fault, FaultKind, Text, Time},
 };
 
 /// How often the store is sent what is new.
@@ -69,11 +69,17 @@ pub async fn run(
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<Ending> {
     let identities = connections.iter().map(|connection| connection.desk.source.identity().clone()).collect();
-    let mut running =
-        Running { app: App::new(identities, settings, Utc::now()), jobs: Jobs::start(connections), patient };
+    let mut running = Running {
+        app: App::new(identities, settings, Utc::now()),
+        jobs: Jobs::start(connections),
+        pace: Pace::new(),
+        patient,
+    };
     let ending = tokio::select! {
-        ending = running.run(screen, loans) => ending,
+        // A signal must be heard while the login that it also reached still has the terminal.
+        biased;
         () = stop => Ok(Ending::Quit),
+        ending = running.run(screen, loans) => ending,
     };
     running.app.finish(Utc::now());
     running.serve();
@@ -84,6 +90,7 @@ pub async fn run(
 struct Running {
     app: App,
     jobs: Jobs,
+    pace: Pace,
     patient: bool,
 }
 
@@ -94,7 +101,7 @@ impl Running {
 
     async fn run(&mut self, screen: &mut impl Screen, loans: &mut Loans) -> anyhow::Result<Ending> {
         let mut input = screen.input();
-        let (mut pace, mut next_tick) = (Pace::new(), Instant::now() + TICK);
+        let mut next_tick = Instant::now() + TICK;
         // While a login plugin has the terminal, this says when it is done.
         let mut lent: Option<oneshot::Receiver<()>> = None;
         let mut timer = pin!(sleep_until(next_tick));
@@ -113,7 +120,7 @@ impl Running {
                 }
             }
 
-            let app = &mut self.app;
+            let app = &self.app;
             let wants_frame = lent.is_none() && (app.dirty || app.listing.is_touched());
             let expires = app
                 .drawn
@@ -125,58 +132,69 @@ impl Running {
                 timer.as_mut().reset(due);
             }
             tokio::select! {
-                            // Waiting input is always taken before a frame, so a key that was typed before the
-                            // review was drawn is also handled before it.
-                            biased;
-                            event = input.next() => {
-                                // The terminal is gone.
-                                let Some(Ok(event)) = event else { return Ok(Ending::Quit) };
-                                if screen.intercept(&event) {
-                                    app.dirty = true;
-                                } else {
-                                    // From here a failure may be of a namespace that the user chose, which must not end the dashboard.
-                                    self.patient |= app.sites.iter().any(|site| site.fleet.hpa_version().is_some());
-                                    app.on_input(event, Utc::now());
-                                }
-                                pace.hurry();
-                            }
-                            () = pace.due(), if wants_frame => {
-                                if app.refresh() {
-                                    let drawn = screen.draw(app, Utc::now())?;
-                                    app.on_drawn(drawn, Utc::now());
-                                    pace.drew(app);
-            if app.listing.total() > 0 {
-            self.jobs.start_sites(usize::MAX);
+                // Waiting input is always taken before a frame, so a key that was typed before the
+                // review was drawn is also handled before it.
+                biased;
+                event = input.next() => match event {
+                    Some(Ok(event)) => self.on_input(screen, event),
+                    // The terminal is gone.
+                    Some(Err(_)) | None => return Ok(Ending::Quit),
+                },
+                () = self.pace.due(), if wants_frame => self.draw(screen)?,
+                () = &mut timer => {
+                    self.app.on_time(Utc::now());
+                    next_tick = Instant::now() + TICK;
+                }
+                Some(loan) = loans.recv(), if lent.is_none() => {
+                    input = stream::pending().boxed();
+                    screen.leave();
+                    lent = Some(loan.grant());
+                }
+                Some(_) = async { Some(lent.as_mut()?.await) } => {
+                    screen.resume()?;
+                    (lent, input, self.app.dirty) = (None, screen.input(), true);
+                }
+                (site, news) = self.jobs.next() => self.on_news(site, news)?,
             }
-                                }
-                            }
-                            () = &mut timer => {
-                                app.on_time(Utc::now());
-                                next_tick = Instant::now() + TICK;
-                            }
-                            Some(loan) = loans.recv(), if lent.is_none() => {
-                                input = stream::pending().boxed();
-                                screen.leave();
-                                lent = Some(loan.grant());
-                            }
-                            Some(_) = async { Some(lent.as_mut()?.await) } => {
-                                screen.resume()?;
-                                (lent, input, app.dirty) = (None, screen.input(), true);
-                            }
-                            (site, news) = self.jobs.next() => {
-                                let (is_awaited, was_loading) = (app.awaits(site, &news), app.is_loading());
-                                app.on_news(site, news, Utc::now());
-                                let has_first_rows = app.listing.total() == 0 && app.listing.is_touched();
-            if is_awaited || has_first_rows || was_loading && !app.is_loading() {
-                                    pace.hurry();
-                                }
-                                match app.sites[site].fleet.link() {
-                                    Link::Failed(fault) if !self.patient && fault.kind != FaultKind::Busy => return Err(fault.clone().into()),
-                                    Link::Live => self.patient = true,
-                                    _ => {}
-                                }
-                            }
-                        }
         }
+    }
+
+    fn on_input(&mut self, screen: &mut impl Screen, event: Event) {
+        if screen.intercept(&event) {
+            self.app.dirty = true;
+        } else {
+            // From here a failure may be of a namespace that the user chose, which must not end the dashboard.
+            self.patient |= self.app.sites.iter().any(|site| site.fleet.hpa_version().is_some());
+            self.app.on_input(event, Utc::now());
+        }
+        self.pace.hurry();
+    }
+
+    fn draw(&mut self, screen: &mut impl Screen) -> io::Result<()> {
+        if self.app.refresh() {
+            let drawn = screen.draw(&self.app, Utc::now())?;
+            self.app.on_drawn(drawn, Utc::now());
+            self.pace.drew(&self.app);
+            if self.app.listing.total() > 0 {
+                self.jobs.start_sites(usize::MAX);
+            }
+        }
+        Ok(())
+    }
+
+    fn on_news(&mut self, site: usize, news: News) -> Result<(), Fault> {
+        let app = &mut self.app;
+        let (is_awaited, was_loading) = (app.awaits(site, &news), app.is_loading());
+        app.on_news(site, news, Utc::now());
+        let has_first_rows = app.listing.total() == 0 && app.listing.is_touched();
+        if is_awaited || has_first_rows || was_loading && !app.is_loading() {
+            self.pace.hurry();
+        }
+        match app.sites[site].fleet.link() {
+            Link::Failed(fault) if !self.patient && fault.kind != FaultKind::Busy => return Err(fault.clone()),
+            Link::Live => self.patient = true,
+            _ => {}
+        }
+        Ok(())
     }
 }

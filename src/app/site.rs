@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{charts::Charts, listing::Shown, messages::Request};
+use super::{Past, charts::Charts, listing::Shown, messages::Request};
 use crate::{
     analysis::findings::needs_pods,
     edit::{Entry, Ledger, Standing},
@@ -16,9 +16,7 @@ pub struct Site {
     pub identity: Identity,
     pub fleet: Fleet,
     /// The fleet as it was, while the table is showing the past.
-    pub past: Option<Fleet>,
-    /// `past` holds only the rows on screen so far, and the table's order and totals are another moment's.
-    pub is_glimpse: bool,
+    pub past: Option<Past>,
     pub charts: Charts,
     /// The timeline, and what clients request. `None` is still on its way.
     pub moves: Option<Vec<Move>>,
@@ -49,7 +47,7 @@ impl Shown for Site {
     }
 
     fn shown(&self) -> &Fleet {
-        self.past.as_ref().unwrap_or(&self.fleet)
+        self.past.as_ref().map_or(&self.fleet, |past| &past.fleet)
     }
 }
 
@@ -59,7 +57,6 @@ impl Site {
             identity,
             fleet: Fleet::default(),
             past: None,
-            is_glimpse: false,
             charts: Charts::default(),
             moves: None,
             api_usage: None,

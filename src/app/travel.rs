@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{App, ViewKind, listing::RowId, messages::Request};
 use crate::{
     fleet::Fleet,
-    history::{Among, Move},
+    history::{Among, Move, Recalled},
     model::{Row, Time},
 };
 
@@ -24,6 +24,22 @@ pub const RANGES: [TimeDelta; 7] = [
 
 /// More rows than this take long enough to read that those on screen are read first.
 const READ_AT_ONCE: usize = 1000;
+
+/// One site's fleet as it was.
+pub struct Past {
+    pub moment: Time,
+    pub fleet: Fleet,
+    pub extent: Extent,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Extent {
+    /// Only the rows on screen so far. The table's order and totals are still another moment's.
+    Glimpse,
+    /// Some of the scope was not being watched.
+    Partial,
+    Whole,
+}
 
 impl App {
     pub(super) fn zoom(&mut self, steps: isize) {
@@ -46,7 +62,7 @@ impl App {
         match moment {
             Some(_) => self.ask_for_moment(),
             None => {
-                self.sites.iter_mut().for_each(|site| (site.past, site.is_glimpse) = (None, false));
+                self.sites.iter_mut().for_each(|site| site.past = None);
                 self.listing.rebuild(&self.sites);
             }
         }
@@ -54,37 +70,41 @@ impl App {
 
     /// A held key outruns the store, so only one moment is asked for at a time: the latest.
     fn ask_for_moment(&mut self) {
-        let Some(moment) = self.moment.filter(|_| self.travelling == 0) else { return };
-        self.travelling = self.sites.iter().filter(|site| site.fleet.server().is_some()).count();
-        for (index, site) in self.sites.iter_mut().enumerate() {
-            // One that has never answered has not said which history is its own.
-            if site.fleet.server().is_some() {
-                site.flush();
-                if self.listing.total() > READ_AT_ONCE {
-                    let on_screen = self.drawn.rows().filter(|id| id.site == index).map(|id| id.key.clone());
-                    site.requests.push(Request::RowsAt(moment, Among::Keys(on_screen.collect())));
-                }
-                site.requests.push(Request::RowsAt(moment, Among::Scope(self.listing.scope().clone())));
+        let Some(moment) = self.moment.filter(|_| self.travelling.is_empty()) else { return };
+        // One that has never answered has not said which history is its own.
+        for (index, site) in self.sites.iter_mut().enumerate().filter(|(_, site)| site.fleet.server().is_some()) {
+            self.travelling.insert(index);
+            site.flush();
+            if self.listing.total() > READ_AT_ONCE {
+                let on_screen = self.drawn.rows().filter(|id| id.site == index).map(|id| id.key.clone());
+                site.requests.push(Request::RowsAt(moment, Among::Keys(on_screen.collect())));
             }
+            let (own, listed) = (site.fleet.scope(), self.listing.scope());
+            site.requests
+                .push(Request::RowsAt(moment, Among::Scope(if own.covers(listed) { listed } else { own }.clone())));
         }
-        if self.travelling == 0 {
+        if self.travelling.is_empty() {
             self.moment = None;
         }
     }
 
     /// The rows on screen take their past values where they stand, ahead of the rest.
     pub(super) fn glimpse(&mut self, site: usize, moment: Time, rows: Vec<Row>) {
-        if self.moment.is_some() && !rows.is_empty() {
-            let site = &mut self.sites[site];
-            (site.past, site.is_glimpse) = (Some(Fleet::as_it_was(rows, moment)), true);
+        if self.moment.is_some() && self.travelling.contains(&site) && !rows.is_empty() {
+            self.sites[site].past = Some(Past { moment, fleet: Fleet::as_it_was(rows), extent: Extent::Glimpse });
         }
     }
 
-    pub(super) fn arrive(&mut self, site: usize, moment: Time, rows: Vec<Row>) {
-        self.travelling -= 1;
+    pub(super) fn arrive(&mut self, index: usize, moment: Time, Recalled { mut rows, is_whole }: Recalled) {
+        self.travelling.remove(&index);
         if self.moment.is_some() {
-            let site = &mut self.sites[site];
-            (site.past, site.is_glimpse) = (Some(Fleet::as_it_was(rows, moment)), false);
+            let site = &mut self.sites[index];
+            // The store has no labels, so a selector goes by what matches it now.
+            let by_labels = self.settings.labels.is_some();
+            rows.retain(|row| !by_labels || site.fleet.row(row.key()).is_some());
+            let is_whole = is_whole || by_labels && rows.len() == site.fleet.rows().len();
+            let extent = if is_whole { Extent::Whole } else { Extent::Partial };
+            site.past = Some(Past { moment, fleet: Fleet::as_it_was(rows), extent });
             self.listing.rebuild(&self.sites);
             if self.moment != Some(moment) {
                 self.ask_for_moment();
@@ -92,9 +112,14 @@ impl App {
         }
     }
 
+    /// How much of the past the table has. `None` is the present.
+    pub fn past_extent(&self) -> Option<Extent> {
+        self.sites.iter().filter_map(|site| Some(site.past.as_ref()?.extent)).min()
+    }
+
     /// The moment that the rows on screen are from, which may be behind the one asked for.
     pub fn shown_moment(&self) -> Option<Time> {
-        self.sites.iter().find_map(|site| site.past.as_ref()?.moment())
+        self.sites.iter().find_map(|site| Some(site.past.as_ref()?.moment))
     }
 
     pub(super) fn open_timeline(&mut self) {

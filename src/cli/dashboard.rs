@@ -26,7 +26,7 @@ pub async fn run(connector: &Connector, flags: DashboardFlags) -> anyhow::Result
     // A wall screen waits for its cluster, and one of many clusters is no reason to stop.
     let mut patient = flags.kiosk || connections.len() > 1;
     // Listening starts first, so that no signal can find the terminal taken and unguarded.
-    let stop = signals::stop()?.shared();
+    let stop = signals::stop(connector.console.clone())?.shared();
     if !patient {
         tokio::select! {
             login = connections[0].desk.source.log_in() => login?,

@@ -25,7 +25,7 @@ const TICK: Duration = Duration::from_secs(1);
 pub async fn run(connector: &Connector) -> anyhow::Result<()> {
     ensure!(!connector.flags.demo, "the demo stores nothing, so there is nothing to record");
     let connections = connector.connect_all(&connector.chosen()?, Recording::On)?;
-    let stop = signals::stop()?.shared();
+    let stop = signals::stop(connector.console.clone())?.shared();
     let outcomes =
         try_join_all(connections.iter().map(|connection| record(connection, connections.len() == 1, stop.clone())))
             .await?;

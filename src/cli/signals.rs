@@ -2,20 +2,24 @@
 
 use std::io;
 
-#[cfg(unix)]
-pub fn stop() -> io::Result<impl Future<Output = ()>> {
-    use std::task::Poll;
+use crate::console::Console;
 
+/// A ctrl-c that only skips a login is none of them.
+#[cfg(unix)]
+pub fn stop(console: Console) -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let kinds = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup(), SignalKind::quit()];
-    let mut signals = kinds.into_iter().map(signal).collect::<io::Result<Vec<_>>>()?;
-    Ok(std::future::poll_fn(move |context| {
-        if signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
-            Poll::Ready(())
-        } else {
-            Poll::Pending
+    let [terminate, interrupt, hangup, quit] =
+        [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup(), SignalKind::quit()].map(signal);
+    let (mut terminate, mut interrupt, mut hangup, mut quit) = (terminate?, interrupt?, hangup?, quit?);
+    Ok(async move {
+        let interrupted = async { while interrupt.recv().await.is_some() && console.skip_login() {} };
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
+            _ = quit.recv() => {}
+            () = interrupted => {}
         }
-    }))
+    })
 }
 
 /// For a short command: an interrupt still kills it, as the shell expects, but not before `last_job`.
@@ -35,6 +39,6 @@ pub fn before_dying(last_job: impl Future<Output = ()> + Send + 'static) -> io::
 }
 
 #[cfg(not(unix))]
-pub fn stop() -> io::Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
+pub fn stop(console: Console) -> io::Result<impl Future<Output = ()>> {
+    Ok(async move { while tokio::signal::ctrl_c().await.is_ok() && console.skip_login() {} })
 }

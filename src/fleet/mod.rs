@@ -24,8 +24,6 @@ use crate::model::{ClueKind, Fault, Key, Kind, Minor, Row, Scope, Server, Target
 
 #[derive(Default)]
 pub struct Fleet {
-    /// When this was, if it is not the present.
-    moment: Option<Time>,
     scope: Scope,
     scope_notice: Option<Text>,
     server: Option<Server>,
@@ -44,16 +42,8 @@ pub struct Fleet {
 
 impl Fleet {
     /// Rows from the store, which no update will change.
-    pub fn as_it_was(rows: Vec<Row>, moment: Time) -> Self {
-        Self {
-            rows: rows.into_iter().map(|row| (row.key().clone(), Box::new(row))).collect(),
-            moment: Some(moment),
-            ..Self::default()
-        }
-    }
-
-    pub fn moment(&self) -> Option<Time> {
-        self.moment
+    pub fn as_it_was(rows: Vec<Row>) -> Self {
+        Self { rows: rows.into_iter().map(|row| (row.key().clone(), Box::new(row))).collect(), ..Self::default() }
     }
 
     /// Each kind of which every one is known, and where.

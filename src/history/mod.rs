@@ -14,7 +14,7 @@ pub mod statistics;
 pub mod store;
 mod window;
 
-pub use archive::{Among, Archive, Limits, Move, Place};
+pub use archive::{Among, Archive, Limits, Move, Place, Recalled};
 pub use historian::Historian;
 pub use recorder::{Batch, Recorder};
 pub use series::{Load, Origin, Reading, Series};

@@ -39,7 +39,7 @@ impl<'a> Canvas<'a> {
 
     /// The time that the rows are from.
     pub fn moment(&self) -> Time {
-        self.site().past.as_ref().and_then(|past| past.moment()).unwrap_or(self.now)
+        self.site().past.as_ref().map_or(self.now, |past| past.moment)
     }
 
     /// A row's history up to the moment. If it is not loaded yet, this has it loaded for a later frame.

@@ -3,7 +3,9 @@
 use std::{
     io::{self, BufWriter, Stdout, Write},
     mem::ManuallyDrop,
-    panic, thread,
+    panic,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
     time::{Duration, Instant},
 };
 
@@ -37,6 +39,8 @@ const FRAME_BYTES: usize = 1 << 16;
 /// How long a terminal at the far end of a connection may take to answer a question.
 const ANSWER_WITHIN: Duration = Duration::from_millis(200);
 
+static TAKEN: AtomicBool = AtomicBool::new(false);
+
 pub struct Terminal {
     /// ratatui's own clean-up prints to stderr, which panics once the terminal has hung up.
     inner: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
@@ -69,11 +73,16 @@ impl Terminal {
 }
 
 fn take_over() -> io::Result<()> {
+    TAKEN.store(true, Relaxed);
     terminal::enable_raw_mode()?;
     execute!(io::stdout(), EnterAlternateScreen, EnableMouseCapture, EnableBracketedPaste)
 }
 
 fn restore() {
+    // Leaving the alternate screen twice would put the cursor back over what was printed meanwhile.
+    if !TAKEN.swap(false, Relaxed) {
+        return;
+    }
     // After a hang-up there is no terminal to restore, and nobody to tell.
     let _ = execute!(
         io::stdout(),

@@ -17,6 +17,8 @@ use crate::model::{Fault, FaultKind, Time};
 const TOKEN_FILE_LIFE: TimeDelta = TimeDelta::seconds(50);
 /// A login that failed, or did not cure a 401, is not tried again sooner than this.
 const BETWEEN_ATTEMPTS: Duration = Duration::from_secs(5);
+/// A login that is turned down again this soon was of no use, and the user is not asked for another.
+const BETWEEN_PROMPTS: Duration = Duration::from_secs(60);
 
 /// With any of these, kubectl does not run the user's plugin.
 const OWN_CREDENTIALS: [&str; 3] = ["token", "client-certificate", "client-certificate-data"];
@@ -113,7 +115,9 @@ impl Credentials {
             }
             expires = Some(Utc::now() + TOKEN_FILE_LIFE);
         } else if !user["exec"].is_null() && OWN_CREDENTIALS.iter().all(|name| user[name].is_null()) {
-            expires = exec::log_in(&mut user, &self.route, state.failure.is_none()).await?;
+            let may_prompt =
+                state.failure.is_none() && state.replaced.is_none_or(|time| time.elapsed() > BETWEEN_PROMPTS);
+            expires = exec::log_in(&mut user, &self.route, may_prompt).await?;
         } else if !user["auth-provider"].is_null() {
             expires = oidc::log_in(&mut user, &self.route, state.rejected).await?;
         }

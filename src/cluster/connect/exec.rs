@@ -3,6 +3,7 @@
 use std::{future::pending, io, process::Stdio, time::Duration};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use futures::FutureExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::{
@@ -62,14 +63,15 @@ pub async fn log_in(user: &mut Value, route: &Route, may_prompt: bool) -> Result
     let plugin = Plugin::deserialize(&user["exec"])
         .map_err(|_| login_fault("the kubeconfig's exec section needs a command, and text for its args and env"))?;
     let (console, mode) = (&route.options.console, plugin.interactive_mode.as_deref());
-    let can_prompt = console.attended && mode != Some("Never") && may_prompt;
+    let attended = console.attended && may_prompt;
+    let can_prompt = attended && mode != Some("Never");
     if mode == Some("Always") && !can_prompt {
         return Err(login_fault(format!("the login plugin {} needs someone at a terminal", plugin.command)));
     }
     let at_once = can_prompt && (mode == Some("Always") || !(console.is_occupied() || console.crowded));
-    let mut output = plugin.run(route, at_once).await?;
+    let mut output = plugin.run(route, attended, at_once).await?;
     if !output.status.success() && can_prompt && !at_once {
-        output = plugin.run(route, true).await?;
+        output = plugin.run(route, attended, true).await?;
     }
     if !output.status.success() {
         return Err(login_fault(format!("the login plugin {} failed ({})", plugin.command, output.status)));
@@ -92,7 +94,7 @@ pub async fn log_in(user: &mut Value, route: &Route, may_prompt: bool) -> Result
 }
 
 impl Plugin {
-    async fn run(&self, route: &Route, interactive: bool) -> Result<std::process::Output, Fault> {
+    async fn run(&self, route: &Route, attended: bool, interactive: bool) -> Result<std::process::Output, Fault> {
         let Route { context, cluster, options, .. } = route;
         let console = &options.console;
         let _terminal = if interactive { Some(console.borrow(context).await) } else { None };
@@ -113,13 +115,13 @@ impl Plugin {
         let mut child = command.spawn().map_err(|error| self.cannot_start(&error))?;
 
         let said = child.stderr.take();
-        let limit = if console.attended { Duration::MAX } else { options.request_timeout.unwrap_or(UNATTENDED_LIMIT) };
+        let limit = if attended { Duration::MAX } else { options.request_timeout.unwrap_or(UNATTENDED_LIMIT) };
         tokio::select! {
             output = timeout(limit, child.wait_with_output()) => match output {
                 Ok(output) => output.map_err(|error| self.cannot_start(&error)),
                 Err(_) => Err(login_fault(format!("the login plugin {} did not finish in {}", self.command, humantime::format_duration(limit)))),
             },
-            never = show_if_waiting(said, console, context) => never,
+            () = show_until_skipped(said, console, context, attended) => Err(login_fault("the login was skipped")),
         }
     }
 
@@ -170,14 +172,17 @@ fn hide_terminal(command: &mut Command) {
 }
 
 /// A plugin that prints a link to open and then waits must be seen, even though it reads nothing.
-async fn show_if_waiting<T>(said: Option<ChildStderr>, console: &Console, context: &str) -> T {
+async fn show_until_skipped(said: Option<ChildStderr>, console: &Console, context: &str, attended: bool) {
     if let Some(mut said) = said {
         let mut first = [0];
-        if console.attended && said.read_exact(&mut first).await.is_ok() {
+        if attended && said.read_exact(&mut first).await.is_ok() {
             sleep(WAITING_AFTER).await;
             let _terminal = console.borrow(context).await;
-            let _ = tokio::io::copy(&mut first.chain(said), &mut tokio::io::stderr()).await;
-            return pending().await;
+            let show = async { tokio::io::copy(&mut first.chain(said), &mut tokio::io::stderr()).await };
+            return tokio::select! {
+                () = show.then(|_| pending()) => {}
+                () = console.login_is_skipped() => {}
+            };
         }
         let _ = tokio::io::copy(&mut said, &mut tokio::io::sink()).await;
     }

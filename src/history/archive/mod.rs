@@ -16,12 +16,12 @@ use chrono::TimeDelta;
 use foldhash::HashMap;
 use rusqlite::{Connection, OptionalExtension, params};
 
-pub use moment::Among;
+pub use moment::{Among, Recalled};
 pub use moves::Move;
 
 use super::{Batch, Series, store};
 use crate::{
-    model::{Key, Row, Scope, Text, Time},
+    model::{Key, Scope, Text, Time},
     source::ClusterId,
 };
 
@@ -185,10 +185,11 @@ impl Archive {
     }
 
     /// The rows that were being watched at a moment.
-    pub fn rows_at(&self, time: Time, among: &Among) -> anyhow::Result<Vec<Row>> {
+    pub fn rows_at(&self, time: Time, among: &Among) -> anyhow::Result<Recalled> {
         // Later ones take the place of earlier ones with the same key.
         let parts = self.each(|shelf, cluster| shelf.rows_at(cluster, time, among))?;
-        Ok(parts.into_iter().rev().flatten().collect())
+        let is_whole = parts.iter().any(|part| part.is_whole);
+        Ok(Recalled { rows: parts.into_iter().rev().flat_map(|part| part.rows).collect(), is_whole })
     }
 
     /// The latest changes of counts and bounds, newest first.

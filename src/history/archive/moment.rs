@@ -34,6 +34,14 @@ pub enum Among {
     Keys(Vec<Key>),
 }
 
+/// Rows as they stood, and how much of the fleet they are.
+#[derive(Debug, Default)]
+pub struct Recalled {
+    pub rows: Vec<Row>,
+    /// Every namespace of the scope was being watched, with no label selector.
+    pub is_whole: bool,
+}
+
 /// What was being watched: kinds in a namespace or all, and single series.
 #[derive(Default)]
 struct Watched {
@@ -42,11 +50,11 @@ struct Watched {
 }
 
 impl Shelf {
-    pub(super) fn rows_at(&self, cluster: i64, time: Time, among: &Among) -> Result<Vec<Row>> {
+    pub(super) fn rows_at(&self, cluster: i64, time: Time, among: &Among) -> Result<Recalled> {
         let time = time.timestamp_millis();
         let watched = self.watched_at(cluster, time)?;
         if watched.covers.is_empty() && watched.series.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Recalled::default());
         }
         let (filter, wanted) = match among {
             // The `+` leaves the index out, so that the history is read in the order in which it lies.
@@ -62,7 +70,8 @@ impl Shelf {
         };
         let mut select = self.connection.prepare_cached(&format!("{ROWS} WHERE {filter}"))?;
         let parameters = params![cluster, time, Bounds::LARGEST, wanted.to_string()];
-        select.query_map(parameters, |stored| row(stored, &watched))?.flatten_ok().collect()
+        let rows = select.query_map(parameters, |stored| row(stored, &watched))?.flatten_ok().try_collect()?;
+        Ok(Recalled { rows, is_whole: matches!(among, Among::Scope(scope) if watched.covers_all(scope)) })
     }
 
     fn watched_at(&self, cluster: i64, time: i64) -> Result<Watched> {
@@ -80,10 +89,16 @@ impl Shelf {
 }
 
 impl Watched {
+    fn covers(&self, kind: Kind, namespace: Option<Text>) -> bool {
+        self.covers.contains(&(kind, None)) || self.covers.contains(&(kind, namespace))
+    }
+
+    fn covers_all(&self, scope: &Scope) -> bool {
+        scope.parts().into_iter().all(|namespace| self.covers(Kind::HorizontalPodAutoscaler, namespace))
+    }
+
     fn includes(&self, series: i64, key: &Key) -> bool {
-        self.covers.contains(&(key.kind(), None))
-            || self.covers.contains(&(key.kind(), Some(key.namespace().clone())))
-            || self.series.contains(&series)
+        self.covers(key.kind(), Some(key.namespace().clone())) || self.series.contains(&series)
     }
 }
 

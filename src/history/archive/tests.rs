@@ -167,12 +167,13 @@ fn an_autoscaler_made_again_keeps_its_line_and_has_none_while_it_was_gone() {
     process.wait(70).flush();
     assert_eq!(outline(&read(folder.path())), "10:2w 25:- 60:3w 70:-");
     let counts = [15, 40, 65, 500].map(|second| {
-        process.archive.rows_at(at(second), &Among::Scope(Scope::All)).unwrap().first().and_then(Row::requested)
+        process.archive.rows_at(at(second), &Among::Scope(Scope::All)).unwrap().rows.first().and_then(Row::requested)
     });
     assert_eq!(counts, [Some(2), None, Some(3), None]);
     let among = |among| process.archive.rows_at(at(15), &among).unwrap();
-    assert_eq!(among(Among::Keys(vec![web(), Key::new(HPA, "shop", "other")])), among(Among::Scope(Scope::All)));
-    assert_eq!(among(Among::Scope(Scope::one("other"))), []);
+    let [all, shop, other] = [Scope::All, Scope::one("shop"), Scope::one("other")].map(Among::Scope).map(among);
+    assert_eq!(among(Among::Keys(vec![web(), Key::new(HPA, "shop", "other")])).rows, all.rows);
+    assert_eq!([all, shop, other].map(|part| (part.rows.len(), part.is_whole)), [(1, false), (1, true), (0, false)]);
 }
 
 #[test]

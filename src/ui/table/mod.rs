@@ -12,7 +12,7 @@ use ratatui::{
 use super::{canvas::Canvas, text};
 use crate::{
     app::{
-        Site,
+        Extent, Site,
         editor::Stage,
         keys::Action,
         listing::{RowId, Sort},
@@ -68,9 +68,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
 fn title(canvas: &Canvas, width: u16) -> Line<'static> {
     let (app, listing) = (canvas.app, &canvas.app.listing);
     let filter = listing.filter().text();
-    let is_known = app.moment.is_some()
-        || app.sites.iter().any(|site| matches!(site.fleet.link(), Link::Live | Link::Stale { .. }));
-    let is_glimpse = app.sites.iter().any(|site| site.is_glimpse);
+    let is_live = || app.sites.iter().any(|site| matches!(site.fleet.link(), Link::Live | Link::Stale { .. }));
+    let is_known = app.past_extent().map_or_else(is_live, |extent| extent == Extent::Whole);
+    let is_glimpse = app.past_extent() == Some(Extent::Glimpse);
     let count = match (is_known, filter.is_empty()) {
         _ if is_glimpse => "loading".to_owned(),
         (false, _) if listing.total() == 0 => "?".to_owned(),
@@ -82,6 +82,8 @@ fn title(canvas: &Canvas, width: u16) -> Line<'static> {
         Some(canvas.span(Tone::Plain, listing.scope().to_string())),
         app.settings.labels.as_ref().map(|labels| canvas.span(Tone::Plain, format!("-l {labels}"))),
         Some(canvas.span(Tone::Plain, count).bold()),
+        (app.past_extent() == Some(Extent::Partial) && listing.total() > 0)
+            .then(|| canvas.span(Tone::Warning, "partly observed")),
         (!filter.is_empty()).then(|| canvas.span(Tone::Active, format!("/{filter}"))),
         listing.is_frozen().then(|| canvas.span(Tone::Active, "order frozen")),
         (!app.marks.is_empty()).then(|| canvas.span(Tone::Active, format!("{} marked", app.marks.len()))),

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::door::{Door, add_rows, bearer, change_rows, wait_until_true};
 use super::home::Home;
-use crate::lab::{Cluster, Namespace, Terminal, key, shared};
+use crate::lab::{Cluster, Kubeconfig, Namespace, Terminal, key, shared};
 use crate::needs_cluster;
 
 const VERSION: &str = "client.authentication.k8s.io/v1";
@@ -23,6 +23,8 @@ pub fn tests() -> Vec<Trial> {
         needs_cluster(prompts_at_the_start_and_later),
         needs_cluster(prompts_through_the_terminal_device),
         needs_cluster(choosing_the_context_again_prompts_again),
+        needs_cluster(a_login_that_the_server_refuses_is_not_asked_for_again),
+        needs_cluster(ctrl_c_skips_one_login_of_several),
         needs_cluster(a_link_to_open_is_shown),
         needs_cluster(the_kiosk_never_prompts),
         needs_cluster(a_missing_plugin_shows_its_hint),
@@ -156,6 +158,33 @@ fn choosing_the_context_again_prompts_again() {
     terminal.wait_to_say(&["Choose the context again"]);
     terminal.send(&["x", key::ENTER].concat());
     login.give_password(&mut terminal);
+}
+
+fn a_login_that_the_server_refuses_is_not_asked_for_again() {
+    let login = Login::new();
+    let mut terminal = login.home.scaletop().open(&[]);
+    login.wait_until_true(&terminal);
+
+    login.home.write("first", ASK);
+    login.door.refuse("Bearer", 401);
+    terminal.wait_for("Password:");
+    terminal.send(&["sesame", key::ENTER].concat());
+    terminal.wait_to_say(&["lab-login failed", "Choose the context again"]);
+    terminal.quit();
+}
+
+fn ctrl_c_skips_one_login_of_several() {
+    for (first, prompt) in [(ASK, "Password:"), ("echo 'Open the link' >&2; exec sleep 600", "Open the link")] {
+        let login = Login::new();
+        login.home.write("first", first);
+        login.home.write("good", Kubeconfig::render_all(&[("good", &login.namespace.admin)]));
+        let files = format!("{}:{}", login.home.path(Home::KUBECONFIG).display(), login.home.path("good").display());
+        let mut terminal = login.home.scaletop().with_variable("KUBECONFIG", &files).open(&["--all-contexts"]);
+        terminal.wait_to_say(&["(ctrl-c skips it)", prompt]);
+        terminal.send(key::CTRL_C);
+        terminal.wait_to_say(&["1 of 2 live", "kept"]);
+        terminal.quit();
+    }
 }
 
 fn a_link_to_open_is_shown() {
