@@ -68,20 +68,25 @@ impl App {
         }
         let edit = |input: &mut Input| input.handle_event(&Event::Key(key)).is_some_and(|change| change.value);
         match self.views.last_mut().map(|view| &mut view.kind) {
-            Some(ViewKind::Filter(input)) => {
-                let changed = edit(input);
-                if changed {
-                    self.listing.set_filter(input.value(), &self.sites);
-                }
-            }
+            Some(ViewKind::Filter(input)) => drop(edit(input)),
             Some(ViewKind::Picker(picker)) => picker.cursor = if edit(&mut picker.input) { 0 } else { picker.cursor },
             Some(ViewKind::Edit(editor)) if matches!(editor.stage, Stage::Typing(_)) => editor.type_key(key),
             _ => {}
         }
     }
 
+    /// This waits for a frame or another kind of key, so that a burst of typing costs one pass over the rows.
+    pub(super) fn apply_filter(&mut self) {
+        if let Some(View { kind: ViewKind::Filter(input), .. }) = self.views.last()
+            && input.value() != self.listing.filter().text()
+        {
+            self.listing.set_filter(input.value(), &self.sites);
+        }
+    }
+
     /// Returns whether the event meant anything.
     fn on_mouse(&mut self, mouse: MouseEvent, now: Time) -> bool {
+        self.apply_filter();
         match mouse.kind {
             MouseEventKind::ScrollDown => self.move_by(Motion::Lines(WHEEL_LINES)),
             MouseEventKind::ScrollUp => self.move_by(Motion::Lines(-WHEEL_LINES)),
@@ -122,6 +127,7 @@ impl App {
     }
 
     fn act(&mut self, action: Action, now: Time) {
+        self.apply_filter();
         match action {
             Action::Move(motion) => self.move_by(motion),
             Action::Quit => self.commands.push(Command::Quit),

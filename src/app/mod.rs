@@ -237,6 +237,7 @@ impl App {
 
     /// Brings the table up to date. Returns whether the screen now needs a frame.
     pub fn refresh(&mut self) -> bool {
+        self.apply_filter();
         // Other views show rows that the table does not.
         let everything = !matches!(self.context(), Context::Table | Context::Filter | Context::Kiosk);
         let is_visible = |id: &RowId| everything || self.drawn.rows().any(|row| row == id);
