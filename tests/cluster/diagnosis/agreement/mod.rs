@@ -3,13 +3,14 @@
 mod cases;
 
 use std::collections::{BTreeMap, HashMap};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
 use crate::lab::objects::{DEPLOYMENT, HPA, POD, pod, running_status, workload};
-use crate::lab::{Cluster, Controllers, MetricsApi, Namespace, Release, Scaletop, eventually};
+use crate::lab::{Cluster, Controllers, MetricsApi, Namespace, Release, Scaletop};
 use crate::needs_cluster;
 use cases::Case;
 
@@ -118,23 +119,19 @@ fn sync_once(cluster: &Cluster, gates: &str) -> Vec<Value> {
         "--horizontal-pod-autoscaler-downscale-stabilization=0s",
     ];
     let _controllers = Controllers::start(cluster, &flags);
-    let is_waiting = |hpa: &&Value| hpa["status"]["conditions"].is_null();
+    // A busy machine may take minutes over them all, so only a standstill ends the wait.
+    let (mut fewest, mut progress) = (usize::MAX, Instant::now());
     loop {
-        // The whole list is slow to read, so between reads the wait is for one a little way ahead.
         let mut list = cluster.api.send("GET", "/apis/autoscaling/v2/horizontalpodautoscalers", None);
         let hpas: Vec<Value> = serde_json::from_value(list["items"].take()).expect("a list");
-        let Some(waiting) = hpas.iter().filter(is_waiting).take(30).last() else { return hpas };
-        let name = waiting["metadata"]["name"].as_str().expect("a name");
-        let namespace = waiting["metadata"]["namespace"].as_str().expect("a namespace");
-        let began = Instant::now();
-        let is_stuck = eventually("a first sync", || {
-            let hpa = cluster.api.try_send("GET", &format!("{}/{name}", HPA.path(namespace)), None)?;
-            let is_stuck = began.elapsed() > STUCK_AFTER;
-            (is_stuck || !is_waiting(&&hpa)).then_some(is_stuck).ok_or(format!("{name} has no status"))
-        });
-        if is_stuck {
-            return hpas;
+        match hpas.iter().filter(|hpa| hpa["status"]["conditions"].is_null()).count() {
+            0 => return hpas,
+            waiting if waiting < fewest => (fewest, progress) = (waiting, Instant::now()),
+            _ if progress.elapsed() > STUCK_AFTER => return hpas,
+            _ => {}
         }
+        // The whole list is slow to read.
+        thread::sleep(Duration::from_secs(2));
     }
 }
 
