@@ -72,7 +72,8 @@ impl App {
     fn ask_for_moment(&mut self) {
         let Some(moment) = self.moment.filter(|_| self.travelling.is_empty()) else { return };
         // One that has never answered has not said which history is its own.
-        for (index, site) in self.sites.iter_mut().enumerate().filter(|(_, site)| site.fleet.server().is_some()) {
+        let has_answered = |fleet: &Fleet| fleet.hpa_version().is_some() || fleet.server().is_some();
+        for (index, site) in self.sites.iter_mut().enumerate().filter(|(_, site)| has_answered(&site.fleet)) {
             self.travelling.insert(index);
             site.flush();
             if self.listing.total() > READ_AT_ONCE {

@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Trial> {
         needs_cluster(a_spike_survives_every_range_that_holds_it),
         needs_cluster(the_cursor_reads_out_a_rescale_and_an_edit),
         needs_cluster(the_past_is_shown_and_cannot_be_edited),
+        needs_cluster(the_past_does_not_wait_for_the_servers_version),
         needs_cluster(the_timeline_leads_to_the_table_as_it_was),
         needs_cluster(an_incident_is_shown_as_it_was_recorded),
         needs_cluster(the_review_replays_new_bounds),
@@ -131,6 +132,19 @@ fn the_past_is_shown_and_cannot_be_edited() {
     terminal.quit();
     let patches = cluster.writes_by(&namespace.admin).split_off(writes);
     assert!(!patches.iter().any(|write| write.starts_with("patch")), "{patches:?}");
+}
+
+fn the_past_does_not_wait_for_the_servers_version() {
+    let (namespace, scaletop, _) = web_with_a_past("unversioned");
+    let gate = shared::cluster().gate(&namespace.admin, |request| {
+        if !request.line.contains("/version") {
+            request.pass();
+        }
+    });
+    let mut terminal = scaletop.switched_to(&gate.kubeconfig).open(&[]);
+    terminal.wait_for_row("web", &["2/2"]);
+    terminal.send("[");
+    assert!(terminal.wait_for("PAST").contains("version ?"));
 }
 
 fn the_timeline_leads_to_the_table_as_it_was() {
