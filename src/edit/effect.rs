@@ -1,11 +1,8 @@
-//! What a change will do to the running replicas, and whether it will last.
+//! What a change will do to the running replicas.
 
 use crate::{
     analysis::demand::demand,
-    model::{
-        Bounds, Change, Condition, Kind, Note, Owner, OwnerKind, Particulars, Row, Select, State, TargetStatus, Tone,
-        plural,
-    },
+    model::{Bounds, Change, Condition, Kind, Note, Particulars, Row, Select, State, TargetStatus, Tone, plural},
 };
 
 /// What happens as soon as the controller sees the new bounds.
@@ -138,29 +135,6 @@ fn from_zero(before: Bounds, after: Bounds, row: &Row) -> Note {
             ),
         ),
     }
-}
-
-/// Who owns the manifest, what they will do to an edit, and where a lasting change belongs.
-pub fn lasting(owner: &Owner) -> Note {
-    let (fate, place) = match &owner.kind {
-        OwnerKind::FluxKustomization | OwnerKind::FluxHelmRelease if owner.exempt => {
-            ("which has been told to leave this object alone, so an edit is not undone", "Git")
-        }
-        OwnerKind::ArgoCd => {
-            ("which will undo an edit at its next sync, or at once with self-heal", "the app's Git source")
-        }
-        OwnerKind::FluxKustomization => ("which will undo an edit at its next reconcile", "its Git source"),
-        OwnerKind::FluxHelmRelease => {
-            ("which will undo an edit at its next upgrade, or next reconcile if drift detection is on", "its values")
-        }
-        OwnerKind::Helm => ("which will undo an edit at its next upgrade or rollback", "its values"),
-        OwnerKind::Knative => {
-            ("which will undo an edit within seconds", "the min-scale and max-scale annotations of its Service")
-        }
-        OwnerKind::Controller(_) => ("whose controller will probably undo an edit", "that object"),
-    };
-    let tone = if owner.exempt { Tone::Plain } else { Tone::Warning };
-    Note::new(tone, format!("Managed by {owner}, {fate}. A lasting change belongs in {place}."))
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@
 
 mod effect;
 mod journal;
+mod lasting;
 mod ledger;
 pub mod review;
 mod wish;

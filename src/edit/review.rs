@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use serde_json::{Map, json};
 
-pub use super::effect::lasting;
+pub use super::lasting::lasting;
 use super::{Plan, Step, effect};
 use crate::{
     fleet::Fleet,

@@ -1,6 +1,7 @@
 //! An autoscaler's `metadata`. Only the labels and annotations named here are decoded at all.
 
-use itertools::Itertools;
+mod old_writers;
+
 use serde::Deserialize;
 
 use crate::{
@@ -8,9 +9,7 @@ use crate::{
         managed::{LastApplied, ManagedFields, Owned},
         timestamp,
     },
-    model::{
-        Autoscaler, Key, Kind, OldWriter, Owner, OwnerKind, TargetKey, Text, Time, Writer, Writers, WrittenBounds,
-    },
+    model::{Autoscaler, Key, Kind, Owner, OwnerKind, TargetKey, Text, Time, Writer, Writers, WrittenBounds},
 };
 
 #[derive(Default, Deserialize)]
@@ -60,6 +59,12 @@ pub struct Annotations {
     pub paused: Option<Text>,
     #[serde(rename = "autoscaling.keda.sh/paused-replicas")]
     pub paused_replicas: Option<Text>,
+    #[serde(rename = "autoscaling.keda.sh/paused-scale-in")]
+    pub paused_scale_in: Option<Text>,
+    #[serde(rename = "autoscaling.keda.sh/paused-scale-out")]
+    pub paused_scale_out: Option<Text>,
+    #[serde(rename = "autoscaling.keda.sh/force-activation")]
+    pub force_activation: Option<Text>,
 
     #[serde(default, rename = "kubectl.kubernetes.io/last-applied-configuration")]
     last_applied: LastApplied,
@@ -107,21 +112,6 @@ impl Metadata {
     fn writer(&self, of: fn(&Owned) -> bool) -> Option<Writer> {
         let latest = self.managed_fields.iter().filter(|fields| of(&fields.owns)).max_by_key(|fields| fields.time)?;
         Some(Writer { manager: latest.manager.clone(), time: latest.time })
-    }
-
-    /// A controller that writes only the status moves with the cluster, and scaletop with the server.
-    fn old_writers(&self) -> Box<[OldWriter]> {
-        let managers = self.managed_fields.iter().filter(|fields| fields.owns.spec && fields.manager != "scaletop");
-        let managers = managers.map(|fields| (fields.manager.as_str(), &fields.api_version));
-        let applied = self
-            .annotations
-            .last_applied
-            .api_version
-            .as_ref()
-            .filter(|version| !managers.clone().any(|(_, known)| known == *version));
-        let all = managers.chain(applied.map(|version| ("kubectl apply", version)));
-        let old = all.filter(|(_, version)| version.starts_with("autoscaling/v2beta")).unique();
-        old.map(|(by, version)| OldWriter { by: by.into(), api_version: version.clone() }).collect()
     }
 
     /// KEDA and Knative copy labels and annotations down to their HPAs, so references come first.
