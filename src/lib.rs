@@ -19,6 +19,7 @@ pub mod edit;
 pub mod fleet;
 pub mod folders;
 pub mod history;
+pub mod keyboard;
 pub mod log;
 pub mod model;
 pub mod source;

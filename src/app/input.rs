@@ -175,6 +175,7 @@ impl App {
             Action::Mark => self.toggle_mark(now),
             Action::Edit => self.start_edit(),
             Action::NextField => self.editor_mut().into_iter().for_each(|editor| editor.next_field()),
+            Action::Apply if self.type_ahead.is_in_transit() => {}
             Action::Apply => self.apply_edit(),
             Action::CopyCommand => self.copy_command(now),
             Action::Undo => self.start_undo(),

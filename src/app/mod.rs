@@ -15,6 +15,7 @@ mod run;
 mod serve;
 mod site;
 mod travel;
+mod type_ahead;
 mod view;
 
 use std::{collections::BTreeSet, mem};
@@ -83,6 +84,7 @@ pub struct App {
     travelling: BTreeSet<usize>,
     commands: Vec<Command>,
     ticket: u64,
+    type_ahead: type_ahead::TypeAhead,
     /// Something other than a row has changed since the last frame.
     dirty: bool,
 }
@@ -105,6 +107,7 @@ impl App {
             travelling: BTreeSet::new(),
             commands: Vec::new(),
             ticket: 0,
+            type_ahead: type_ahead::TypeAhead::default(),
             dirty: true,
         }
     }

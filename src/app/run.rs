@@ -4,10 +4,6 @@ use std::{io, mem, pin::pin, time::Duration};
 
 use chrono::Utc;
 use crossterm::event::Event;
-use futures::{
-    StreamExt,
-    stream::{self, BoxStream},
-};
 use tokio::{
     sync::oneshot,
     time::{Instant, sleep_until, timeout},
@@ -22,6 +18,7 @@ use super::{
 use crate::{
     console::Loans,
     fleet::Link,
+    keyboard::{Input, Keyboard},
     model::{Fault, FaultKind, Text, Time},
 };
 
@@ -31,12 +28,13 @@ const LAST_WRITE: Duration = Duration::from_secs(4);
 
 /// The terminal, as the loop sees it.
 pub trait Screen {
-    fn input(&mut self) -> BoxStream<'static, io::Result<Event>>;
-
     /// Returns whether the event was the terminal's own answer to something, and not the user's.
     fn intercept(&mut self, event: &Event) -> bool;
 
     fn draw(&mut self, app: &App, now: Time) -> io::Result<Drawn>;
+
+    /// Sends a request for an [`Input::Receipt`] with the next frame.
+    fn request_receipt(&mut self) -> io::Result<()>;
 
     fn copy(&mut self, text: &str) -> io::Result<()>;
 
@@ -65,6 +63,7 @@ pub async fn run(
     settings: Settings,
     patient: bool,
     screen: &mut impl Screen,
+    keyboard: &mut Keyboard,
     loans: &mut Loans,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<Ending> {
@@ -79,7 +78,7 @@ pub async fn run(
         // A signal must be heard while the login that it also reached still has the terminal.
         biased;
         () = stop => Ok(Ending::Quit),
-        ending = running.run(screen, loans) => ending,
+        ending = running.run(screen, keyboard, loans) => ending,
     };
     running.app.finish(Utc::now());
     running.serve();
@@ -99,8 +98,12 @@ impl Running {
         self.app.take_requests().into_iter().for_each(|(site, request)| self.jobs.serve(site, request));
     }
 
-    async fn run(&mut self, screen: &mut impl Screen, loans: &mut Loans) -> anyhow::Result<Ending> {
-        let mut input = screen.input();
+    async fn run(
+        &mut self,
+        screen: &mut impl Screen,
+        keyboard: &mut Keyboard,
+        loans: &mut Loans,
+    ) -> anyhow::Result<Ending> {
         let mut next_tick = Instant::now() + TICK;
         // While a login plugin has the terminal, this says when it is done.
         let mut lent: Option<oneshot::Receiver<()>> = None;
@@ -131,35 +134,53 @@ impl Running {
             if due.max(timer.deadline()) - due.min(timer.deadline()) > Duration::from_millis(1) {
                 timer.as_mut().reset(due);
             }
+            let frame_is_due = async {
+                self.pace.due().await;
+                app.input_has_paused().await;
+            };
             tokio::select! {
                 // Waiting input is always taken before a frame, so a key that was typed before the
                 // review was drawn is also handled before it.
                 biased;
-                event = input.next() => match event {
-                    Some(Ok(event)) => self.on_input(screen, event),
+                input = keyboard.next(), if lent.is_none() => match input {
+                    Ok(input) => self.on_input(screen, input),
                     // The terminal is gone.
-                    Some(Err(_)) | None => return Ok(Ending::Quit),
+                    Err(_) => return Ok(Ending::Quit),
                 },
-                () = self.pace.due(), if wants_frame => self.draw(screen)?,
+                () = frame_is_due, if wants_frame => self.draw(screen, keyboard)?,
                 () = &mut timer => {
                     self.app.on_time(Utc::now());
                     next_tick = Instant::now() + TICK;
                 }
                 Some(loan) = loans.recv(), if lent.is_none() => {
-                    input = stream::pending().boxed();
+                    keyboard.release();
                     screen.leave();
                     lent = Some(loan.grant());
                 }
                 Some(_) = async { Some(lent.as_mut()?.await) } => {
                     screen.resume()?;
-                    (lent, input, self.app.dirty) = (None, screen.input(), true);
+                    lent = None;
+                    self.app.dirty = true;
+                    // The login may have read a receipt that was on its way.
+                    self.app.type_ahead.got_receipt();
                 }
                 (site, news) = self.jobs.next() => self.on_news(site, news)?,
             }
         }
     }
 
-    fn on_input(&mut self, screen: &mut impl Screen, event: Event) {
+    fn on_input(&mut self, screen: &mut impl Screen, input: Input) {
+        match input {
+            Input::Receipt => self.app.type_ahead.got_receipt(),
+            Input::Fragment => self.app.note_type_ahead(),
+            Input::Event(event) => {
+                self.app.note_type_ahead();
+                self.on_event(screen, event);
+            }
+        }
+    }
+
+    fn on_event(&mut self, screen: &mut impl Screen, event: Event) {
         if screen.intercept(&event) {
             self.app.dirty = true;
         } else {
@@ -170,8 +191,12 @@ impl Running {
         self.pace.hurry();
     }
 
-    fn draw(&mut self, screen: &mut impl Screen) -> io::Result<()> {
+    fn draw(&mut self, screen: &mut impl Screen, keyboard: &Keyboard) -> io::Result<()> {
         if self.app.refresh() {
+            if self.app.has_undrawn_review() && keyboard.sends_receipts() {
+                screen.request_receipt()?;
+                self.app.type_ahead.requested_receipt();
+            }
             let drawn = screen.draw(&self.app, Utc::now())?;
             self.app.on_drawn(drawn, Utc::now());
             self.pace.drew(&self.app);

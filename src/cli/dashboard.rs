@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
+use anyhow::Context;
 use futures::FutureExt;
 
 use super::{
@@ -11,6 +12,7 @@ use super::{
 };
 use crate::{
     app::{self, Ending, Settings},
+    keyboard::Keyboard,
     model::Text,
     ui::{Depth, Terminal, Themes},
 };
@@ -44,9 +46,10 @@ pub async fn run(connector: &Connector, flags: DashboardFlags) -> anyhow::Result
     };
 
     let mut loans = connector.console.occupy();
+    let mut keyboard = Keyboard::open().context("cannot read from the terminal")?;
     let mut terminal = Terminal::enter(themes, flags.ascii || config.ascii)?;
     while let Ending::Switch(names) =
-        app::run(connections, settings.clone(), patient, &mut terminal, &mut loans, stop.clone()).await?
+        app::run(connections, settings.clone(), patient, &mut terminal, &mut keyboard, &mut loans, stop.clone()).await?
     {
         (connections, patient) = (connector.switch(&names, recording)?, true);
     }

@@ -13,14 +13,10 @@ use chrono::Local;
 use crossterm::{
     clipboard::CopyToClipboard,
     cursor::Show,
-    event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, EventStream},
+    event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event},
     execute, queue,
     style::Print,
     terminal::{self, BeginSynchronizedUpdate, EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen},
-};
-use futures::{
-    StreamExt,
-    stream::{self, BoxStream},
 };
 use ratatui::backend::CrosstermBackend;
 
@@ -30,6 +26,7 @@ use super::{
 };
 use crate::{
     app::{App, Screen, messages::Drawn},
+    keyboard::RECEIPT_REQUEST,
     model::Time,
 };
 
@@ -46,8 +43,8 @@ pub struct Terminal {
     inner: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     themes: Themes,
     background: Background,
-    /// When the terminal was asked for its background.
-    asked: Option<Instant>,
+    /// When the terminal was sent its first questions.
+    asked: Instant,
     ascii: bool,
 }
 
@@ -61,13 +58,20 @@ impl Terminal {
             std::process::exit(101);
         }));
         let inner = ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout())))?;
-        let mut entered =
-            Self { inner: ManuallyDrop::new(inner), themes, background: Background::guessed(), asked: None, ascii };
+        let mut entered = Self {
+            inner: ManuallyDrop::new(inner),
+            themes,
+            background: Background::guessed(),
+            asked: Instant::now(),
+            ascii,
+        };
         take_over()?;
         if entered.themes.light.is_some() {
             execute!(entered.inner.backend_mut(), Print(background::QUESTION))?;
-            entered.asked = Some(Instant::now());
         }
+        // The answer shows that this terminal sends receipts, before a review has to rely on one.
+        entered.request_receipt()?;
+        entered.inner.backend_mut().flush()?;
         Ok(entered)
     }
 }
@@ -98,7 +102,7 @@ fn restore() {
 impl Drop for Terminal {
     fn drop(&mut self) {
         // After a quick failure, the answer would otherwise be typed into the shell.
-        if let Some(wait) = self.asked.and_then(|asked| ANSWER_WITHIN.checked_sub(asked.elapsed())) {
+        if let Some(wait) = ANSWER_WITHIN.checked_sub(self.asked.elapsed()) {
             thread::sleep(wait);
             #[cfg(unix)]
             let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
@@ -108,11 +112,6 @@ impl Drop for Terminal {
 }
 
 impl Screen for Terminal {
-    fn input(&mut self) -> BoxStream<'static, io::Result<Event>> {
-        // Each poll of crossterm's stream spins on a lock. This way it is polled only when it has woken us.
-        stream::select_all([EventStream::new()]).boxed()
-    }
-
     fn intercept(&mut self, event: &Event) -> bool {
         self.themes.light.is_some() && self.background.intercept(event)
     }
@@ -127,6 +126,10 @@ impl Screen for Terminal {
         })?;
         execute!(self.inner.backend_mut(), EndSynchronizedUpdate)?;
         Ok(drawn)
+    }
+
+    fn request_receipt(&mut self) -> io::Result<()> {
+        queue!(self.inner.backend_mut(), Print(RECEIPT_REQUEST))
     }
 
     fn copy(&mut self, text: &str) -> io::Result<()> {

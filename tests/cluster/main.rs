@@ -19,6 +19,7 @@ mod hostile_text;
 mod reach;
 mod safe_edits;
 mod terminal;
+mod type_ahead;
 mod watching;
 
 use std::process::ExitCode;
@@ -44,6 +45,7 @@ fn main() -> ExitCode {
         watching::tests(),
         access::tests(),
         edits::tests(),
+        type_ahead::tests(),
         get::tests(),
         hostile_text::tests(),
         browsing::tests(),
