@@ -2,13 +2,16 @@
 
 use std::{cmp::Reverse, fmt};
 
-use chrono::NaiveDate;
+use chrono::{Datelike, Months, NaiveDate};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Distribution, Finding, Minor, Server, Severity, Tone, plural};
 
 /// How long before standard support ends the warnings start.
 const NOTICE_DAYS: i64 = 90;
+
+/// GKE's rows up to this release were settled long ago, and are taken as the source gives them.
+const LAST_SETTLED_GKE: Minor = Minor(1, 27);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Calendar {
@@ -52,7 +55,8 @@ impl Calendar {
     /// Reads the format of `assets/support.csv`.
     pub fn parse(text: &str) -> anyhow::Result<Self> {
         let (first, table) = text.split_once('\n').unwrap_or_default();
-        let releases = csv::Reader::from_reader(table.as_bytes()).into_deserialize().collect::<Result<_, _>>()?;
+        let rows = csv::Reader::from_reader(table.as_bytes()).into_deserialize();
+        let releases = rows.map(|row| row.map(Release::with_whole_periods)).collect::<Result<_, _>>()?;
         Ok(Self { as_of: first.trim_start_matches('#').trim().parse()?, releases })
     }
 
@@ -64,7 +68,7 @@ impl Calendar {
 
     /// Takes in newer dates. What they leave out stays as it was.
     pub fn update(&mut self, news: Vec<Release>, today: NaiveDate) {
-        for new in news {
+        for new in news.into_iter().map(Release::with_whole_periods) {
             match self
                 .releases
                 .iter_mut()
@@ -72,7 +76,7 @@ impl Calendar {
             {
                 Some(old) => {
                     // A doubtful date that is only repeated is still in doubt.
-                    let approximate = old.approximate && old.standard_ends == new.standard_ends;
+                    let approximate = new.approximate || old.approximate && old.standard_ends == new.standard_ends;
                     *old = Release {
                         kubernetes: old.kubernetes,
                         released: new.released.or(old.released),
@@ -124,6 +128,21 @@ impl Calendar {
 }
 
 impl Release {
+    /// Google announces a distant end as a month or a quarter, and endoflife.date writes that as its
+    /// first day. Support may run until the last.
+    fn with_whole_periods(mut self) -> Self {
+        if self.distribution != Distribution::Gke || self.release <= LAST_SETTLED_GKE {
+            return self;
+        }
+        for date in [Some(&mut self.standard_ends), self.extended_ends.as_mut()].into_iter().flatten() {
+            if let Some(last_day) = end_of_period(*date) {
+                *date = last_day;
+                self.approximate = true;
+            }
+        }
+        self
+    }
+
     pub fn phase(&self, today: NaiveDate) -> Phase {
         match (self.standard_ends - today).num_days() {
             days if days > NOTICE_DAYS => Phase::Supported,
@@ -137,6 +156,15 @@ impl Release {
     pub fn show(&self, date: NaiveDate) -> String {
         format!("{}{date}", if self.approximate { "~" } else { "" })
     }
+}
+
+/// The last day of the quarter that begins on this date or, failing that, of the month.
+fn end_of_period(first_day: NaiveDate) -> Option<NaiveDate> {
+    if first_day.day() != 1 {
+        return None;
+    }
+    let months = if first_day.month0().is_multiple_of(3) { 3 } else { 1 };
+    first_day.checked_add_months(Months::new(months))?.pred_opt()
 }
 
 impl Support<'_> {
@@ -231,7 +259,7 @@ mod tests {
     fn each_distribution_has_its_own_dates() {
         let of = |distribution, version, release| header(distribution, version, release, "2027-01-02");
         assert_eq!(of(Distribution::Eks, "1.34.1", None), "▲ standard support ended 2026-12-02");
-        assert_eq!(of(Distribution::Gke, "1.34.1", None), "▲ support ended ~2026-10-01");
+        assert_eq!(of(Distribution::Gke, "1.34.1", None), "▲ support ended ~2026-12-31");
         assert_eq!(of(Distribution::K3s, "1.36.0", None), "supported until 2027-06-28");
         assert_eq!(of(Distribution::OpenShift, "1.34.2", Some("4.21.5")), "supported until 2027-08-03");
         assert_eq!(of(Distribution::OpenShift, "1.34.2", None), "supported until 2027-08-03");
@@ -251,6 +279,22 @@ mod tests {
             Calendar::built_in().support(&eks, today).finding(&eks, today).unwrap().message,
             "Standard support for EKS 1.34 ended on 2026-12-02. Extended support runs until 2027-12-02, 334 days more."
         );
+    }
+
+    #[test]
+    fn a_date_that_stands_for_a_period_is_its_last_day() {
+        assert_eq!(header(Distribution::Gke, "1.34.1", None, "2026-12-31"), "▲ support ends ~2026-12-31");
+        for (distribution, written, meant) in [
+            ("gke", "2027-10-01", "~2027-12-31"),
+            ("gke", "2028-02-01", "~2028-02-29"),
+            ("gke", "2027-10-02", "2027-10-02"),
+            ("eks", "2027-10-01", "2027-10-01"),
+        ] {
+            let headings = "distribution,release,kubernetes,released,standard_ends,extended_ends,approximate";
+            let table = format!("# 2027-01-03\n{headings}\n{distribution},1.37,1.37,,{written},,false\n");
+            let release = &Calendar::parse(&table).unwrap().releases[0];
+            assert_eq!(release.show(release.standard_ends), meant);
+        }
     }
 
     #[test]

@@ -104,9 +104,8 @@ async fn check(
 
     let today = Utc::now().date_naive();
     let support = calendar.support(&server, today);
-    let usage = usage.apart_from_own(fleet.hpa_version(), server.minor());
-    let requested = usage.uses.iter().map(|api| removals::of_use(api, removals::horizon(current, upgrade_to)));
-    let general = support.finding(&server, today).into_iter().chain(requested).map(|finding| (finding, None));
+    let requests = removals::of_requests(&usage, fleet.hpa_version(), current, upgrade_to);
+    let general = support.finding(&server, today).into_iter().chain(requests.findings).map(|finding| (finding, None));
     let own = fleet.rows().flat_map(|row| row.findings.iter().map(move |finding| (finding.clone(), Some(row.key()))));
     let locate = |(finding, key): (_, Option<&Key>)| Located {
         finding,
@@ -128,11 +127,7 @@ async fn check(
             approximate: support.release.is_some_and(|release| release.approximate),
             as_of: calendar.as_of,
         },
-        not_checked: fleet
-            .notices()
-            .chain(fleet.unchecked())
-            .chain(usage.not_checked.iter().map(Text::to_string))
-            .collect(),
+        not_checked: fleet.notices().chain(fleet.unchecked()).chain(requests.not_checked).collect(),
         heading: format!(
             "{context} · {server} · {support} · {} in {}",
             plural(fleet.rows().len(), "autoscaler"),

@@ -17,6 +17,8 @@ pub struct ManagedFields {
     pub manager: Text,
     pub operation: Text,
     pub api_version: Text,
+    /// Such as `status` or `scale`. Empty for a write to the object itself.
+    pub subresource: Text,
     /// Writes through `/scale` leave none.
     #[serde(deserialize_with = "timestamp::read")]
     pub time: Option<Time>,

@@ -39,10 +39,12 @@ impl Groups {
     }
 
     pub fn serves(&self, api_version: &str) -> bool {
-        self.groups
-            .iter()
-            .flat_map(|group| group.versions.iter().flatten())
-            .any(|version| version.group_version == api_version)
+        self.versions().any(|version| *version == api_version)
+    }
+
+    /// Within a group, the server lists its preferred version first.
+    pub fn versions(&self) -> impl Iterator<Item = &Text> {
+        self.groups.iter().flat_map(|group| group.versions.iter().flatten()).map(|version| &version.group_version)
     }
 }
 

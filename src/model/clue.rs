@@ -1,6 +1,6 @@
 //! What other objects in the cluster say about an autoscaler.
 
-use super::{Key, Kind, Minor, TargetKey, Text, Time};
+use super::{Key, TargetKey, Text, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ClueKind {
@@ -59,46 +59,6 @@ pub struct Examination {
     pub missing_requests: Vec<(Text, Text)>,
     /// Why replicas are not ready, or why that could not be learnt.
     pub unready: Option<Text>,
-}
-
-/// A deprecated API that something has really requested.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ApiUse {
-    pub api_version: Text,
-    pub resource: Text,
-    pub removed: Option<Minor>,
-    /// Who says so, and what they know of the caller.
-    pub witness: Text,
-    /// It is from the API server's gauge, which cannot tell scaletop's own requests from others'.
-    pub anonymous: bool,
-}
-
-/// The deprecated APIs in use, and the sources that could not be asked.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ApiUsage {
-    pub uses: Vec<ApiUse>,
-    pub not_checked: Vec<Text>,
-}
-
-impl ApiUsage {
-    /// Leaves out what scaletop may have caused by reading HPAs through `own_version`, and notes
-    /// that a server too old to have the gauge proves nothing by its silence.
-    pub fn apart_from_own(mut self, own_version: Option<&str>, kubernetes: Option<Minor>) -> Self {
-        let is_own = |api: &mut ApiUse| {
-            api.anonymous
-                && Some(api.api_version.as_str()) == own_version
-                && api.resource == Kind::HorizontalPodAutoscaler.plural()
-        };
-        let own = self
-            .uses
-            .extract_if(.., is_own)
-            .map(|api| format!("other clients of {}: scaletop has to use it too", api.api_version));
-        let too_old = kubernetes
-            .filter(|version| *version < Minor(1, 19))
-            .map(|_| "requested APIs: servers before 1.19 do not count them".to_owned());
-        self.not_checked.extend(own.chain(too_old).map(Text::from));
-        self
-    }
 }
 
 impl Clue {

@@ -1,5 +1,6 @@
 //! Plain types that every other module speaks. Nothing here does I/O.
 
+mod api_usage;
 mod autoscaler;
 mod behavior;
 mod bounds;
@@ -22,11 +23,12 @@ mod target;
 mod text;
 mod time;
 
+pub use api_usage::{ApiUsage, ApiUse, Witness};
 pub use autoscaler::{Autoscaler, Condition, OldWriter, Particulars, Status, Writer, Writers};
 pub use behavior::{Behavior, Policy, PolicyUnit, Rules, Select};
 pub use bounds::{Bounds, Limit, WrittenBounds};
 pub use change::Change;
-pub use clue::{About, ApiUsage, ApiUse, Clue, ClueKind, ClueName, Examination, Rescale, Vpa};
+pub use clue::{About, Clue, ClueKind, ClueName, Examination, Rescale, Vpa};
 pub use event::Event;
 pub use fault::{Fault, FaultKind};
 pub use finding::{Finding, Severity};

@@ -155,12 +155,14 @@ fn in_use(page: &mut Page, server: &Server) {
     let (Some(usage), Some(current)) = (&site.api_usage, server.minor()) else {
         return page.remark(Tone::Quiet, "Asking…");
     };
-    let usage = usage.clone().apart_from_own(site.fleet.hpa_version(), Some(current));
-    for finding in usage.uses.iter().map(|api| removals::of_use(api, removals::horizon(current, None))) {
+    let requests = removals::of_requests(usage, site.fleet.hpa_version(), current, None);
+    for finding in &requests.findings {
         page.note(&Note::new(finding.severity.tone(), format!("{} {}", finding.message, finding.next_step)));
     }
-    usage.not_checked.iter().for_each(|reason| page.remark(Tone::Warning, &format!("? Not checked: {reason}")));
-    if usage.uses.is_empty() && usage.not_checked.is_empty() {
+    for reason in &requests.not_checked {
+        page.remark(Tone::Warning, &format!("? Not checked: {reason}"));
+    }
+    if requests.findings.is_empty() && requests.not_checked.is_empty() {
         page.remark(Tone::Plain, "None, as one API server has seen since it started.");
     }
 }

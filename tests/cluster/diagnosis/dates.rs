@@ -17,6 +17,7 @@ pub fn tests() -> Vec<Trial> {
     vec![
         needs_cluster(new_dates_change_the_verdict),
         needs_cluster(a_damaged_table_gives_way_to_the_built_in_one),
+        standalone(a_gke_quarter_is_saved_as_its_last_day),
         standalone(a_redirect_is_followed),
         standalone(any_failure_keeps_the_old_table),
     ]
@@ -105,6 +106,20 @@ fn a_damaged_table_gives_way_to_the_built_in_one() {
     let output = dates.used_by(shared::cluster().namespace("damaged").scaletop()).run(&["check"]);
     assert_says(&output.stderr, &["using the built-in dates", "support.csv"]);
     assert_says(&output.stdout, &["support ended 2026-10-27"]);
+}
+
+fn a_gke_quarter_is_saved_as_its_last_day() {
+    let dates = Dates::default();
+    let save = |end: &str| {
+        let releases = ["1.34", "1.50"].map(|name| json!({"name": name, "releaseDate": "2025-09-30", "eolFrom": end}));
+        let answer = json_reply(&json!({"result": {"releases": releases}}));
+        assert_eq!(dates.update(move |_| answer.clone()).code, Some(0));
+        dates.table()
+    };
+    let table = save("2026-10-01");
+    assert_says(&table, &["gke,1.34,1.34,2025-09-30,2026-12-31,,true", "gke,1.50,1.50,2025-09-30,2026-12-31,,true"]);
+    assert_says(&table, &["kubernetes,1.34,1.34,2025-09-30,2026-10-01,,false"]);
+    assert_says(&save("2027-01-25"), &["gke,1.34,1.34,2025-09-30,2027-01-25,,false"]);
 }
 
 fn a_redirect_is_followed() {

@@ -43,7 +43,7 @@ fn check_server_of(version: &'static str) -> Value {
 fn a_vendor_is_told_by_its_version() {
     for (version, distribution, ends) in [
         ("v1.34.1-eks-113cf36", "eks", "2026-12-02"),
-        ("v1.34.1-gke.1080000", "gke", "~2026-10-01"),
+        ("v1.34.1-gke.1080000", "gke", "~2026-12-31"),
         ("v1.34.1+k3s1", "k3s", "2026-10-27"),
         ("v1.34.1+rke2r1", "rke2", "2026-10-27"),
     ] {

@@ -1,5 +1,7 @@
 //! `deprecated-api` and `removed-api`: from autoscalers' writers, the server's gauge and OpenShift's counts.
 
+use std::{fs, process::Command};
+
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
@@ -7,11 +9,16 @@ use super::check::{findings, report};
 use super::kinds::{API_REQUEST_COUNT, CLUSTER_VERSION, cluster_path, install, object};
 use super::scene::{Scene, assert_says, text};
 use crate::lab::objects::{DEPLOYMENT, HPA, Kind, hpa, steady_status, workload};
-use crate::lab::{Cluster, Namespace, Release, Scaletop, shared};
+use crate::lab::{Cluster, Controllers, Namespace, Release, Scaletop, eventually, scratch, shared, tools};
 use crate::needs_cluster;
 
 pub fn tests() -> Vec<Trial> {
-    vec![needs_cluster(requested_apis_on_1_25), needs_cluster(old_writers_on_1_23)]
+    vec![
+        needs_cluster(requested_apis_on_1_25),
+        needs_cluster(old_writers_on_1_23),
+        needs_cluster(a_writer_that_has_moved_on_is_cleared),
+        needs_cluster(the_control_planes_own_requests_are_no_finding),
+    ]
 }
 
 /// The id and the words of each finding about an API, for the autoscaler `name` or else for the cluster.
@@ -73,6 +80,72 @@ fn old_writers_on_1_23() {
     terminal.wait_for(&format!("None in namespace {}.", scene.name));
 }
 
+/// Has the real kubectl send the HPA `name` through `version`, and returns the findings about it.
+fn write_with_kubectl(namespace: &Namespace, command: &str, name: &str, version: &str, max: u32) -> Vec<String> {
+    let folder = scratch();
+    let mut manifest = hpa(name, 2, max);
+    manifest["apiVersion"] = json!(format!("autoscaling/{version}"));
+    fs::write(folder.path().join("hpa.json"), manifest.to_string()).expect("a manifest");
+    fs::write(folder.path().join("kubeconfig"), namespace.admin.render()).expect("a kubeconfig");
+    let output = Command::new(tools::kubectl())
+        .args(command.split(' '))
+        .args(["--kubeconfig=kubeconfig", "--cache-dir=cache", "--validate=false", "--filename=hpa.json"])
+        .env_clear()
+        .current_dir(&folder)
+        .output()
+        .expect("kubectl runs");
+    assert!(output.status.success(), "{output:?}");
+    about_apis(&report(&namespace.scaletop(), &["--upgrade-to", "1.26"]), Some(name))
+}
+
+fn a_writer_that_has_moved_on_is_cleared() {
+    let cluster = shared::old_cluster();
+    let namespace = cluster.namespace("moved");
+    let old = ["removed-api warning", "writes it as autoscaling/v2beta2"];
+    for (name, first, later) in [
+        ("client-side", "apply", "apply"),
+        ("server-side", "apply --server-side", "apply --server-side"),
+        ("migrated", "apply", "apply --server-side"),
+        ("created", "create", "apply"),
+    ] {
+        assert_one(&write_with_kubectl(&namespace, first, name, "v2beta2", 9), &old);
+        assert_eq!(write_with_kubectl(&namespace, later, name, "v2", 9), [""; 0], "{name}");
+        assert_one(&write_with_kubectl(&namespace, later, name, "v2beta2", 9), &old);
+    }
+
+    // Helm 3 sends updates. Neither another manager's write nor one of the status says what its chart holds.
+    assert_one(&write_with_kubectl(&namespace, "create --field-manager=helm", "chart", "v2beta2", 9), &old);
+    let found_after = |path: &str, patch: Value| {
+        namespace.patch(HPA, path, patch);
+        about_apis(&report(&namespace.scaletop(), &["--upgrade-to", "1.26"]), Some("chart"))
+    };
+    assert_one(&found_after("chart?fieldManager=colleague", json!({"spec": {"maxReplicas": 12}})), &old);
+    assert_one(&found_after("chart/status?fieldManager=helm", json!({"status": {"observedGeneration": 7}})), &old);
+    let new_chart = json!({"metadata": {"labels": {"helm.sh/chart": "web-2.0.0"}}});
+    assert_eq!(found_after("chart?fieldManager=helm", new_chart), [""; 0]);
+}
+
+/// The garbage collector watches PodSecurityPolicies, which have no other version.
+fn the_control_planes_own_requests_are_no_finding() {
+    let cluster = Cluster::start(Release::V1_23, &[]);
+    let _controllers = Controllers::start(&cluster, &["--controllers=garbagecollector"]);
+    let scaletop = cluster.default_namespace().scaletop();
+    let what = "policy/v1beta1 podsecuritypolicies";
+    let watched = eventually("the garbage collector to start", || {
+        let report = report(&scaletop, &["--upgrade-to", "1.25"]);
+        if report.to_string().contains(what) { Ok(report) } else { Err(report.to_string()) }
+    });
+    assert_eq!(about_apis(&watched, None), [""; 0]);
+    assert_says(&watched["clusters"][0]["notChecked"].to_string(), &[what, "the control plane does so too"]);
+
+    let any = json!({"rule": "RunAsAny"});
+    let spec = json!({"seLinux": any, "runAsUser": any, "supplementalGroups": any, "fsGroup": any});
+    let policy = json!({"metadata": {"name": "open"}, "spec": spec});
+    cluster.api.send("POST", "/apis/policy/v1beta1/podsecuritypolicies", Some(&policy));
+    let found = about_apis(&report(&scaletop, &["--upgrade-to", "1.25"]), None);
+    assert_one(&found, &["removed-api warning", what, "move it off this API"]);
+}
+
 /// The gauge is the whole server's, so these steps have one to themselves.
 fn requested_apis_on_1_25() {
     let mut cluster = Cluster::start(Release::V1_25, &["--runtime-config=autoscaling/v2=false"]);
@@ -88,8 +161,14 @@ fn requested_apis_on_1_25() {
     cluster.start_api_server(&[]);
     namespace.set_status(HPA, "web", steady_status(2, 48));
     use_every_command(&namespace, "11");
-    let clean = report(&namespace.scaletop(), &["--upgrade-to", "1.38"]);
+    let clean = report(&namespace.scaletop(), &[]);
     assert_eq!((about_apis(&clean, None), &clean["clusters"][0]["notChecked"]), (vec![], &json!([])));
+
+    // Nothing marks flowcontrol v1beta2 as deprecated before 1.26.
+    let jump = report(&namespace.scaletop(), &["--upgrade-to", "1.29"]);
+    assert_eq!(about_apis(&jump, None), [""; 0]);
+    let blind_spot = ["deprecated after 1.25", "flowcontrol.apiserver.k8s.io/v1beta2 (goes in 1.29)", "gauge"];
+    assert_says(&jump["clusters"][0]["notChecked"].to_string(), &blind_spot);
 
     // Now that scaletop has no need of it, whoever uses it is reported.
     namespace.get(Kind::hpa("autoscaling/v2beta2"), "web");
@@ -155,6 +234,15 @@ fn openshift(cluster: &Cluster, namespace: &Namespace) {
     let mut found = about_apis(&seen, None);
     found.retain(|finding| !finding.contains("autoscaling/v2beta2"));
     assert_one(&found, &["removed-api warning", "v1beta1 flowschemas", "7 times in 24 hours, by robot (tuner/2)"]);
+    assert_says(&found[0], &["move it to flowcontrol.apiserver.k8s.io/v1beta2. That goes in 1.29"]);
+
+    // The gauge has these requests too, but the counts know that they are the control plane's.
+    cluster.api.send("GET", "/apis/storage.k8s.io/v1beta1/csistoragecapacities", None);
+    let mut by_controller = counts("1.27", "kube-controller-manager/v1.25.3", 40);
+    by_controller["last24h"][1]["byNode"][0]["byUser"][0]["username"] = json!("system:kube-controller-manager");
+    let path = format!("{}/csistoragecapacities.v1beta1.storage.k8s.io", cluster_path(API_REQUEST_COUNT));
+    cluster.api.send("PATCH", &path, Some(&json!({"status": by_controller})));
+    assert_eq!(about_apis(&report(&namespace.scaletop(), &[]), None), about_apis(&seen, None));
 
     // Requests that the counts put down to scaletop are left out.
     let agent = cluster.requests_by(&namespace.admin)[0]["userAgent"].clone();

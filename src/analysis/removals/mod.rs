@@ -1,11 +1,18 @@
 //! Deprecated APIs, and who still uses them.
 
+mod requests;
+
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::model::{ApiUse, Finding, Kind, Minor, Row, Severity};
+pub use requests::{Requests, of_requests};
+
+use crate::model::{Finding, Kind, Minor, Row, Severity, Text};
+
+/// The first version of Kubernetes to serve `autoscaling/v2`.
+const FIRST_WITH_HPA_V2: Minor = Minor(1, 23);
 
 #[derive(Debug, Deserialize)]
 pub struct Removal {
@@ -18,7 +25,7 @@ pub struct Removal {
 }
 
 static REMOVALS: LazyLock<Vec<Removal>> = LazyLock::new(|| {
-    let table = csv::Reader::from_reader(include_str!("../../assets/removals.csv").as_bytes());
+    let table = csv::Reader::from_reader(include_str!("../../../assets/removals.csv").as_bytes());
     table.into_deserialize().collect::<Result<_, _>>().expect("the built-in table of removals is tested")
 });
 
@@ -27,8 +34,27 @@ pub fn find(api_version: &str, resource: &str) -> Option<&'static Removal> {
 }
 
 /// The version that removals are judged against.
-pub fn horizon(current: Minor, upgrade_to: Option<Minor>) -> Minor {
+fn horizon(current: Minor, upgrade_to: Option<Minor>) -> Minor {
     upgrade_to.unwrap_or(Minor(current.0, current.1.saturating_add(1)))
+}
+
+/// The best version to move to, of those that are served: the final one, or else a later beta.
+fn newest_served(old: &'static Removal, served: &[Text]) -> Option<&'static str> {
+    let later_betas = REMOVALS
+        .iter()
+        .filter(|other| other.resource == old.resource && other.removed > old.removed)
+        .sorted_by_key(|other| std::cmp::Reverse(other.removed))
+        .map(|other| other.api_version.as_str());
+    let mut best_first = old.replacement.as_deref().into_iter().chain(later_betas);
+    best_first.find(|version| served.iter().any(|served| served == version))
+}
+
+/// A sentence to add where the version to move to is itself on its way out.
+fn next_removal(api_version: &str, resource: &str) -> String {
+    match find(api_version, resource) {
+        Some(removal) => format!(" That goes in {}, so it will have to move again.", removal.removed),
+        None => String::new(),
+    }
 }
 
 fn finding(what: &str, removed: Option<Minor>, horizon: Minor, next_step: String) -> Finding {
@@ -62,22 +88,20 @@ pub(super) fn of_writers(row: &Row) -> Option<Finding> {
         .collect_vec();
     let first = due.iter().map(|(_, removal)| *removal).min_by_key(|removal| removal.removed)?;
     let what = due.iter().map(|(writer, _)| format!("{} writes it as {}", writer.by, writer.api_version)).join("; ");
-    let next_step = format!("Change its manifest to {}, which is served from 1.23.", first.replacement.as_deref()?);
-    Some(finding(&what, Some(first.removed), horizon, next_step))
-}
-
-/// Some client of the cluster requests a deprecated API.
-pub fn of_use(api: &ApiUse, horizon: Minor) -> Finding {
-    let removal = find(&api.api_version, &api.resource);
-    let next_step = match removal.and_then(|removal| removal.replacement.as_ref()) {
-        Some(replacement) => format!("Find the client in the audit log, and move it to {replacement}."),
-        None if api.api_version == "v1" => {
-            "Kubernetes' own controllers may be the client; the audit log says.".to_owned()
+    // The row was read through the newest version that the server has.
+    let next_step = match newest_served(first, &[Text::literal(row.autoscaler.api_version)]) {
+        Some(version) => {
+            format!(
+                "Change its manifest to {version}, which this server serves.{}",
+                next_removal(version, &first.resource)
+            )
         }
-        None => "Find the client in the audit log, and move it off this API.".to_owned(),
+        None if current < FIRST_WITH_HPA_V2 => format!(
+            "This server does not serve a newer version yet. Upgrade to {FIRST_WITH_HPA_V2}, and then change its manifest."
+        ),
+        None => "This server has its newer version turned off. Turn that on, and then change its manifest.".to_owned(),
     };
-    let what = format!("{} {} has been requested, {}", api.api_version, api.resource, api.witness);
-    finding(&what, api.removed.or(removal.map(|removal| removal.removed)), horizon, next_step)
+    Some(finding(&what, Some(first.removed), horizon, next_step))
 }
 
 #[cfg(test)]
@@ -100,5 +124,26 @@ mod tests {
             [None, Some("deprecated-api"), Some("deprecated-api"), Some("removed-api")]
         );
         assert_eq!(id(21, Some(26)), Some("removed-api"));
+    }
+
+    #[test]
+    fn a_writer_is_sent_only_to_a_version_that_is_served() {
+        let next_step = |written: &str| {
+            let mut hpa = Hpa::at(2).with(|hpa| {
+                hpa.api_version = "autoscaling/v2beta2";
+                hpa.old_writers = [OldWriter { by: "helm".into(), api_version: written.into() }].into();
+            });
+            hpa.evidence.kubernetes = Some(Minor(1, 22));
+            hpa.evidence.upgrade_to = Some(Minor(1, 26));
+            hpa.row().findings[0].next_step.to_string()
+        };
+        assert_eq!(
+            next_step("autoscaling/v2beta1"),
+            "Change its manifest to autoscaling/v2beta2, which this server serves. That goes in 1.26, so it will have to move again."
+        );
+        assert_eq!(
+            next_step("autoscaling/v2beta2"),
+            "This server does not serve a newer version yet. Upgrade to 1.23, and then change its manifest."
+        );
     }
 }
