@@ -12,6 +12,7 @@ use crate::{
     folders,
     history::Limits,
     model::{Distribution, Quantity, Scope, Text},
+    redact,
     ui::Colours,
 };
 
@@ -58,6 +59,7 @@ struct ForContexts {
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(expecting = "a table such as { url = \"https://prometheus.example.com\" }")]
 pub struct PrometheusSettings {
     pub url: String,
     #[serde(alias = "token_file")]
@@ -121,8 +123,22 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> anyhow::Result<
     toml::from_str(text).map_err(|error| {
         let line =
             error.span().map(|span| text.as_bytes()[..span.start].iter().filter(|byte| **byte == b'\n').count() + 1);
-        anyhow!("{}{}", line.map(|line| format!("line {line}: ")).unwrap_or_default(), error.message())
+        anyhow!("{}{}", line.map(|line| format!("line {line}: ")).unwrap_or_default(), without_secrets(error.message()))
     })
+}
+
+/// serde's messages read "invalid type: string \"VALUE\", expected a table", and VALUE may be a secret.
+fn without_secrets(message: &str) -> String {
+    let (found, expected) = message.split_at(message.rfind(", expected ").unwrap_or(message.len()));
+    if found.starts_with("invalid type:") || found.starts_with("invalid value:") {
+        let without_value = found.split(['"', '`']).next().unwrap_or_default();
+        return format!("{}{expected}", without_value.trim_end());
+    }
+    // The others quote a misspelt name, which is worth showing.
+    match found.split_once('`') {
+        Some((before, quoted)) => format!("{before}`{}{expected}", redact::url(quoted)),
+        None => redact::urls_in(message),
+    }
 }
 
 fn theme<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
@@ -200,6 +216,27 @@ mod tests {
         ] {
             let error = parse_toml::<Config>(text).map(drop).unwrap_err().to_string();
             assert!(error.starts_with(&format!("line {line}: ")) && error.contains(allowed), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_mistake_never_quotes_a_secret() {
+        for (setting, cause) in [
+            ("prometheus = 'https://me:hush@host'", "invalid type: string, expected a table such as { url ="),
+            ("prometheus = 'https://me:\"hush, expected hush@host'", "expected a table"),
+            ("prometheus = { url = 'https://host', token = 'hush' }", "unknown field `token`"),
+            ("prometheus = { url = 'https://host', labels = 'hush' }", "expected a map"),
+            ("prometheus = { url = 'https://host', token-file = 8675309 }", "invalid type: integer, expected"),
+            ("prometheus = { 'https://me:hush/ hush@host' = true }", "unknown field `https://***@host`"),
+            ("prometheus = { url = https://me:hush@host }", ""),
+            ("prometheus = { url = 'https://me:hush@host }", ""),
+            ("distribution = 'me:hush@host'", "eks"),
+            ("read-only = 'hush'", "expected a boolean"),
+        ] {
+            let text = format!("[[context]]\nmatch = '*'\n{setting}");
+            let error = parse_toml::<Config>(&text).map(drop).unwrap_err().to_string();
+            assert!(error.starts_with("line 3: ") && error.contains(cause), "{error}");
+            assert!(!error.contains("hush") && !error.contains("8675309"), "{error}");
         }
     }
 

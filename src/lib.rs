@@ -22,5 +22,6 @@ pub mod history;
 pub mod keyboard;
 pub mod log;
 pub mod model;
+pub mod redact;
 pub mod source;
 pub mod ui;

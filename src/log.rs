@@ -9,7 +9,7 @@ use std::{
 
 use chrono::Utc;
 
-use crate::model::Text;
+use crate::{model::Text, redact};
 
 static FILE: OnceLock<File> = OnceLock::new();
 
@@ -25,6 +25,7 @@ pub fn open(path: &Path) -> io::Result<()> {
 /// The line is made only if there is a log. A full disk is no reason to stop.
 pub fn write(line: impl FnOnce() -> String) {
     if let Some(mut file) = FILE.get() {
-        let _ = file.write_all(format!("{} {}\n", Utc::now().format("%FT%T%.3fZ"), Text::from(line())).as_bytes());
+        let line = Text::from(redact::urls_in(&line()));
+        let _ = file.write_all(format!("{} {line}\n", Utc::now().format("%FT%T%.3fZ")).as_bytes());
     }
 }

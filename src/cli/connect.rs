@@ -16,6 +16,7 @@ use crate::{
     edit::{Desk, Journal},
     history::{Historian, Place, prometheus::Prometheus, store::Location},
     model::Text,
+    redact,
     source::Source,
 };
 
@@ -157,7 +158,7 @@ impl Connector {
         {
             Some(path) => Some(
                 fs::read_to_string(path)
-                    .with_context(|| format!("cannot read the Prometheus token in {}", path.display()))?,
+                    .with_context(|| format!("cannot read the Prometheus token in {}", redact::secret_file(path)))?,
             ),
             None => env::var(TOKEN_VARIABLE).ok().filter(|_| configured.is_none()),
         };
@@ -168,6 +169,11 @@ impl Connector {
             .flat_map(|settings| settings.labels.clone())
             .chain(self.history.prometheus_labels.clone())
             .collect();
-        Prometheus::new(url, token, &labels).map(Some)
+        let prometheus = Prometheus::new(url, token, &labels)?;
+        // One from the config fails only when it is asked, so that it keeps nobody from an edit.
+        if configured.is_none() {
+            prometheus.check_privacy()?;
+        }
+        Ok(Some(prometheus))
     }
 }

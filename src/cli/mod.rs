@@ -37,6 +37,7 @@ use crate::{
     fleet::{Fleet, Subject},
     log,
     model::{FaultKind, Key, Kind, Row, Text},
+    redact,
     source::{Name, Query, Source, snapshot},
 };
 
@@ -46,7 +47,7 @@ use crate::{
 struct Refused(String);
 
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = parse_arguments();
     let result = runtime(&arguments).map_err(Into::into).and_then(|runtime| {
         let result = runtime.block_on(run(arguments));
         runtime.block_on(finish_logins());
@@ -66,6 +67,14 @@ pub fn main() -> ExitCode {
             ExitCode::from(if error.is::<Refused>() { 1 } else { 2 })
         }
     }
+}
+
+/// clap's error quotes the argument at fault, so the error that is shown comes from arguments with passwords masked.
+fn parse_arguments() -> Arguments {
+    Arguments::try_parse().unwrap_or_else(|error| {
+        let masked = std::env::args_os().map(|argument| redact::argument(&argument.to_string_lossy()));
+        Arguments::try_parse_from(masked).err().unwrap_or_else(|| clap::Error::new(error.kind())).exit()
+    })
 }
 
 fn runtime(arguments: &Arguments) -> io::Result<Runtime> {
@@ -141,7 +150,7 @@ async fn ask_all<'a, T>(
 }
 
 fn warn(message: impl Into<Text>) {
-    let message = message.into();
+    let message = redact::urls_in(&message.into());
     log::write(|| message.to_string());
     let _ = writeln!(io::stderr(), "scaletop: {message}");
 }

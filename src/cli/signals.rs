@@ -27,15 +27,30 @@ pub fn stop(console: Console) -> io::Result<impl Future<Output = ()>> {
 pub fn before_dying(last_job: impl Future<Output = ()> + Send + 'static) -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut quit = signal(SignalKind::quit())?;
+    // Listening for a hang-up would undo `nohup`.
+    let mut hangup = if is_ignored(libc::SIGHUP) { None } else { Some(signal(SignalKind::hangup())?) };
     tokio::spawn(async move {
         let kind = tokio::select! {
             _ = interrupt.recv() => SignalKind::interrupt(),
             _ = terminate.recv() => SignalKind::terminate(),
+            _ = quit.recv() => SignalKind::quit(),
+            Some(()) = async { hangup.as_mut()?.recv().await } => SignalKind::hangup(),
         };
         last_job.await;
         signal_hook::low_level::emulate_default_handler(kind.as_raw_value())
     });
     Ok(())
+}
+
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "no safe library tells whether a signal is ignored")]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: zeroes are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 #[cfg(not(unix))]

@@ -14,7 +14,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use tokio::time::timeout;
 
 use super::{
-    connect::Credentials,
+    connect::{Credentials, Session},
     stream::{check_size, garbled},
 };
 use crate::{
@@ -48,6 +48,7 @@ pub struct Answer {
     pub headers: HeaderMap,
     body: kube::client::Body,
     server: Text,
+    session: Session,
     wait: Duration,
 }
 
@@ -125,23 +126,24 @@ impl Api {
                 format!(
                     "{} {} at {}: {outcome} after {} ms",
                     request.method(),
-                    request.uri(),
+                    self.credentials.loggable(request.uri()),
                     self.server,
                     began.elapsed().as_millis()
                 )
             });
             sent
         };
-        let session = self.credentials.session().await?;
+        let mut session = self.credentials.session().await?;
         let mut response = attempt(&session.client).await?;
         // A request that got a 401 was not carried out, so even a write may go again.
         if response.status() == StatusCode::UNAUTHORIZED
             && let Some(renewed) = self.credentials.after_rejection(&session).await?
         {
             response = attempt(&renewed.client).await?;
+            session = renewed;
         }
         let (head, body) = response.into_parts();
-        Ok(Answer { status: head.status, headers: head.headers, body, server: self.server.clone(), wait })
+        Ok(Answer { status: head.status, headers: head.headers, body, server: self.server.clone(), session, wait })
     }
 }
 
@@ -151,8 +153,10 @@ impl Answer {
         if status.is_success() {
             return Ok(self);
         }
+        let session = self.session.clone();
         let refusal = self.json().await.ok().filter(|refusal: &Refusal| !refusal.message.is_empty());
         let message = refusal.map_or_else(|| format!("{server} answered {status}").into(), |refusal| refusal.message);
+        let message = Text::from(session.redact(&message));
         Err(match status {
             StatusCode::UNAUTHORIZED => Fault::new(FaultKind::Login, format!("{server} refused the login: {message}")),
             status => Refusal { code: status.as_u16(), message }.into(),

@@ -1,27 +1,47 @@
 //! A server that is not the cluster. It gets none of the cluster's credentials.
+//!
+//! A secret that is meant for it travels only over TLS or within this machine, and only to the server
+//! that it was given for, never on through a redirect.
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
-use http::{Method, Uri, header};
+use futures::future::BoxFuture;
+use http::{Method, header};
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+pub use super::connect::Url;
 use super::{
-    api::{Api, Patience},
-    connect::{Route, origin},
+    api::{Answer, Api, Patience},
+    connect::Route,
     resource::escape,
 };
-use crate::model::Fault;
+use crate::{model::Fault, redact};
 
 const REDIRECTS: usize = 5;
 
 pub struct Request {
     url: String,
     form: Option<String>,
-    authorization: Option<String>,
+    authorization: Option<Authorization>,
     /// A kubeconfig cluster's fields for the CA.
     trust: Value,
+}
+
+struct Authorization {
+    scheme: &'static str,
+    secret: String,
+}
+
+/// Fails if a secret that is sent there could be read on the way.
+pub fn require_privacy(url: &Url) -> anyhow::Result<()> {
+    ensure!(
+        url.uses_tls() || url.is_loopback(),
+        "a token is not sent to {} over plain HTTP. Use https://, or a port-forward to localhost",
+        url.origin()
+    );
+    Ok(())
 }
 
 impl Request {
@@ -33,14 +53,13 @@ impl Request {
         Self { form: Some(form.map(|(name, value)| format!("{name}={}", escape(value))).join("&")), ..Self::get(url) }
     }
 
-    /// It goes only to the server that it was given for, never on through a redirect.
     pub fn with_token(self, token: Option<String>) -> Self {
-        Self { authorization: token.map(|token| format!("Bearer {token}")), ..self }
+        Self { authorization: token.map(|secret| Authorization { scheme: "Bearer", secret }), ..self }
     }
 
     pub(super) fn with_client(self, id: &str, secret: &str) -> Self {
-        let pair = STANDARD.encode(format!("{}:{}", escape(id), escape(secret)));
-        Self { authorization: Some(format!("Basic {pair}")), ..self }
+        let secret = STANDARD.encode(format!("{}:{}", escape(id), escape(secret)));
+        Self { authorization: Some(Authorization { scheme: "Basic", secret }), ..self }
     }
 
     pub(super) fn trusting(self, trust: &Value) -> Self {
@@ -48,61 +67,74 @@ impl Request {
     }
 
     /// Boxed, because logging in to a cluster can itself come through here.
-    pub fn send<T: DeserializeOwned>(self) -> futures::future::BoxFuture<'static, anyhow::Result<T>> {
+    pub fn send<T: DeserializeOwned>(self) -> BoxFuture<'static, anyhow::Result<T>> {
         Box::pin(async move {
-            let mut url: Uri =
-                self.url.parse().ok().filter(is_web).context("the URL must start with http:// or https://")?;
-            let first = origin(&url);
-            for _ in 0..=REDIRECTS {
-                let answer = self.ask(&url, origin(&url) == first).await.map_err(cause)?;
-                let location = answer
-                    .headers
-                    .get(header::LOCATION)
-                    .filter(|_| answer.status.is_redirection() && self.form.is_none());
-                let Some(location) = location.and_then(|location| location.to_str().ok()) else {
-                    return match (&self.form, answer.status) {
-                        // What an issuer says about a token may quote it.
-                        (Some(_), status) => answer
-                            .json()
-                            .await
-                            .ok()
-                            .with_context(|| format!("{first} answered {status} and gave no new token")),
-                        (None, _) => answer.accepted().await.map_err(cause)?.json().await.map_err(cause),
-                    };
-                };
-                let next = if location.starts_with('/') { origin(&url) + location } else { location.to_owned() };
-                let is_safe = |next: &Uri| {
-                    is_web(next) && (next.scheme_str() == Some("https") || url.scheme_str() == Some("http"))
-                };
-                url =
-                    next.parse().ok().filter(is_safe).with_context(|| {
-                        format!("{} redirects to an address that is not safe to follow", origin(&url))
-                    })?;
+            let url = Url::parse_web(&self.url).map_err(|error| anyhow!("the URL {error}"))?;
+            if self.authorization.is_some() || self.form.is_some() {
+                require_privacy(&url)?;
             }
-            bail!("{first} redirects more than {REDIRECTS} times")
+            if self.form.is_some() {
+                return self.submit(&url).await;
+            }
+            let answer = self.follow_redirects(url).await?;
+            let answer = answer.accepted().await.map_err(|fault| self.describe(fault))?;
+            answer.json().await.map_err(|fault| self.describe(fault))
         })
     }
 
-    async fn ask(&self, url: &Uri, with_token: bool) -> Result<super::api::Answer, Fault> {
-        let mut request = http::Request::get(url.path_and_query().map_or("/", |path| path.as_str()));
-        if let Some(authorization) = self.authorization.as_ref().filter(|_| with_token) {
-            request = request.header(header::AUTHORIZATION, authorization);
+    /// Follows no redirect, and shows nothing of a refusal, since what an issuer says about a token may quote it.
+    async fn submit<T: DeserializeOwned>(&self, url: &Url) -> anyhow::Result<T> {
+        let answer = self.ask(url, self.authorization.as_ref()).await?;
+        let status = answer.status;
+        answer.json().await.ok().with_context(|| format!("{} answered {status} and gave no new token", url.origin()))
+    }
+
+    async fn follow_redirects(&self, mut url: Url) -> anyhow::Result<Answer> {
+        let first = url.origin();
+        for _ in 0..=REDIRECTS {
+            let authorization = if url.origin() == first { self.authorization.as_ref() } else { None };
+            let answer = self.ask(&url, authorization).await?;
+            match answer.headers.get(header::LOCATION).and_then(|location| location.to_str().ok()) {
+                Some(location) if answer.status.is_redirection() => url = redirect(&url, location)?,
+                _ => return Ok(answer),
+            }
+        }
+        bail!("{first} redirects more than {REDIRECTS} times")
+    }
+
+    async fn ask(&self, url: &Url, authorization: Option<&Authorization>) -> anyhow::Result<Answer> {
+        let mut request = http::Request::get(url.uri().path_and_query().map_or("/", |path| path.as_str()));
+        if let Some(Authorization { scheme, secret }) = authorization {
+            request = request.header(header::AUTHORIZATION, format!("{scheme} {secret}"));
         }
         if self.form.is_some() {
             request = request.method(Method::POST).header(header::CONTENT_TYPE, "application/x-www-form-urlencoded");
         }
         let mut server = self.trust.clone();
-        server["server"] = origin(url).into();
-        let api = Api::new(Route::anonymous(server), origin(url).into(), None, false);
-        api.exchange(request, self.form.clone().unwrap_or_default().into_bytes(), Patience::Long).await
+        server["server"] = url.origin().into();
+        let api = Api::new(Route::anonymous(server), url.origin().into(), None, false);
+        let body = self.form.clone().unwrap_or_default().into_bytes();
+        api.exchange(request, body, Patience::Long).await.map_err(|fault| self.describe(fault))
+    }
+
+    /// Leaves out the fault's advice, which is about kubeconfigs.
+    fn describe(&self, fault: Fault) -> anyhow::Error {
+        let secret = self.authorization.as_ref().map_or("", |authorization| &authorization.secret);
+        anyhow!("{}", redact::secret(&fault.message, secret))
     }
 }
 
-/// A fault's advice is about kubeconfigs, which does not apply here.
-fn cause(fault: Fault) -> anyhow::Error {
-    anyhow::anyhow!("{}", fault.message)
-}
-
-fn is_web(url: &Uri) -> bool {
-    matches!(url.scheme_str(), Some("http" | "https")) && url.host().is_some()
+/// Where a `Location` header leads, unless that is away from TLS.
+fn redirect(from: &Url, location: &str) -> anyhow::Result<Url> {
+    let absolute = if location.starts_with("//") {
+        format!("{}:{location}", from.scheme())
+    } else if location.starts_with('/') {
+        format!("{}{location}", from.origin())
+    } else {
+        location.to_owned()
+    };
+    match Url::parse_web(&absolute) {
+        Ok(to) if to.uses_tls() || !from.uses_tls() => Ok(to),
+        _ => bail!("{} redirects to an address that is not safe to follow", from.origin()),
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use futures::future::try_join_all;
 use itertools::Itertools;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -90,16 +90,12 @@ impl Prometheus {
                 ))
             }
             None => {
-                let url = address
-                    .parse::<http::Uri>()
-                    .ok()
-                    .filter(|url| matches!(url.scheme_str(), Some("http" | "https")) && url.query().is_none());
-                let url = url
-                    .context("Prometheus is given as an http:// or https:// URL, or as service/NAMESPACE/NAME:PORT")?;
                 ensure!(
-                    url.authority().is_none_or(|host| !host.as_str().contains('@')),
-                    "a Prometheus URL cannot hold a password; give a token instead"
+                    address.contains("://"),
+                    "Prometheus is given as an http:// or https:// URL, or as service/NAMESPACE/NAME:PORT"
                 );
+                web::Url::parse_web(address).map_err(|error| anyhow!("the Prometheus URL {error}"))?;
+                ensure!(!address.contains(['?', '#']), "the Prometheus URL cannot have a ? or a #");
                 Address::Url { base: address.to_owned(), token }
             }
         };
@@ -109,9 +105,19 @@ impl Prometheus {
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
         };
         if let Some(name) = labels.keys().find(|name| !is_name(name)) {
-            bail!("\"{name}\" is not a Prometheus label name");
+            // A URL that was given as a label has been cut at its first `=`, which may be within its password.
+            let name = if name.contains(':') { "a URL".to_owned() } else { format!("\"{name}\"") };
+            bail!("{name} is not a Prometheus label name");
         }
         Ok(Self { address, matchers: labels.iter().map(|(name, value)| format!(",{name}={}", quote(value))).collect() })
+    }
+
+    /// Fails if its token will be withheld, as every query then would.
+    pub fn check_privacy(&self) -> anyhow::Result<()> {
+        match &self.address {
+            Address::Url { base, token: Some(_) } => web::require_privacy(&web::Url::parse_web(base)?),
+            Address::Url { token: None, .. } | Address::Proxy(_) => Ok(()),
+        }
     }
 
     /// The history of the row `key`, whose HPA is `hpa`.
@@ -152,10 +158,8 @@ impl Prometheus {
                 web::Request::get(format!("{base}{path}")).with_token(token.clone()).send().await
             }
             Address::Proxy(proxy) => {
-                let answer = source
-                    .get(&format!("{proxy}{path}"))
-                    .await
-                    .map_err(|fault| anyhow::anyhow!("{}", fault.message))?;
+                let answer =
+                    source.get(&format!("{proxy}{path}")).await.map_err(|fault| anyhow!("{}", fault.message))?;
                 serde_json::from_str(answer.get()).context("its answer is not Prometheus's")
             }
         }

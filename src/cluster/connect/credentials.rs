@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    path::Path,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -11,7 +12,10 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use super::{Kubeconfig, Route, exec, oidc, transport};
-use crate::model::{Fault, FaultKind, Time};
+use crate::{
+    model::{Fault, FaultKind, Time},
+    redact,
+};
 
 /// Kubernetes replaces a mounted token well before the old one expires.
 const TOKEN_FILE_LIFE: TimeDelta = TimeDelta::seconds(50);
@@ -50,6 +54,13 @@ pub fn login_fault(cause: impl Into<crate::model::Text>) -> Fault {
     Fault::new(FaultKind::Login, cause)
 }
 
+impl Session {
+    /// For a server's message, since a gateway may repeat the token that it turns down.
+    pub fn redact(&self, message: &str) -> String {
+        redact::secret(message, self.user["token"].as_str().unwrap_or_default())
+    }
+}
+
 impl Credentials {
     pub(super) fn new(route: Route) -> Arc<Self> {
         Arc::new(Self { route, state: Arc::default() })
@@ -57,6 +68,11 @@ impl Credentials {
 
     pub fn proxy(&self) -> Option<String> {
         transport::proxy_origin(&self.route.cluster)
+    }
+
+    /// How the log names a request. Outside the cluster, a query may hold a key or a signature.
+    pub fn loggable(&self, target: &http::Uri) -> String {
+        if self.route.is_cluster { target.to_string() } else { target.path().to_owned() }
     }
 
     pub async fn session(self: &Arc<Self>) -> Result<Session, Fault> {
@@ -100,15 +116,16 @@ impl Credentials {
             |error: anyhow::Error| Fault::new(FaultKind::Refused, format!("cannot use the context: {error:#}"));
         // The user may have logged in again in another terminal.
         let mut user = state.session.as_ref().and_then(|_| self.reread()).unwrap_or_else(|| self.route.user.clone());
-        let is_plain = cluster["server"].as_str().is_some_and(|url| url.starts_with("http://"));
+        let server = transport::checked_server(cluster).map_err(unusable)?;
         let mut expires = None;
-        if is_plain {
+        if !server.uses_tls() {
             // Like kubectl, send no credential where anyone could read it.
             user = json!({});
         } else if let Some(path) = user["tokenFile"].as_str() {
             match fs::read_to_string(path) {
                 Ok(token) => user["token"] = token.into(),
                 Err(error) if user["token"].is_null() => {
+                    let path = redact::secret_file(Path::new(path));
                     return Err(login_fault(format!("cannot read the token file {path}: {error}")));
                 }
                 Err(_) => {}

@@ -127,12 +127,17 @@ impl Plugin {
 
     fn cannot_start(&self, error: &io::Error) -> Fault {
         let hint = self.install_hint.as_deref().map(|hint| format!(". {}", hint.trim())).unwrap_or_default();
+        // A whole command line in `command` cannot be run, and its flags may hold a client secret.
+        let command = match self.command.split_once(" -") {
+            Some((program, _)) => format!("{program} (with flags that belong in args)"),
+            None => self.command.clone(),
+        };
         match error.kind() {
             io::ErrorKind::NotFound => Fault::new(
                 crate::model::FaultKind::Refused,
-                format!("the login plugin {} is not installed{hint}", self.command),
+                format!("the login plugin {command} is not installed{hint}"),
             ),
-            _ => login_fault(format!("cannot run the login plugin {}: {error}", self.command)),
+            _ => login_fault(format!("cannot run the login plugin {command}: {error}")),
         }
     }
 

@@ -6,7 +6,7 @@ use std::{
     path::{MAIN_SEPARATOR, Path, PathBuf},
 };
 
-use anyhow::{anyhow, bail};
+use anyhow::{anyhow, bail, ensure};
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
@@ -62,6 +62,11 @@ pub fn default_path() -> Option<PathBuf> {
 impl Kubeconfig {
     /// A file that is missing is skipped, and the first to define a name wins.
     pub fn read(paths: Vec<PathBuf>) -> anyhow::Result<Self> {
+        // Checked first, since every other error quotes the paths.
+        ensure!(
+            !paths.iter().any(|path| looks_like_contents(path)),
+            "KUBECONFIG and --kubeconfig take the path of a kubeconfig, not its contents"
+        );
         let mut merged = Self::default();
         for path in &paths {
             let Some(file) = read_file(path)? else { continue };
@@ -88,6 +93,20 @@ impl Kubeconfig {
     }
 }
 
+/// Each user's name and settings, in the order of the text.
+pub fn users_in(text: &str) -> anyhow::Result<Vec<(String, Value)>> {
+    let file = parse(text.as_bytes()).map_err(|error| anyhow!("it {error}"))?;
+    Ok(entries(file.users).collect())
+}
+
+/// YAML, JSON or base64, as a CI system's secret variable holds a kubeconfig.
+fn looks_like_contents(path: &Path) -> bool {
+    const LONGEST_FILE_NAME: usize = 255;
+    let text = path.to_string_lossy();
+    let is_odd = text.contains('\n') || text.starts_with('{') || path.iter().any(|name| name.len() > LONGEST_FILE_NAME);
+    is_odd && !path.exists()
+}
+
 fn entries<T: Default>(list: Option<Vec<Named<T>>>) -> impl Iterator<Item = (String, T)> {
     list.into_iter().flatten().map(|entry| (entry.name.unwrap_or_default(), entry.body.unwrap_or_default()))
 }
@@ -104,14 +123,17 @@ fn read_file(path: &Path) -> anyhow::Result<Option<File>> {
         }
         Ok(_) => {}
     }
+    parse(&bytes).map(Some).map_err(|error| anyhow!("kubeconfig {} {error}", path.display()))
+}
+
+fn parse(mut bytes: &[u8]) -> anyhow::Result<File> {
     let options = serde_saphyr::options! { duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins };
     // The parser's own message quotes the file, which holds credentials.
-    let first_document =
-        serde_saphyr::read_with_options(&mut &bytes[..], options).next().transpose().map_err(|error| {
-            let place = error.location().map(|at| format!(" at line {}, column {}", at.line(), at.column()));
-            anyhow!("kubeconfig {} is not valid{}", path.display(), place.unwrap_or_default())
-        })?;
-    Ok(Some(first_document.unwrap_or_default()))
+    let first_document = serde_saphyr::read_with_options(&mut bytes, options).next().transpose().map_err(|error| {
+        let place = error.location().map(|at| format!(" at line {}, column {}", at.line(), at.column()));
+        anyhow!("is not valid{}", place.unwrap_or_default())
+    })?;
+    Ok(first_document.unwrap_or_default())
 }
 
 /// Drops empty fields, which Go cannot tell from absent ones, and makes paths absolute.

@@ -9,6 +9,7 @@ mod p521;
 mod stack;
 mod tls;
 mod transport;
+mod url;
 
 use std::{env, fs, path::PathBuf, sync::Arc, time::Duration};
 
@@ -16,11 +17,11 @@ use anyhow::{Context, anyhow, bail};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-pub use credentials::Credentials;
 use credentials::login_fault;
+pub use credentials::{Credentials, Session};
 use kubeconfig::Kubeconfig;
 pub use oidc::finish_logins;
-pub use transport::origin;
+pub use url::Url;
 
 use crate::{console::Console, model::Text, source::Identity};
 
@@ -52,6 +53,7 @@ pub struct Route {
     /// The user's name, and the files to read it from again.
     source: Option<(String, Vec<PathBuf>)>,
     options: Options,
+    is_cluster: bool,
 }
 
 impl Contexts {
@@ -98,9 +100,10 @@ impl Contexts {
 
         let in_pod = kubeconfig.paths.is_empty();
         let namespace = context.namespace.as_deref().filter(|namespace| !namespace.is_empty()).map(Text::from);
-        let url = cluster["server"].as_str().and_then(|url| url.parse::<http::Uri>().ok());
-        let server =
-            url.map_or_else(|| format!("context {name}"), |url| origin(&url) + url.path().trim_end_matches('/'));
+        let server = match cluster["server"].as_str().map(Url::parse_api_server) {
+            Some(Ok(url)) if !url.may_hide_password() => url.origin() + url.uri().path().trim_end_matches('/'),
+            _ => format!("context {name}"),
+        };
         let identity = Identity {
             context: name.into(),
             address: address(&server, name, &cluster),
@@ -113,10 +116,8 @@ impl Contexts {
             read_only: options.read_only,
         };
         let source = (!in_pod).then(|| (user_name, kubeconfig.paths.clone()));
-        Ok((
-            identity,
-            Credentials::new(Route { context: name.into(), cluster, user, source, options: options.clone() }),
-        ))
+        let route = Route { context: name.into(), cluster, user, source, options: options.clone(), is_cluster: true };
+        Ok((identity, Credentials::new(route)))
     }
 }
 
@@ -124,7 +125,7 @@ impl Route {
     /// A server that is no cluster, and is told nothing about the user.
     pub fn anonymous(cluster: Value) -> Arc<Credentials> {
         let (context, options) = Default::default();
-        Credentials::new(Self { context, cluster, user: json!({}), source: None, options })
+        Credentials::new(Self { context, cluster, user: json!({}), source: None, options, is_cluster: false })
     }
 }
 

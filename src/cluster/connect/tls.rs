@@ -5,9 +5,12 @@
 
 use std::sync::{Arc, LazyLock};
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder};
-use kube::{Config, client::ConfigExt};
+use kube::{
+    Config,
+    client::{ConfigExt, RustlsTlsError},
+};
 use rustls::{
     CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
     client::{
@@ -23,7 +26,13 @@ use super::{keys::PROVIDER, stack::own_words};
 
 pub fn over<C>(connector: C, config: &Config) -> anyhow::Result<HttpsConnector<C>> {
     LazyLock::force(&PROVIDER);
-    let mut tls = config.rustls_client_config().map_err(own_words)?;
+    let mut tls = config.rustls_client_config().map_err(|error| match error {
+        // This error lists the bytes of the faulty line, which is the whole key if its line breaks were lost.
+        kube::Error::RustlsTls(RustlsTlsError::InvalidIdentityPem(_)) => {
+            anyhow!("its client certificate or key is not valid PEM")
+        }
+        error => own_words(error),
+    })?;
     if let Some(authorities) = config.root_cert.as_ref().filter(|_| !config.accept_invalid_certs) {
         tls.dangerous().set_certificate_verifier(Arc::new(Authorities::new(authorities)?));
     }

@@ -1,27 +1,45 @@
 //! A kubeconfig's cluster and a finished credential, made into a client.
 
-use std::{env, fs, time::Duration};
+use std::{env, fs, path::Path, time::Duration};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
-use http::{HeaderValue, Uri, header};
-use hyper_util::client::proxy::matcher::Matcher;
+use http::{HeaderValue, header};
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use itertools::Itertools;
 use kube::config::{Config, KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
 
-use super::stack;
+use super::{Url, stack};
+use crate::redact;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const USER_AGENT: &str = concat!("scaletop/", env!("CARGO_PKG_VERSION"));
 
+/// The cluster's server, if the way to it is sound. Call it before a login, which may cost the user a prompt.
+pub fn checked_server(cluster: &Value) -> anyhow::Result<Url> {
+    let server = cluster["server"].as_str().context("it names no cluster with a server")?;
+    let server = Url::parse_api_server(server).map_err(|error| anyhow!("its server {error}"))?;
+    // Whoever names an authority expects it to be checked. Like kubectl, do not guess which setting is the mistake.
+    let skips_verification = server.uses_tls() && cluster["insecure-skip-tls-verify"] == true;
+    ensure!(
+        !(skips_verification && has_field(cluster, "certificate-authority")),
+        "its cluster has both a certificate-authority and insecure-skip-tls-verify, which kubectl also refuses. \
+         Remove one of them"
+    );
+    Ok(server)
+}
+
 /// `user` has no plugin, provider or token file left in it: `credentials` has dealt with those.
 pub async fn client(cluster: &Value, user: &Value, request_timeout: Option<Duration>) -> anyhow::Result<kube::Client> {
-    let url: Uri = cluster["server"]
-        .as_str()
-        .context("it names no cluster with a server")?
-        .parse()
-        .context("its server is not a URL")?;
+    let server = checked_server(cluster)?;
+    let proxy = proxy(cluster, &server)?;
+    check_key_files(user)?;
+
+    // kube is given no login that is written into a URL, so none of its errors can repeat one.
+    let mut cluster = cluster.clone();
+    cluster["server"] = server.uri().to_string().into();
+    cluster["proxy-url"] = proxy.as_ref().map(Url::origin).into();
     let kubeconfig = json!({
         "current-context": "one",
         "contexts": [{"name": "one", "context": {"cluster": "one", "user": "one"}}],
@@ -41,49 +59,75 @@ pub async fn client(cluster: &Value, user: &Value, request_timeout: Option<Durat
         config.root_cert = Some(Vec::new());
     }
     // Compressing a large list costs the server more time than sending it over loopback does.
-    config.disable_compression |= is_loopback(&url);
-    let through = |proxy| Matcher::builder().all(proxy).build_lossy().intercept(&url).context(stack::UNKNOWN_PROXY);
-    stack::client(&config, proxy(cluster, &url).map(through).transpose()?)
+    config.disable_compression |= server.is_loopback();
+    stack::client(&config, proxy.map(|proxy| intercept(&proxy, &server)).transpose()?)
+}
+
+/// kube's error would quote the path, which is the key itself where someone has left `-data` off the field's name.
+fn check_key_files(user: &Value) -> anyhow::Result<()> {
+    for field in ["client-certificate", "client-key"] {
+        if let Some(path) = user[field].as_str()
+            && user[format!("{field}-data")].is_null()
+            && let Err(error) = fs::metadata(path)
+        {
+            bail!("cannot read its {field} file {}: {error}", redact::secret_file(Path::new(path)));
+        }
+    }
+    Ok(())
+}
+
+fn intercept(proxy: &Url, server: &Url) -> anyhow::Result<Intercept> {
+    let matcher = Matcher::builder().all(proxy.origin_with_login()).build_lossy();
+    matcher.intercept(server.uri()).context(stack::UNKNOWN_PROXY)
 }
 
 /// The proxy that requests go through, without its password.
 pub fn proxy_origin(cluster: &Value) -> Option<String> {
-    Some(origin(&proxy(cluster, &cluster["server"].as_str()?.parse().ok()?)?.parse().ok()?))
+    let server = checked_server(cluster).ok()?;
+    Some(proxy(cluster, &server).ok()??.origin())
 }
 
 /// Go's rules: `proxy-url` always applies; the environment goes by scheme, and never to loopback.
-fn proxy(cluster: &Value, url: &Uri) -> Option<String> {
-    let variable = |name: &str| {
-        [name.to_owned(), name.to_lowercase()]
-            .iter()
-            .find_map(|name| env::var(name).ok().filter(|value| !value.is_empty()))
-    };
-    let from_environment = || {
-        // Go also takes `host:port`, for that port alone.
-        let port = format!(":{}", url.port_u16().unwrap_or(if url.scheme_str() == Some("http") { 80 } else { 443 }));
-        let hosts = variable("NO_PROXY").unwrap_or_default();
-        let hosts = hosts.split(',').map(str::trim).map(|host| host.strip_suffix(&port).unwrap_or(host)).join(",");
-        let exempt = Matcher::builder().all("http://proxy").no(hosts).build_lossy().intercept(url).is_none();
-        variable(if url.scheme_str() == Some("http") { "HTTP_PROXY" } else { "HTTPS_PROXY" })
-            .filter(|_| !exempt && !is_loopback(url))
-    };
-    let proxy = cluster["proxy-url"].as_str().map(str::to_owned).or_else(from_environment)?;
-    Some(if proxy.contains("://") { proxy } else { format!("http://{proxy}") })
+fn proxy(cluster: &Value, server: &Url) -> anyhow::Result<Option<Url>> {
+    let configured = cluster["proxy-url"].as_str().map(str::to_owned);
+    let Some(mut proxy) = configured.or_else(|| proxy_from_environment(server)) else { return Ok(None) };
+    if !proxy.contains("://") {
+        proxy.insert_str(0, "http://");
+    }
+    Url::parse(&proxy).map(Some).map_err(|error| anyhow!("its proxy {error}"))
+}
+
+fn proxy_from_environment(server: &Url) -> Option<String> {
+    let (name, default_port) = if server.uses_tls() { ("HTTPS_PROXY", 443) } else { ("HTTP_PROXY", 80) };
+    let proxy = variable(name)?;
+    // Go also takes `host:port`, for that port alone.
+    let port = format!(":{}", server.uri().port_u16().unwrap_or(default_port));
+    let hosts = variable("NO_PROXY").unwrap_or_default();
+    let hosts = hosts.split(',').map(str::trim).map(|host| host.strip_suffix(&port).unwrap_or(host)).join(",");
+    let is_exempt = Matcher::builder().all("http://proxy").no(hosts).build_lossy().intercept(server.uri()).is_none();
+    if is_exempt || server.is_loopback() { None } else { Some(proxy) }
+}
+
+fn variable(name: &str) -> Option<String> {
+    let read = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
+    read(name).or_else(|| read(&name.to_lowercase()))
 }
 
 /// Takes a bare host to mean TLS if anything about TLS is set.
 pub fn add_scheme(cluster: &mut Value, user: &Value) {
-    let has = |entry: &Value, prefix: &str| {
-        entry.as_object().is_some_and(|fields| fields.keys().any(|name| name.starts_with(prefix)))
-    };
-    let tls = has(cluster, "certificate-authority")
-        || has(user, "client-certificate")
+    let uses_tls = has_field(cluster, "certificate-authority")
+        || has_field(user, "client-certificate")
         || cluster["insecure-skip-tls-verify"] == true;
-    if let Some(Value::String(server)) =
-        cluster.get_mut("server").filter(|server| server.as_str().is_some_and(|url| !url.contains("://")))
+    if let Some(Value::String(server)) = cluster.get_mut("server")
+        && !server.contains("://")
     {
-        server.insert_str(0, if tls { "https://" } else { "http://" });
+        server.insert_str(0, if uses_tls { "https://" } else { "http://" });
     }
+}
+
+/// As a file, or inline.
+fn has_field(entry: &Value, name: &str) -> bool {
+    !entry[name].is_null() || !entry[format!("{name}-data")].is_null()
 }
 
 /// The cluster's CA, as PEM.
@@ -92,16 +136,4 @@ pub fn authority(cluster: &Value) -> Option<Vec<u8>> {
         .as_str()
         .and_then(|data| STANDARD.decode(data.split_whitespace().collect::<String>()).ok());
     inline.or_else(|| fs::read(cluster["certificate-authority"].as_str()?).ok())
-}
-
-fn is_loopback(url: &Uri) -> bool {
-    let host = url.host().unwrap_or_default();
-    host == "localhost"
-        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback())
-}
-
-/// Scheme, host and port, without any user name or password.
-pub fn origin(url: &Uri) -> String {
-    let host = url.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default();
-    format!("{}://{host}", url.scheme_str().unwrap_or("https"))
 }

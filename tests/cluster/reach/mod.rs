@@ -17,6 +17,7 @@ mod oidc;
 mod plugins;
 mod pod;
 mod roles;
+mod secrets;
 mod themes;
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
@@ -29,6 +30,7 @@ pub fn tests() -> Vec<libtest_mimic::Trial> {
         kiosk::tests(),
         plugins::tests(),
         oidc::tests(),
+        secrets::tests(),
         pod::tests(),
         config::tests(),
         themes::tests(),

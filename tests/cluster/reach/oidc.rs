@@ -2,19 +2,22 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use libtest_mimic::Trial;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use super::home::Home;
+use super::home::{Home, Running};
 use super::kubeconfigs::case::{CLUSTER, kubeconfig};
 use super::rights::Account;
-use crate::lab::web::{Request, reply, serve_tls};
-use crate::lab::{Certificates, Listener, key, shared};
-use crate::needs_cluster;
+use crate::lab::web::{Request, json_reply, reply, serve, serve_tls};
+use crate::lab::{Certificates, Listener, eventually, key, shared};
+use crate::{needs_cluster, standalone};
 
 pub fn tests() -> Vec<Trial> {
     vec![
@@ -24,6 +27,11 @@ pub fn tests() -> Vec<Trial> {
         needs_cluster(a_token_that_cannot_be_saved_is_not_spent),
         needs_cluster(a_refused_token_leaves_the_file_alone),
         needs_cluster(an_interrupted_refresh_leaves_no_lock),
+        needs_cluster(a_signal_leaves_no_lock),
+        needs_cluster(a_hang_up_that_nohup_ignores_ends_nothing),
+        needs_cluster(a_change_made_during_a_refresh_is_kept),
+        needs_cluster(a_login_made_during_a_refresh_is_kept),
+        standalone(secrets_go_only_to_a_token_endpoint_with_tls),
     ]
 }
 
@@ -34,6 +42,8 @@ struct Issuer {
     only_basic: bool,
     /// The ID tokens given out. Their count is the number of the one refresh token that works.
     issued: Mutex<Vec<String>>,
+    /// How many refreshes have arrived. A test that holds `issued` keeps them waiting.
+    asked: AtomicUsize,
 }
 
 impl Issuer {
@@ -49,6 +59,7 @@ impl Issuer {
 
     fn refresh(&self, head: &str, form: &str) -> (&'static str, Value) {
         let has = |field: &str| form.split('&').any(|given| given == field);
+        self.asked.fetch_add(1, Ordering::SeqCst);
         let mut issued = self.issued.lock().expect("no holder panics");
         if !(head.contains(&STANDARD.encode("app:hush")) || !self.only_basic && has("client_secret=hush")) {
             return ("401 Unauthorized", json!({"error": "invalid_client"}));
@@ -59,6 +70,22 @@ impl Issuer {
         issued.push(self.account.token());
         let next = format!("refresh-{}", issued.len());
         ("200 OK", json!({"access_token": "unused", "id_token": issued.last(), "refresh_token": next}))
+    }
+
+    /// Starts a program, and returns once its refresh has reached the issuer.
+    fn asked_by<T>(&self, start: impl FnOnce() -> T) -> T {
+        let before = self.asked.load(Ordering::SeqCst);
+        let program = start();
+        eventually(
+            "a refresh",
+            || if self.asked.load(Ordering::SeqCst) > before { Ok(()) } else { Err(String::new()) },
+        );
+        program
+    }
+
+    /// From now on, no refresh is ever answered.
+    fn fall_silent(&self) {
+        std::mem::forget(self.issued.lock());
     }
 
     fn issued(&self) -> Vec<String> {
@@ -77,7 +104,7 @@ fn set_up(only_basic: bool) -> (Home, Arc<Issuer>, Listener) {
     namespace.add_steady_app("web", 2, 10);
     let certificates = Certificates::generate().expect("certificates");
     let account = Account::new(&cluster, &namespace.name, "person");
-    let issuer = Arc::new(Issuer { account, only_basic, issued: Mutex::default() });
+    let issuer = Arc::new(Issuer { account, only_basic, issued: Mutex::default(), asked: AtomicUsize::new(0) });
     let serving = issuer.clone();
     let listener = serve_tls(certificates.server_config(), move |request| serving.serve(request));
 
@@ -163,15 +190,126 @@ fn a_refused_token_leaves_the_file_alone() {
 /// kubectl cannot change a kubeconfig, or save a refreshed token, while its lock file is there.
 fn an_interrupted_refresh_leaves_no_lock() {
     let (home, issuer, _listener) = set_up(false);
-    let _slow = issuer.issued.lock().expect("no holder panics");
+    issuer.fall_silent();
     let lock = home.path(".kube/config.lock");
     for args in [&["get"][..], &[], &["--kiosk"]] {
         let mut terminal = home.scaletop().open(args);
         terminal.wait_until("the lock", |_| lock.exists());
         terminal.send(key::CTRL_C);
         terminal.wait_for_exit();
-        let left: Vec<_> =
-            fs::read_dir(home.path(".kube")).expect("the folder").flatten().map(|file| file.file_name()).collect();
-        assert_eq!(left, ["config"], "after {args:?}");
+        assert_eq!(files_beside_the_kubeconfig(&home), ["config"], "after {args:?}");
+    }
+}
+
+fn files_beside_the_kubeconfig(home: &Home) -> Vec<std::ffi::OsString> {
+    fs::read_dir(home.path(".kube")).expect("the folder").flatten().map(|file| file.file_name()).collect()
+}
+
+fn start_get(home: &Home) -> Running {
+    home.start(env!("CARGO_BIN_EXE_scaletop"), &["get"])
+}
+
+fn a_signal_leaves_no_lock() {
+    let (home, issuer, _listener) = set_up(false);
+    issuer.fall_silent();
+    for (signal, args) in [
+        (Signal::HUP, &["get"][..]),
+        (Signal::HUP, &["set", "web", "--max", "11", "--yes"]),
+        (Signal::HUP, &["record"]),
+        (Signal::HUP, &[]),
+        (Signal::TERM, &["get"]),
+        (Signal::TERM, &["--kiosk"]),
+        (Signal::QUIT, &["get"]),
+    ] {
+        let mut terminal = issuer.asked_by(|| home.scaletop().open(args));
+        terminal.signal(signal);
+        terminal.wait_for_exit();
+        assert_eq!(files_beside_the_kubeconfig(&home), ["config"], "after {signal:?} to {args:?}");
+    }
+}
+
+fn a_hang_up_that_nohup_ignores_ends_nothing() {
+    let (home, issuer, _listener) = set_up(false);
+    issuer.fall_silent();
+    let mut running = issuer.asked_by(|| home.start("nohup", &[env!("CARGO_BIN_EXE_scaletop"), "get"]));
+    let process = Pid::from_child(&running.child);
+    kill_process(process, Signal::HUP).expect("the program is there");
+    kill_process(process, Signal::TERM).expect("the program is there");
+    running.wait();
+    let status = running.child.wait().expect("the status of a child");
+    assert_eq!(status.signal(), Some(Signal::TERM.as_raw()));
+}
+
+fn a_change_made_during_a_refresh_is_kept() {
+    let (home, issuer, _listener) = set_up(false);
+    let slow = issuer.issued.lock().expect("no holder panics");
+    let mut running = issuer.asked_by(|| start_get(&home));
+    let other_login = "{auth-provider: {name: oidc, config: {refresh-token: other, id-token: $OLD}}}";
+    let changed = format!("# Longer now.\n{}- {{name: added, user: {other_login}}}\n", home.read(Home::KUBECONFIG));
+    home.write(Home::KUBECONFIG, changed.replace("$OLD", &expired()));
+    fs::set_permissions(home.path(Home::KUBECONFIG), fs::Permissions::from_mode(0o600)).expect("the file is ours");
+    drop(slow);
+
+    assert_eq!(running.wait(), Some(0), "{}", running.read("stderr"));
+    let expected = changed.replace(&expired(), &issuer.issued()[0]).replace("refresh-0", "refresh-1");
+    assert_eq!(home.read(Home::KUBECONFIG), expected.replace("$OLD", &expired()));
+    assert_eq!(fs::metadata(home.path(Home::KUBECONFIG)).expect("the file").permissions().mode() & 0o777, 0o600);
+}
+
+fn a_login_made_during_a_refresh_is_kept() {
+    let (home, issuer, _listener) = set_up(false);
+    let slow = issuer.issued.lock().expect("no holder panics");
+    let mut running = issuer.asked_by(|| start_get(&home));
+    let changed = home.read(Home::KUBECONFIG).replace("refresh-0", "from-a-new-login");
+    home.write(Home::KUBECONFIG, &changed);
+    drop(slow);
+
+    assert_eq!(running.wait(), Some(0), "{}", running.read("stderr"));
+    assert_eq!(home.read(Home::KUBECONFIG), changed);
+    assert_eq!(files_beside_the_kubeconfig(&home), ["config"]);
+}
+
+fn secrets_go_only_to_a_token_endpoint_with_tls() {
+    let certificates = Certificates::generate().expect("certificates");
+    let strays = Arc::new(AtomicUsize::new(0));
+    let count_stray = || {
+        let strays = strays.clone();
+        move |_| {
+            strays.fetch_add(1, Ordering::SeqCst);
+            reply("400 Bad Request", &[], "")
+        }
+    };
+    let (plain, other) = (serve(count_stray()), serve_tls(certificates.server_config(), count_stray()));
+    let (plain_port, other_port) = (plain.port, other.port);
+    // The first part of the path says how this issuer behaves.
+    let issuer = serve_tls(certificates.server_config(), move |request| {
+        let host = request.head.iter().find_map(|line| line.strip_prefix("host: ")).expect("a host");
+        let endpoint = |url: String| json_reply(&json!({"token_endpoint": url}));
+        let redirect = |url: String| reply("307 Temporary Redirect", &[&format!("Location: {url}")], "");
+        match request.target.split('/').nth(1).unwrap_or_default() {
+            "plain-endpoint" => endpoint(format!("HTTP://127.0.0.1:{plain_port}/token")),
+            "plain-discovery" => redirect(format!("HTTP://127.0.0.1:{plain_port}/")),
+            "moved-endpoint" => endpoint(format!("HTTPS://{host}/token")),
+            _ => redirect(format!("https://127.0.0.1:{other_port}/token")),
+        }
+    });
+
+    let home = Home::new();
+    for (url, cause) in [
+        (format!("http://127.0.0.1:{plain_port}"), "does not use TLS"),
+        (format!("HTTP://localhost:{plain_port}"), "does not use TLS"),
+        (format!("https://127.0.0.1:{}/plain-endpoint", issuer.port), "token endpoint, http://127.0.0.1"),
+        (format!("https://127.0.0.1:{}/plain-discovery", issuer.port), "not safe to follow"),
+        (format!("https://127.0.0.1:{}/moved-endpoint", issuer.port), "answered 307"),
+    ] {
+        let user = format!(
+            "auth-provider: {{name: oidc, config: {{client-id: app, client-secret: hush, refresh-token: refresh-0, \
+             idp-issuer-url: '{url}', idp-certificate-authority-data: {}}}}}",
+            STANDARD.encode(certificates.authority.pem()),
+        );
+        home.write(Home::KUBECONFIG, kubeconfig(&format!("server: 'https://127.0.0.1:{other_port}'"), &user));
+        home.scaletop().run(&["get"]).assert_failure(2, &[cause]);
+        assert_eq!(strays.load(Ordering::SeqCst), 0, "{url}");
+        assert_eq!(files_beside_the_kubeconfig(&home), ["config"]);
     }
 }

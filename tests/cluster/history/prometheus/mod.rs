@@ -8,6 +8,7 @@ use libtest_mimic::Trial;
 use serde_json::json;
 
 use super::report::{configured, history, record_until, scale, web};
+use crate::lab::web::{reply, serve};
 use crate::lab::{Cluster, Release, eventually, key};
 use crate::needs_cluster;
 use server::{Prometheus, STAGING, WEEK};
@@ -23,6 +24,8 @@ pub fn tests() -> Vec<Trial> {
         needs_cluster(a_week_comes_back_with_its_spike_and_its_hole),
         needs_cluster(it_fills_the_chart_but_the_store_wins),
         needs_cluster(a_url_gets_its_own_token_and_no_other),
+        needs_cluster(a_token_does_not_leave_this_machine_in_clear),
+        needs_cluster(a_token_that_it_quotes_is_not_repeated),
         needs_cluster(a_silent_or_failing_one_holds_up_nothing),
     ]
 }
@@ -108,6 +111,38 @@ fn a_url_gets_its_own_token_and_no_other() {
         assert!(head.contains("query_range") && !head.contains(&namespace.admin.user), "{head}");
     }
     assert!(redirect.heard.try_iter().any(|head| head.contains("bearer from-a-file")));
+}
+
+fn a_token_does_not_leave_this_machine_in_clear() {
+    let (_, scaletop) = web("in-clear");
+    let front = Front::answering("503 Service Unavailable".into());
+    let token = scaletop.store().with_file_name("token");
+    let with_variable = scaletop.clone().with_variable("SCALETOP_PROMETHEUS_TOKEN", "hush");
+    // 0.0.0.0 leads to this machine, but is not a loopback address.
+    let remote = front.url.replace("127.0.0.1", "0.0.0.0");
+    for url in [&remote, &remote.to_uppercase()] {
+        with_variable.run(&["history", "web", "--prometheus", url]).assert_failure(2, &["over plain HTTP"]);
+
+        let setting = format!("prometheus = {{ url = '{url}', token-file = '{}' }}", token.display());
+        let scaletop = configured(&scaletop, &format!("[[context]]\nmatch = '*'\n{setting}"));
+        std::fs::write(&token, "hush").expect("a token");
+        let output = scaletop.run(&["history", "web"]);
+        assert!(output.code == Some(0) && output.stderr.contains("over plain HTTP"), "{output:#?}");
+        scaletop.open(&[]).wait_for("Prometheus: a token is not sent");
+    }
+    assert_eq!(front.heard.try_iter().collect::<String>(), "");
+
+    // With no token there is nothing to overhear.
+    assert!(scaletop.run(&["history", "web", "--prometheus", &remote]).stderr.contains("503"));
+}
+
+fn a_token_that_it_quotes_is_not_repeated() {
+    let (_, scaletop) = web("quoted");
+    let gateway = serve(|_| reply("403 Forbidden", &[], r#"{"error": "the token hush has expired"}"#));
+    let url = format!("http://localhost:{}", gateway.port);
+    let output =
+        scaletop.with_variable("SCALETOP_PROMETHEUS_TOKEN", "hush").run(&["history", "web", "--prometheus", &url]);
+    assert!(output.stderr.contains("the token *** has expired"), "{output:#?}");
 }
 
 fn a_service_is_reached_through_the_api_server() {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::home::Home;
 use super::second::{Second, openssl, second};
 use super::{proxies, rights};
-use crate::lab::{Listener, eventually, free_port, tools};
+use crate::lab::{Listener, eventually, free_port, shared, tools};
 use crate::{needs_cluster, standalone};
 use case::{Case, kubeconfig};
 
@@ -19,6 +19,7 @@ pub fn tests() -> Vec<Trial> {
         needs_cluster(every_login),
         needs_cluster(every_route),
         needs_cluster(every_layout_of_files),
+        needs_cluster(an_authority_cannot_go_with_skipping_verification),
         standalone(an_error_shows_no_secret),
     ]
 }
@@ -64,6 +65,7 @@ fn every_route() {
     let second = second();
     let admin = second.cluster.admin();
     let gate = second.cluster.gate(&admin, |mut request| {
+        request.line = request.line.replacen("/me@c-1/", "/c-1/", 1);
         if request.line.contains(&format!("{PREFIX}/")) && !request.line.contains("//") {
             request.line = request.line.replacen(PREFIX, " ", 1);
             request.pass();
@@ -86,6 +88,23 @@ fn every_route() {
     let values = ports.chain([("$PREFIXED", gate.kubeconfig.port.to_string()), ("$PLAIN", plain)]);
     let values = values.chain([("$KEYS", second.keys.path("").display().to_string())]);
     compare(&second, table::routes(), values.collect());
+}
+
+fn an_authority_cannot_go_with_skipping_verification() {
+    let admin = shared::cluster().admin();
+    let values = [
+        ("$PORT", admin.port.to_string()),
+        ("$TOKEN", admin.token.clone()),
+        ("$NAMESPACE", "default".to_owned()),
+        ("$CA_FILE", admin.authority.display().to_string()),
+        ("$CA_DATA", STANDARD.encode(std::fs::read(&admin.authority).expect("the authority"))),
+    ];
+    for case in table::refused() {
+        let home = case.set_up(&values);
+        let kubectl = home.kubectl_names(&[]);
+        assert!(kubectl.as_ref().is_err_and(|error| error.contains("insecure flag")), "{}: {kubectl:?}", case.name);
+        home.scaletop().assert_cannot_start(&[], &["both a certificate-authority and insecure-skip-tls-verify"]);
+    }
 }
 
 fn an_error_shows_no_secret() {

@@ -1,4 +1,4 @@
-//! The kubeconfigs. kubectl accepts every one.
+//! The kubeconfigs. kubectl accepts every one but those of [`refused`].
 
 use super::case::{CLUSTER, Case, USER, kubeconfig, plain};
 
@@ -108,6 +108,19 @@ pub fn logins() -> Vec<Case> {
     ]
 }
 
+/// Each would reach the server if its authority, or its wish to skip verification, were ignored.
+pub fn refused() -> Vec<Case> {
+    let both = |name, server: &str, authority: &str| {
+        Case::cluster(name, &format!("server: '{server}', {authority}, insecure-skip-tls-verify: true"))
+    };
+    vec![
+        both("an authority's file", "https://127.0.0.1:$PORT", "certificate-authority: '$CA_FILE'"),
+        both("an inline authority", "https://127.0.0.1:$PORT", "certificate-authority-data: $CA_DATA"),
+        both("a scheme in capitals", "HTTPS://127.0.0.1:$PORT", "certificate-authority-data: $CA_DATA"),
+        Case::cluster("as YAML 1.1 says it", &format!("{CLUSTER}, insecure-skip-tls-verify: yes")),
+    ]
+}
+
 pub fn routes() -> Vec<Case> {
     let at =
         |name, server: &str| Case::cluster(name, &format!("server: '{server}', certificate-authority: '$CA_FILE'"));
@@ -125,6 +138,21 @@ pub fn routes() -> Vec<Case> {
         at("a path prefix", "https://127.0.0.1:$PREFIXED/k8s/clusters/c-1"),
         at("a path prefix and a last slash", "https://127.0.0.1:$PREFIXED/k8s/clusters/c-1/"),
         Case::text("kubectl proxy", kubeconfig("server: 'http://127.0.0.1:$PLAIN'", "")),
+        Case::text("a scheme in capitals", kubeconfig("server: 'HTTP://127.0.0.1:$PLAIN'", "token: unsent")),
+        at("a TLS scheme in capitals", "HTTPS://127.0.0.1:$PORT"),
+        at("an @ in a path prefix", "https://127.0.0.1:$PREFIXED/k8s/clusters/me@c-1"),
+        Case::cluster(
+            "TLS settings that a plain server has no use for",
+            "server: 'http://127.0.0.1:$PLAIN', certificate-authority: '$CA_FILE', insecure-skip-tls-verify: true",
+        ),
+        trusting(
+            "an authority, and verification",
+            "certificate-authority: '$CA_FILE', insecure-skip-tls-verify: false",
+        ),
+        trusting(
+            "an empty authority, and no verification",
+            "certificate-authority: '', insecure-skip-tls-verify: true",
+        ),
         Case::text("no scheme", kubeconfig("server: '127.0.0.1:$PLAIN'", "")),
         trusting("an inline authority", "certificate-authority-data: $CA_DATA, disable-compression: true"),
         trusting("a bundle of authorities", "certificate-authority: ca").file(".kube/ca", "# old\n$OTHER_CA\n$CA_PEM"),
@@ -139,6 +167,8 @@ pub fn routes() -> Vec<Case> {
         remote("tls-server-name", "$PORT"),
         through("an HTTP proxy", "http://127.0.0.1:$HTTP_OPEN"),
         through("an HTTP proxy with a password", "http://me:p%40ss@127.0.0.1:$HTTP_LOCKED"),
+        through("a proxy's password with a bare @", "http://me:p@ss@127.0.0.1:$HTTP_LOCKED"),
+        through("a proxy's scheme in capitals", "SOCKS5://me:p@ss@127.0.0.1:$SOCKS_LOCKED"),
         through("an HTTPS proxy", "https://127.0.0.1:$HTTPS"),
         through("a SOCKS proxy", "socks5://127.0.0.1:$SOCKS_OPEN"),
         through("a SOCKS proxy with a password", "socks5://me:p%40ss@127.0.0.1:$SOCKS_LOCKED"),
