@@ -10,7 +10,8 @@ use crate::{
     analysis::findings::needs_pods,
     fleet::{Fleet, Update},
     model::{
-        ApiUsage, Autoscaler, Change, Event, Examination, Fault, Key, Kind, Scope, TargetKey, Text, Time, WrittenBounds,
+        ApiUsage, Autoscaler, Bound, Change, Event, Examination, Fault, Key, Kind, Scope, TargetKey, Text, Time,
+        WrittenBounds,
     },
 };
 
@@ -48,6 +49,12 @@ pub trait Source: Send + Sync {
 
     /// Sends both bounds in one write, which fails unless the change's guard holds.
     async fn patch(&self, change: &Change, write: Write) -> Result<Patched, Fault>;
+
+    /// Who owns the bounds. Ask before the change is sent, because a write takes them over.
+    async fn field_managers(&self, change: &Change) -> Result<FieldManagers, Fault>;
+
+    /// Gives up any bound that scaletop owns on a deployed object, to the manager named for it or to none.
+    async fn hand_back(&self, change: &Change, managers: &FieldManagers) -> Result<(), Fault>;
 }
 
 #[derive(Clone, Debug, Default)]
@@ -113,6 +120,39 @@ pub struct Patched {
     pub stored: WrittenBounds,
     pub revision: Option<u64>,
     pub warnings: Vec<Text>,
+}
+
+/// What an object's `managedFields` mean for an edit.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FieldManagers {
+    /// Some tool deploys the object, and its deploys may fail while scaletop owns a bound.
+    pub is_deployed: bool,
+    /// scaletop still owns a bound of that deployed object, from an earlier edit.
+    pub left_behind: bool,
+    /// Everyone who applies its spec on the server.
+    pub appliers: Vec<Text>,
+    /// Who is to own each bound after the edit.
+    pub min: Option<FieldManager>,
+    pub max: Option<FieldManager>,
+}
+
+/// What tells one entry of `managedFields` from another, and when it last wrote.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FieldManager {
+    pub name: Text,
+    /// Its operation is `Apply`, and not `Update`.
+    pub applies: bool,
+    pub api_version: Text,
+    pub time: Option<Time>,
+}
+
+impl FieldManagers {
+    pub fn of(&self, bound: Bound) -> Option<&FieldManager> {
+        match bound {
+            Bound::Min => self.min.as_ref(),
+            Bound::Max => self.max.as_ref(),
+        }
+    }
 }
 
 #[derive(Debug)]

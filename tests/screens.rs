@@ -75,7 +75,7 @@ impl Scene {
         };
         if let Some(ViewKind::Edit(editor)) = self.app.views.last_mut().map(|view| &mut view.kind) {
             let changes = editor.submit().expect("valid bounds");
-            editor.checked(desk.check(changes.into_iter().map(|change| (change, None)).collect()).await);
+            editor.checked(desk.check(changes).await);
         }
         self
     }

@@ -5,14 +5,14 @@ use std::mem;
 use itertools::Itertools;
 
 use super::{
-    App, ViewKind,
+    App, View, ViewKind,
     editor::{Editor, Stage},
     listing::RowId,
     messages::{Command, EditReply, EditRequest, Request},
 };
 use crate::{
-    edit::review,
-    model::{Time, Tone},
+    edit::{Undo, review},
+    model::{Scope, Time, Tone, plural},
 };
 
 impl App {
@@ -48,17 +48,17 @@ impl App {
     }
 
     pub(super) fn start_undo(&mut self) {
-        let only = match self.view() {
+        let undo = match self.view() {
             Some(ViewKind::Edits) => {
                 let Some(entry) = self.site().ledger.iter().find_map(|ledger| ledger.entries().get(self.position()))
                 else {
                     return;
                 };
-                Some(entry.id)
+                Undo { id: Some(entry.id), scope: Scope::All }
             }
-            _ => None,
+            _ => Undo { id: None, scope: self.listing.scope().clone() },
         };
-        self.begin(Editor::for_undo(), EditRequest::CheckUndo(only));
+        self.begin(Editor::for_undo(), EditRequest::CheckUndo(undo));
     }
 
     fn begin(&mut self, editor: Editor, request: EditRequest) {
@@ -84,16 +84,24 @@ impl App {
         }
     }
 
+    pub(super) fn is_applying(&self) -> bool {
+        let applies = |view: &View| matches!(view.kind, ViewKind::Edit(Editor { stage: Stage::Applying(_), .. }));
+        self.views.iter().any(applies)
+    }
+
     pub(super) fn copy_command(&mut self, now: Time) {
         let Some(Editor { stage: Stage::Review { plan, .. }, .. }) = self.editor() else { return };
         let sections = review::before(plan, &self.site().fleet, &self.site().identity);
-        let commands = sections
-            .iter()
-            .filter(|section| !section.command.is_empty())
-            .map(|section| section.command.join(" "))
-            .join("\n");
-        self.commands.push(Command::Copy(commands));
-        self.say(Tone::Plain, "Sent to the terminal's clipboard.", now);
+        let commands = sections.iter().map(|section| &section.command).filter(|words| !words.is_empty()).collect_vec();
+        if commands.is_empty() {
+            return self.say(Tone::Warning, "There is no kubectl command to copy.", now);
+        }
+        let message = match plan.accepted().count() - commands.len() {
+            0 => "Sent to the terminal's clipboard.".to_owned(),
+            without => format!("Sent to the terminal's clipboard, with no command for {}.", plural(without, "row")),
+        };
+        self.commands.push(Command::Copy(commands.iter().map(|words| words.join(" ")).join("\n")));
+        self.say(Tone::Plain, message, now);
     }
 
     pub(super) fn on_edit_reply(&mut self, reply: EditReply, now: Time) {
@@ -111,6 +119,11 @@ impl App {
                         kind.group()
                     ));
                 }
+            }
+            // Nothing goes to the cluster, so there is nothing to review.
+            EditReply::Checked(plan) if plan.only_retires() => {
+                editor.stage = Stage::Applying(plan.clone());
+                self.request(Request::Edit(self.ticket, EditRequest::Apply(plan)));
             }
             EditReply::Checked(plan) => editor.checked(plan),
             EditReply::NoUndo(reason) => {

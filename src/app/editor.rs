@@ -111,6 +111,9 @@ impl Editor {
     /// A single edit goes back to its fields, with what was typed still in them.
     fn refused(&mut self, plan: Plan) -> Stage {
         let ([subject], [step]) = (&mut self.subjects[..], &plan.steps[..]) else { return Stage::Results(plan) };
+        if !step.warnings.is_empty() {
+            return Stage::Results(plan);
+        }
         // The refusal shows the new bounds, so the next attempt may be guarded on them.
         if let Step { outcome: Err(Refusal::Conflict(Some(now))), .. } = step {
             *subject = now.clone();

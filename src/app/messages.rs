@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use super::{charts::Want, keys::Action, listing::RowId};
 use crate::{
-    edit::{EntryId, Ledger, Plan},
+    edit::{Ledger, Plan, Undo},
     history::{Among, Batch, Move, Recalled, Series},
     model::{ApiUsage, Change, Key, Scope, TargetKey, Text, Time},
     source::{Inspected, Updates},
@@ -48,7 +48,7 @@ pub enum Request {
 pub enum EditRequest {
     CheckRights(Vec<Key>),
     Check(Vec<Change>),
-    CheckUndo(Option<EntryId>),
+    CheckUndo(Undo),
     Apply(Plan),
 }
 

@@ -11,12 +11,13 @@ use tokio::{
 
 use super::{
     App, Connection, Settings,
-    messages::{Command, Drawn, News},
+    messages::{Command, Drawn, EditReply, News},
     pace::Pace,
     serve::Jobs,
 };
 use crate::{
     console::Loans,
+    edit::Plan,
     fleet::Link,
     keyboard::{Input, Keyboard},
     model::{Fault, FaultKind, Text, Time},
@@ -51,6 +52,8 @@ pub trait Screen {
 
 pub enum Ending {
     Quit,
+    /// The results of an edit were never on screen, and must be told in the shell.
+    QuitWhileApplying(Plan),
     Switch(Vec<Text>),
 }
 
@@ -80,6 +83,10 @@ pub async fn run(
         () = stop => Ok(Ending::Quit),
         ending = running.run(screen, keyboard, loans) => ending,
     };
+    let ending = match running.stop_applying().await {
+        Some(plan) => Ok(Ending::QuitWhileApplying(plan)),
+        None => ending,
+    };
     running.app.finish(Utc::now());
     running.serve();
     let _ = timeout(LAST_WRITE, running.jobs.settle()).await;
@@ -96,6 +103,21 @@ struct Running {
 impl Running {
     fn serve(&mut self) {
         self.app.take_requests().into_iter().for_each(|(site, request)| self.jobs.serve(site, request));
+    }
+
+    /// Stops the edits that are being applied, if any, and waits for the result of each.
+    async fn stop_applying(&mut self) -> Option<Plan> {
+        if !self.app.is_applying() {
+            return None;
+        }
+        self.jobs.stop_edits.request();
+        self.serve();
+        loop {
+            match self.jobs.next().await {
+                (_, News::Edit(_, EditReply::Applied(plan))) => return Some(plan),
+                (site, news) => self.app.on_news(site, news, Utc::now()),
+            }
+        }
     }
 
     async fn run(

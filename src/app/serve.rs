@@ -19,7 +19,7 @@ use super::{
     messages::{EditReply, EditRequest, News, Request},
 };
 use crate::{
-    edit::Desk,
+    edit::{Desk, Stop},
     fleet::Update,
     history::{Archive, Series, prometheus::Prometheus},
     model::{Examination, Key, TargetKey, Text},
@@ -58,6 +58,7 @@ pub struct Jobs {
     /// The sites that have yet to be asked for anything, and when the next one will be.
     waiting: VecDeque<usize>,
     next_start: Instant,
+    pub stop_edits: Stop,
 }
 
 impl Jobs {
@@ -65,6 +66,7 @@ impl Jobs {
         let mut jobs = Self {
             waiting: (0..connections.len()).collect(),
             next_start: Instant::now(),
+            stop_edits: Stop::default(),
             connections: connections.into_iter().map(Arc::new).collect(),
             lasting: StreamMap::new(),
             single: FuturesUnordered::new(),
@@ -166,7 +168,8 @@ impl Jobs {
                 self.lasting.insert((site, Slot::Ledger), load.into_stream().boxed());
             }
             Request::Edit(ticket, request) => {
-                self.once(site, async move { News::Edit(ticket, edit(&connection.desk, request).await) })
+                let stop = self.stop_edits.clone();
+                self.once(site, async move { News::Edit(ticket, edit(&connection.desk, request, &stop).await) })
             }
             Request::Remote(want, hpa) => {
                 let ask = async move {
@@ -219,16 +222,14 @@ async fn remote(connection: &Connection, Want { key, span }: Want, hpa: &Key) ->
     Some(prometheus.series(&*connection.desk.source, &key, hpa, span.start, span.end.min(Utc::now())).await)
 }
 
-async fn edit(desk: &Desk, request: EditRequest) -> EditReply {
+async fn edit(desk: &Desk, request: EditRequest, stop: &Stop) -> EditReply {
     match request {
         EditRequest::CheckRights(keys) => EditReply::Forbidden(desk.forbidden(keys).await),
-        EditRequest::Check(changes) => {
-            EditReply::Checked(desk.check(changes.into_iter().map(|change| (change, None)).collect()).await)
+        EditRequest::Check(changes) => EditReply::Checked(desk.check(changes).await),
+        EditRequest::CheckUndo(undo) => {
+            desk.check_undo(undo).await.map_or_else(|error| EditReply::NoUndo(error.to_string()), EditReply::Checked)
         }
-        EditRequest::CheckUndo(only) => {
-            desk.check_undo(only).await.map_or_else(|error| EditReply::NoUndo(error.to_string()), EditReply::Checked)
-        }
-        EditRequest::Apply(plan) => EditReply::Applied(desk.apply(plan).await),
+        EditRequest::Apply(plan) => EditReply::Applied(desk.apply(plan, stop).await),
     }
 }
 

@@ -289,6 +289,14 @@ impl ClusterFlags {
         Query { scope, fallback, labels: self.labels.clone(), name: None, live: true }
     }
 
+    /// For the journal: the flags' namespaces, else the whole cluster, whatever the context's namespace.
+    pub fn journal_scope(&self) -> anyhow::Result<Scope> {
+        anyhow::ensure!(self.labels.is_none(), "the journal keeps no labels, so -l cannot choose edits; use -n");
+        anyhow::ensure!(!self.all_namespaces || self.namespaces.is_empty(), "give either -n or -A, not both");
+        let namespaces = self.namespaces.iter().unique().cloned().collect_vec();
+        Ok(if namespaces.is_empty() { Scope::All } else { Scope::Only(namespaces) })
+    }
+
     /// For a command that takes a name: one namespace, as with kubectl.
     pub fn namespace(&self, identity: &Identity) -> anyhow::Result<Text> {
         anyhow::ensure!(self.labels.is_none(), "a name cannot be used together with -l");

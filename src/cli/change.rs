@@ -2,17 +2,21 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use anyhow::ensure;
-use itertools::Itertools;
+use anyhow::{Context, ensure};
 
-use super::{Refused, args::Consent, connect::Connector, find, output::say, warn};
+use super::{
+    Refused,
+    args::Consent,
+    connect::Connector,
+    find,
+    output::say,
+    results::{print_applied, print_section, verdict},
+    signals,
+};
 use crate::{
-    edit::{
-        Desk, EntryId, Plan, Refusal, Step, UndoError, Wish,
-        review::{self, Section},
-    },
+    edit::{Desk, EntryId, Plan, Undo, UndoError, Wish, review},
     fleet::Fleet,
-    model::{FaultKind, Kind, Tone},
+    model::{Autoscaler, Change, Kind},
     source::Name,
 };
 
@@ -39,19 +43,42 @@ pub async fn set(
     }
     let Some(change) = wish.change(&row.autoscaler).map_err(|reason| Refused(format!("{key}: {reason}")))? else {
         say(format_args!("{key} already has {}. Nothing was changed.", row.autoscaler.bounds()));
-        return Ok(());
+        return release_left_behind(desk, &row.autoscaler, consent).await;
     };
-    let plan = desk.check(vec![(change, None)]).await;
+    let plan = desk.check(vec![change]).await;
     carry_out(desk, plan, &fleet, consent).await
 }
 
-pub async fn undo(desk: &Desk, only: Option<EntryId>, consent: Consent) -> anyhow::Result<()> {
+pub async fn undo(connector: &Connector, id: Option<EntryId>, consent: Consent) -> anyhow::Result<()> {
+    let (scope, desk) = (connector.flags.journal_scope()?, &connector.connect_one()?.desk);
     may_proceed(desk, consent)?;
-    let plan = desk.check_undo(only).await.map_err(|error| match error {
-        UndoError::Nothing(_) => anyhow::Error::from(Refused(error.to_string())),
-        UndoError::Journal(_) | UndoError::Cluster(_) => error.into(),
+    let plan = desk.check_undo(Undo { id, scope }).await.map_err(|error| match error {
+        UndoError::Journal(_) => anyhow::Error::from(error),
+        _ => Refused(error.to_string()).into(),
     })?;
+    for step in plan.steps.iter().filter(|step| step.has_nothing_to_undo()) {
+        if let Ok(Some(now)) = desk.source.read(&step.change.key).await
+            && let Err(error) = release_left_behind(desk, &now, consent).await
+        {
+            super::warn(format!("{error:#}"));
+        }
+    }
     carry_out(desk, plan, &Fleet::default(), consent).await
+}
+
+/// Every edit hands its bounds back. This does so where there is no edit to make.
+async fn release_left_behind(desk: &Desk, autoscaler: &Autoscaler, consent: Consent) -> anyhow::Result<()> {
+    let (key, unchanged) = (&autoscaler.key, Change::of(autoscaler, autoscaler.written));
+    if !desk.source.field_managers(&unchanged).await.is_ok_and(|managers| managers.left_behind) {
+        return Ok(());
+    }
+    say(format_args!("scaletop still owns a bound of {key} from an earlier edit, so a server-side apply may fail."));
+    if consent.dry_run || !(consent.yes || ask("Give up that ownership?")?) {
+        return Ok(());
+    }
+    desk.release(&unchanged).await.with_context(|| format!("{key}: ownership could not be handed back"))?;
+    say("✓ scaletop has given up that ownership.");
+    Ok(())
 }
 
 fn may_proceed(desk: &Desk, consent: Consent) -> anyhow::Result<()> {
@@ -63,61 +90,32 @@ fn may_proceed(desk: &Desk, consent: Consent) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn carry_out(desk: &Desk, mut plan: Plan, fleet: &Fleet, consent: Consent) -> anyhow::Result<()> {
+async fn carry_out(desk: &Desk, plan: Plan, fleet: &Fleet, consent: Consent) -> anyhow::Result<()> {
     let identity = desk.source.identity();
     if plan.accepted().next().is_some() {
         say(review::title(&plan, identity));
-        review::before(&plan, fleet, identity).iter().for_each(print);
+        for section in review::before(&plan, fleet, identity) {
+            print_section(&section);
+        }
         if consent.dry_run {
             say("Nothing was changed: this is a dry run.");
-        } else {
-            ensure!(consent.yes || ask()?, Refused("cancelled; nothing was changed".to_owned()));
-            plan = desk.apply(plan).await;
-            review::after(&plan).iter().filter(|section| section.heading.tone != Tone::Critical).for_each(print);
+            return verdict(&plan);
         }
+        ensure!(consent.yes || ask("Apply?")?, Refused("cancelled; nothing was changed".to_owned()));
+    } else if consent.dry_run || !plan.only_retires() {
+        return verdict(&plan);
     }
-    verdict(&plan)
-}
-
-/// Succeeds only if every step did.
-fn verdict(plan: &Plan) -> anyhow::Result<()> {
-    let failed = plan
-        .steps
-        .iter()
-        .filter_map(|step| Some((step, format!("{}: {}", step.change.key, step.refusal()?))))
-        .collect_vec();
-    let Some(((_, last), others)) = failed.split_last() else { return Ok(()) };
-    others.iter().for_each(|(_, message)| warn(message.as_str()));
-    let answered = |step: &Step| match &step.outcome {
-        Err(Refusal::Server(fault)) => {
-            matches!(fault.kind, FaultKind::Refused | FaultKind::Forbidden | FaultKind::Busy)
-        }
-        // Exit 1 promises that nothing changed, and these may yet.
-        Err(Refusal::Unknown(_) | Refusal::Lost(_)) => false,
-        Err(Refusal::Conflict(_)) | Ok(_) => true,
-    };
-    Err(if failed.iter().all(|(step, _)| answered(step)) {
-        Refused(last.clone()).into()
-    } else {
-        anyhow::anyhow!("{last}")
+    signals::defer(async |stop| {
+        let plan = desk.apply(plan, stop).await;
+        print_applied(&plan);
+        verdict(&plan)
     })
+    .await
 }
 
-fn print(section: &Section) {
-    match section.heading.tone {
-        Tone::Plain => say(&section.heading.text),
-        Tone::Good => say(format_args!("✓ Applied. {}", section.heading.text)),
-        _ => say(&section.heading),
-    }
-    section.notes.iter().for_each(|note| say(format_args!("  {note}")));
-    if !section.command.is_empty() {
-        say(format_args!("  $ {}", section.command.join(" ")));
-    }
-}
-
-fn ask() -> io::Result<bool> {
+fn ask(question: &str) -> io::Result<bool> {
     discard_type_ahead();
-    write!(io::stderr(), "Apply? [y/N] ")?;
+    write!(io::stderr(), "{question} [y/N] ")?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))

@@ -8,7 +8,7 @@ use futures::FutureExt;
 use super::{
     args::DashboardFlags,
     connect::{Connector, Recording},
-    dates, signals,
+    dates, results, signals,
 };
 use crate::{
     app::{self, Ending, Settings},
@@ -48,10 +48,17 @@ pub async fn run(connector: &Connector, flags: DashboardFlags) -> anyhow::Result
     let mut loans = connector.console.occupy();
     let mut keyboard = Keyboard::open().context("cannot read from the terminal")?;
     let mut terminal = Terminal::enter(themes, flags.ascii || config.ascii)?;
-    while let Ending::Switch(names) =
-        app::run(connections, settings.clone(), patient, &mut terminal, &mut keyboard, &mut loans, stop.clone()).await?
-    {
-        (connections, patient) = (connector.switch(&names, recording)?, true);
+    loop {
+        let run =
+            app::run(connections, settings.clone(), patient, &mut terminal, &mut keyboard, &mut loans, stop.clone());
+        match run.await? {
+            Ending::Switch(names) => (connections, patient) = (connector.switch(&names, recording)?, true),
+            Ending::Quit => return Ok(()),
+            Ending::QuitWhileApplying(plan) => {
+                drop((terminal, keyboard));
+                results::print_applied(&plan);
+                return results::verdict(&plan);
+            }
+        }
     }
-    Ok(())
 }

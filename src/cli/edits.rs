@@ -7,29 +7,33 @@ use serde::Serialize;
 
 use super::{
     args::Format,
+    connect::Connector,
     output::{self, Record, or_empty},
     warn,
 };
 use crate::{
-    edit::{Desk, Entry, EntryId, Standing},
-    model::{Kind, Text, Time, WrittenBounds},
+    edit::{Entry, EntryId, Standing},
+    model::{Kind, Scope, Text, Time, WrittenBounds},
 };
 
-pub async fn run(desk: &Desk, format: Format) -> anyhow::Result<()> {
+pub async fn run(connector: &Connector, format: Format) -> anyhow::Result<()> {
+    let (scope, desk) = (connector.flags.journal_scope()?, connector.connect_one()?.desk);
     let ledger = desk.ledger().await?;
-    let keys = ledger.open_keys().cloned().collect_vec();
+    let keys = ledger.open_keys().filter(|key| scope.contains(key.namespace())).cloned().collect_vec();
     let objects: HashMap<_, _> = keys.clone().into_iter().zip(desk.read_all(keys).await).collect();
-    objects.values().filter_map(|read| read.as_ref().err()).map(ToString::to_string).unique().for_each(warn);
-    if ledger.entries().is_empty() {
-        warn(format!("you have made no edits to {}", desk.source.identity().context));
+    for fault in objects.values().filter_map(|read| read.as_ref().err()).map(ToString::to_string).unique() {
+        warn(fault);
     }
-    let item = |entry| {
-        Item::new(
-            entry,
-            ledger.standing(entry, objects.get(&entry.key).and_then(|read| read.as_ref().ok()).map(Option::as_ref)),
-        )
-    };
-    Ok(output::print(&ledger.entries().iter().map(item).collect_vec(), format)?)
+    let mut items = Vec::new();
+    for entry in ledger.entries().iter().filter(|entry| scope.contains(entry.key.namespace())) {
+        let now = objects.get(&entry.key).and_then(|read| read.as_ref().ok()).map(Option::as_ref);
+        items.push(Item::new(entry, ledger.standing(entry, now)));
+    }
+    if items.is_empty() {
+        let place = if scope == Scope::All { String::new() } else { format!(" in {scope}") };
+        warn(format!("you have made no edits to {}{place}", desk.source.identity().context));
+    }
+    Ok(output::print(&items, format)?)
 }
 
 #[derive(Serialize)]

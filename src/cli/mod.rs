@@ -14,6 +14,7 @@ mod manual;
 mod output;
 mod progress;
 mod record;
+mod results;
 mod signals;
 
 use std::{
@@ -106,8 +107,8 @@ async fn run(Arguments { command, log_file, dashboard, mut cluster, history }: A
         Some(Command::History { name, since, output }) => history::run(&connector()?, name, since, output).await,
         Some(Command::Record) => record::run(&connector()?).await,
         Some(Command::Set { name, min, max, consent }) => change::set(&connector()?, name, [min, max], consent).await,
-        Some(Command::Undo { id, consent }) => change::undo(&connector()?.connect_one()?.desk, id, consent).await,
-        Some(Command::Edits { output }) => edits::run(&connector()?.connect_one()?.desk, output).await,
+        Some(Command::Undo { id, consent }) => change::undo(&connector()?, id, consent).await,
+        Some(Command::Edits { output }) => edits::run(&connector()?, output).await,
         Some(Command::UpdateDates { from }) => dates::update(&from).await,
         Some(Command::Completion { shell }) => {
             let mut script = Vec::new();

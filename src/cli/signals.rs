@@ -1,8 +1,15 @@
 //! The signals that ask scaletop to end.
 
-use std::io;
+use std::{io, sync::LazyLock};
 
-use crate::console::Console;
+use tokio::sync::Mutex;
+
+use crate::{console::Console, edit::Stop};
+
+/// Requested by the first signal that a short command gets.
+static STOP: LazyLock<Stop> = LazyLock::new(Stop::default);
+/// Held while a short command makes edits, and until it has reported them.
+static EDITING: Mutex<()> = Mutex::const_new(());
 
 /// A ctrl-c that only skips a login is none of them.
 #[cfg(unix)]
@@ -22,7 +29,8 @@ pub fn stop(console: Console) -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-/// For a short command: an interrupt still kills it, as the shell expects, but not before `last_job`.
+/// For a short command: a signal still kills it, as the shell expects, but not before its edits have
+/// been reported and `last_job` is done.
 #[cfg(unix)]
 pub fn before_dying(last_job: impl Future<Output = ()> + Send + 'static) -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
@@ -37,6 +45,8 @@ pub fn before_dying(last_job: impl Future<Output = ()> + Send + 'static) -> io::
             _ = quit.recv() => SignalKind::quit(),
             Some(()) = async { hangup.as_mut()?.recv().await } => SignalKind::hangup(),
         };
+        STOP.request();
+        let _no_more_edits = EDITING.lock().await;
         last_job.await;
         signal_hook::low_level::emulate_default_handler(kind.as_raw_value())
     });
@@ -51,6 +61,20 @@ fn is_ignored(signal: libc::c_int) -> bool {
         let mut action: libc::sigaction = std::mem::zeroed();
         libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
     }
+}
+
+/// Runs a command's edits. A signal meanwhile stops them, and ends the process once they are reported.
+pub async fn defer(edits: impl AsyncFnOnce(&Stop) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    let editing = EDITING.lock().await;
+    let result = edits(&STOP).await;
+    if !STOP.is_requested() {
+        return result;
+    }
+    if let Err(error) = result {
+        super::warn(format!("{error:#}"));
+    }
+    drop(editing);
+    std::future::pending().await
 }
 
 #[cfg(not(unix))]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::timestamp;
-use crate::model::{Text, Time};
+use crate::model::{Bound, Text, Time};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -26,6 +26,13 @@ pub struct ManagedFields {
     pub owns: Owned,
 }
 
+impl ManagedFields {
+    /// Whether this is a server-side apply, and not any other write.
+    pub fn is_apply(&self) -> bool {
+        self.operation == "Apply"
+    }
+}
+
 /// Which of the fields that we care about are in a field set.
 #[derive(Default)]
 pub struct Owned {
@@ -33,6 +40,15 @@ pub struct Owned {
     pub min: bool,
     pub max: bool,
     pub replicas: bool,
+}
+
+impl Owned {
+    pub fn bound(&self, bound: Bound) -> bool {
+        match bound {
+            Bound::Min => self.min,
+            Bound::Max => self.max,
+        }
+    }
 }
 
 impl<'de> Deserialize<'de> for Owned {
@@ -50,11 +66,14 @@ impl<'de> Deserialize<'de> for Owned {
     }
 }
 
-/// The manifest that `kubectl apply` last sent, if it has `replicas` or is of a beta version.
+/// The manifest that a client-side apply last sent.
 #[derive(Default)]
 pub struct LastApplied {
+    /// Read only if the manifest has `replicas` or is of a beta version.
     pub api_version: Option<Text>,
     pub replicas: Option<u32>,
+    /// Which fields it sets. Without the annotation that is none, not even `spec`.
+    pub sets: Owned,
 }
 
 impl<'de> Deserialize<'de> for LastApplied {
@@ -75,6 +94,17 @@ impl<'de> Deserialize<'de> for LastApplied {
             [&br#"\"replicas\""#[..], b"v2beta"].iter().any(|mark| memmem::find(quoted.as_bytes(), mark).is_some());
         let decode = || serde_json::from_str::<Manifest>(&serde_json::from_str::<String>(quoted).ok()?).ok();
         let Manifest { api_version, spec } = relevant.then(decode).flatten().unwrap_or_default();
-        Ok(Self { api_version, replicas: spec.replicas })
+        let sets = Owned { replicas: spec.replicas.is_some(), ..bounds_in(quoted.as_bytes()) };
+        Ok(Self { api_version, replicas: spec.replicas, sets })
     }
+}
+
+/// The bounds in a manifest that is quoted as a JSON string. Its `metadata` comes before its `spec`.
+fn bounds_in(quoted: &[u8]) -> Owned {
+    static KEYS: LazyLock<[Finder; 3]> =
+        LazyLock::new(|| [r#"\"spec\":"#, r#"\"minReplica"#, r#"\"maxReplica"#].map(Finder::new));
+    let [spec, min, max] = &*KEYS;
+    let Some(start) = spec.find(quoted) else { return Owned::default() };
+    let spec = &quoted[start..];
+    Owned { spec: true, min: min.find(spec).is_some(), max: max.find(spec).is_some(), replicas: false }
 }

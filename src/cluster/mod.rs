@@ -10,6 +10,7 @@ mod inspect;
 mod kinds;
 mod lookup;
 mod managed;
+mod ownership;
 mod patch;
 mod resource;
 mod selector;
@@ -35,7 +36,7 @@ use watcher::{Extent, Watcher};
 use crate::{
     config::Config,
     model::{ApiUsage, Autoscaler, Change, Distribution, Examination, Fault, Key, TargetKey, Text},
-    source::{ClusterId, Identity, Inspected, Patched, Query, Sink, Source, Write},
+    source::{ClusterId, FieldManagers, Identity, Inspected, Patched, Query, Sink, Source, Write},
 };
 
 #[derive(Clone)]
@@ -127,5 +128,13 @@ impl Source for Cluster {
 
     async fn patch(&self, change: &Change, write: Write) -> Result<Patched, Fault> {
         patch::send(&self.api, change, write).await
+    }
+
+    async fn field_managers(&self, change: &Change) -> Result<FieldManagers, Fault> {
+        ownership::field_managers(&self.api, change).await
+    }
+
+    async fn hand_back(&self, change: &Change, managers: &FieldManagers) -> Result<(), Fault> {
+        ownership::hand_back(&self.api, change, managers).await
     }
 }

@@ -1,4 +1,4 @@
-//! The only write that scaletop makes.
+//! The write that changes bounds.
 
 use http::{Request, header};
 use k8s_openapi::api::authorization::v1::SelfSubjectAccessReview;
@@ -9,46 +9,60 @@ use super::{
     resource::Resource,
 };
 use crate::{
-    model::{Change, Fault, Key, Text, WrittenBounds},
+    model::{Bound, Change, Fault, Key, Text, WrittenBounds},
     source::{Patched, Write},
 };
 
+/// The name that scaletop's writes have in `managedFields`.
+pub const FIELD_MANAGER: &str = "scaletop";
+
 pub async fn send(api: &Api, change: &Change, write: Write) -> Result<Patched, Fault> {
     let key = &change.key;
-    let object = Resource::new(change.api_version, key.kind().plural()).object(Some(key.namespace()), key.name());
-    let dry_run = if write == Write::DryRun { "&dryRun=All" } else { "" };
-    let request = Request::patch(format!("{object}?fieldManager=scaletop&fieldValidation=Strict{dry_run}"));
-    let request = request.header(header::CONTENT_TYPE, "application/json-patch+json");
-    let answer = api.send(request, operations(change).to_string().into_bytes(), Patience::Long).await?;
+    let answer = api.send(request(change, write), body(change, operations(change)), Patience::Long).await?;
 
     let warnings = answer.headers.get_all(header::WARNING).iter().filter_map(|value| warning(value.as_bytes()));
     // That the best version on offer is deprecated says nothing about the edit.
     let about_version = format!("{} {} is deprecated", change.api_version, key.kind().name());
     let warnings = warnings.filter(|warning| !warning.starts_with(&about_version)).collect();
     let object: Value = answer.json().await?;
-    let [min, max] =
-        key.kind().bound_fields().map(|field| object["spec"][field].as_u64().and_then(|count| count.try_into().ok()));
+    let count = |bound: Bound| object["spec"][bound.field(key.kind())].as_u64().and_then(|count| count.try_into().ok());
+    let stored = WrittenBounds { min: count(Bound::Min), max: count(Bound::Max) };
     let revision = object["metadata"]["resourceVersion"].as_str().and_then(|version| version.parse().ok());
-    Ok(Patched { stored: WrittenBounds { min, max }, revision, warnings })
+    Ok(Patched { stored, revision, warnings })
 }
 
-/// A JSON Patch that tests the UID and both old bounds, then sets those that change.
+/// The head of a JSON Patch to the object that `change` is about.
+pub fn request(change: &Change, write: Write) -> http::request::Builder {
+    let key = &change.key;
+    let object = Resource::new(change.api_version, key.kind().plural()).object(Some(key.namespace()), key.name());
+    let dry_run = if write == Write::DryRun { "&dryRun=All" } else { "" };
+    Request::patch(format!("{object}?fieldManager={FIELD_MANAGER}&fieldValidation=Strict{dry_run}"))
+        .header(header::CONTENT_TYPE, "application/json-patch+json")
+}
+
+/// These operations, after a test that the object has not been made anew.
+pub fn body(change: &Change, mut operations: Vec<Value>) -> Vec<u8> {
+    operations.insert(0, json!({"op": "test", "path": "/metadata/uid", "value": change.uid}));
+    Value::from(operations).to_string().into_bytes()
+}
+
+/// Tests both old bounds, then sets those that change.
 ///
 /// The resource version would be the wrong guard: the controller changes it at every sync.
-fn operations(change: &Change) -> Value {
-    let [min, max] = change.key.kind().bound_fields().map(|field| format!("/spec/{field}"));
-    let bounds = [(min, change.from.min, change.to.min), (max, change.from.max, change.to.max)];
-    // The server takes a test for `null` to mean that the field is absent.
-    let tests = bounds.iter().map(|(path, from, _)| json!({"op": "test", "path": path, "value": from}));
-    let writes = bounds.iter().filter(|(_, from, to)| from != to).map(|(path, _, to)| match to {
-        Some(count) => json!({"op": "add", "path": path, "value": count}),
-        None => json!({"op": "remove", "path": path}),
-    });
-    [json!({"op": "test", "path": "/metadata/uid", "value": change.uid})]
-        .into_iter()
-        .chain(tests)
-        .chain(writes)
-        .collect()
+fn operations(change: &Change) -> Vec<Value> {
+    let path = |bound: Bound| format!("/spec/{}", bound.field(change.key.kind()));
+    let mut operations = Vec::new();
+    for bound in Bound::BOTH {
+        // The server takes a test for `null` to mean that the field is absent.
+        operations.push(json!({"op": "test", "path": path(bound), "value": bound.of(change.from)}));
+    }
+    for bound in change.bounds() {
+        operations.push(match bound.of(change.to) {
+            Some(count) => json!({"op": "add", "path": path(bound), "value": count}),
+            None => json!({"op": "remove", "path": path(bound)}),
+        });
+    }
+    operations
 }
 
 /// The text of a `Warning: 299 - "text"` header.

@@ -164,7 +164,8 @@ impl Workload {
     }
 
     fn owned(self, kind: OwnerKind, name: &str) -> Self {
-        self.with(|app| app.autoscaler.owner = Some(Owner { kind, name: name.into(), exempt: false }.into()))
+        let manifest = Manifest { min: Declared::Yes, max: Declared::Yes, server_side: true };
+        self.with(|app| app.autoscaler.owner = Some(Owner { manifest, ..Owner::new(kind, name) }.into()))
     }
 
     fn slow_down(self, window: u32, policy: Policy) -> Self {

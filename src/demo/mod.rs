@@ -22,7 +22,7 @@ use crate::{
         ApiUsage, Autoscaler, Change, Distribution, Examination, Fault, FaultKind, Key, Kind, Scope, Server, Target,
         TargetKey, Text, Time,
     },
-    source::{ClusterId, Identity, Inspected, Patched, Query, Sink, Source, Updates, Write, yaml_lines},
+    source::{ClusterId, FieldManagers, Identity, Inspected, Patched, Query, Sink, Source, Updates, Write, yaml_lines},
 };
 
 /// How much has already happened when the demo opens. The first minutes only settle it.
@@ -213,6 +213,14 @@ impl Source for Demo {
             Ok(Patched { stored: change.to, revision: workload.autoscaler.revision, warnings: Vec::new() })
         };
         self.with(&change.key, patch).unwrap_or_else(|| refuse("not found"))
+    }
+
+    async fn field_managers(&self, _change: &Change) -> Result<FieldManagers, Fault> {
+        Ok(FieldManagers::default())
+    }
+
+    async fn hand_back(&self, _change: &Change, _managers: &FieldManagers) -> Result<(), Fault> {
+        Ok(())
     }
 }
 

@@ -6,10 +6,10 @@ use anyhow::Context;
 use chrono::Utc;
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 
-use super::{Refusal, Step};
+use super::Step;
 use crate::{
     history::store::{self, Location},
-    model::{Autoscaler, Change, Key, Kind, Text, Time, WrittenBounds},
+    model::{Bound, Change, Key, Kind, Text, Time, WrittenBounds},
     source::Source,
 };
 
@@ -26,10 +26,37 @@ pub struct Entry {
     pub from: WrittenBounds,
     pub to: WrittenBounds,
     pub undoes: Option<EntryId>,
-    /// `None` if it was sent and its fate was never learnt.
-    pub applied: Option<bool>,
+    pub fate: Fate,
     /// The object's resource version just after it.
     pub revision: Option<u64>,
+}
+
+/// What the journal knows of whether an edit landed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It was about to be sent, and nothing more was learnt.
+    Unconfirmed,
+    NotApplied,
+    Applied,
+    /// An undo found nothing left of it, and no later one tries again.
+    Retired,
+}
+
+impl Fate {
+    /// Its value in the column `applied`.
+    fn code(self) -> Option<i64> {
+        match self {
+            Self::Unconfirmed => None,
+            Self::NotApplied => Some(0),
+            Self::Applied => Some(1),
+            Self::Retired => Some(2),
+        }
+    }
+
+    fn from_code(code: Option<i64>) -> Self {
+        let known = [Self::NotApplied, Self::Applied, Self::Retired].into_iter().find(|fate| fate.code() == code);
+        known.unwrap_or(Self::Unconfirmed)
+    }
 }
 
 impl Entry {
@@ -37,9 +64,14 @@ impl Entry {
         Change { key: self.key.clone(), uid: self.uid.clone(), api_version: "", from: self.from, to: self.to }
     }
 
-    /// The change that takes this one back, to be sent through the version that `now` was read in.
-    pub fn reverse(&self, now: Option<&Autoscaler>) -> Change {
-        Change { api_version: now.map_or("", |now| now.api_version), from: self.to, to: self.from, ..self.change() }
+    /// Whether it changed this bound.
+    pub fn sets(&self, bound: Bound) -> bool {
+        bound.of(self.from) != bound.of(self.to)
+    }
+
+    /// Whether it is known to have changed nothing.
+    pub fn had_no_effect(&self) -> bool {
+        self.fate == Fate::NotApplied || self.from == self.to
     }
 }
 
@@ -140,14 +172,24 @@ impl Journal {
             let mut update =
                 journal.prepare("UPDATE edits SET applied = ?, revision = ?, new_min = ?, new_max = ? WHERE id = ?")?;
             for (id, step) in steps {
-                let (applied, revision) = match &step.outcome {
-                    Ok(patched) => (Some(true), patched.revision.map(u64::cast_signed)),
-                    // A write that got no answer may yet land.
-                    Err(Refusal::Lost(_) | Refusal::Unknown(_)) => continue,
-                    Err(Refusal::Conflict(_) | Refusal::Server(_)) => (Some(false), None),
+                let (fate, revision) = match &step.outcome {
+                    Ok(patched) => (Fate::Applied, patched.revision.map(u64::cast_signed)),
+                    Err(_) if step.is_in_doubt() => continue,
+                    Err(_) => (Fate::NotApplied, None),
                 };
                 let to = step.stored().to;
-                update.execute(params![applied, revision, to.min, to.max, id])?;
+                update.execute(params![fate.code(), revision, to.min, to.max, id])?;
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    pub async fn retire(&self, ids: Vec<EntryId>) -> anyhow::Result<()> {
+        self.transact(TransactionBehavior::Immediate, move |journal| {
+            let mut update = journal.prepare("UPDATE edits SET applied = ? WHERE id = ?")?;
+            for id in ids {
+                update.execute(params![Fate::Retired.code(), id])?;
             }
             Ok(())
         })
@@ -194,7 +236,7 @@ fn entry(row: &rusqlite::Row) -> rusqlite::Result<Option<Entry>> {
         from: WrittenBounds { min: row.get("old_min")?, max: row.get("old_max")? },
         to: WrittenBounds { min: row.get("new_min")?, max: row.get("new_max")? },
         undoes: row.get("undoes")?,
-        applied: row.get("applied")?,
+        fate: Fate::from_code(row.get("applied")?),
         revision: row.get::<_, Option<i64>>("revision")?.map(i64::cast_unsigned),
     }))
 }

@@ -1,59 +1,69 @@
-//! What has become of each journalled edit.
+//! Which bounds each journalled edit may still hold.
 
-use std::fmt;
-
-use chrono::Local;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::{Entry, EntryId};
-use crate::model::{Autoscaler, Key, Text, Time, Tone, WrittenBounds};
+use super::{Entry, EntryId, Fate, Overwrite, Standing};
+use crate::model::{Autoscaler, Bound, Key, Time};
 
 /// One cluster's journal, newest first.
 #[derive(Debug, Default)]
 pub struct Ledger {
     entries: Vec<Entry>,
-    undone: HashSet<EntryId>,
-    /// For each autoscaler, the edits that may still count, newest first.
-    open: HashMap<Key, Vec<usize>>,
+    /// For each autoscaler, the bounds that were set and not yet undone, oldest first.
+    open: HashMap<Key, Vec<OpenBound>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Standing {
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct OpenBound {
+    /// The edit that set it, as an index into `entries`.
+    index: usize,
+    bound: Bound,
+}
+
+/// What has become of one bound that an edit set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum BoundState {
     InForce,
-    /// One of the two bounds that it set still holds.
-    PartlyInForce,
-    Undone,
-    /// It is itself an undo.
-    Undo(EntryId),
-    /// A later edit in this journal took its place.
-    Replaced,
-    /// Someone else put the old bounds back.
-    Reverted(Overwrite),
-    /// Someone else set other bounds.
-    Overwritten(Overwrite),
-    Deleted,
-    NotApplied,
-    Unknown,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Overwrite {
-    pub by: Option<Text>,
-    pub at: Option<Time>,
+    /// This later edit set it again, and has not been undone.
+    Replaced(EntryId),
+    /// Someone else put the old count back.
+    Reverted,
+    /// Someone else set another count.
+    Overwritten,
 }
 
 impl Ledger {
     pub fn new(entries: Vec<Entry>) -> Self {
-        let undone: HashSet<_> =
-            entries.iter().filter(|entry| entry.applied == Some(true)).filter_map(|entry| entry.undoes).collect();
-        let mut open = HashMap::<_, Vec<_>>::default();
-        for (index, entry) in entries.iter().enumerate() {
-            if entry.undoes.is_none() && entry.applied != Some(false) && !undone.contains(&entry.id) {
-                open.entry(entry.key.clone()).or_default().push(index);
+        let mut ledger = Self { entries, open: HashMap::default() };
+        for index in (0..ledger.entries.len()).rev() {
+            let entry = ledger.entries[index].clone();
+            if entry.had_no_effect() || entry.fate == Fate::Retired {
+                continue;
+            }
+            match entry.undoes {
+                None => {
+                    let set = entry.change().bounds().into_iter().map(|bound| OpenBound { index, bound });
+                    ledger.open.entry(entry.key).or_default().extend(set);
+                }
+                Some(undone) if entry.fate == Fate::Applied => ledger.close(undone, &entry),
+                Some(_) => {}
             }
         }
-        Self { entries, undone, open }
+        ledger.open.retain(|_, bounds| !bounds.is_empty());
+        ledger
+    }
+
+    /// An undo ends the bounds that it put back, and those that it found in someone else's hands.
+    /// It leaves open one that it failed to move, and one that undoing a later edit would bring back.
+    fn close(&mut self, undone: EntryId, undo: &Entry) {
+        let is_closed = |open: &OpenBound| {
+            let (edit, bound) = (&self.entries[open.index], open.bound);
+            let was_lost = || bound.of(undo.from) != bound.of(edit.to) && self.replaced_by(edit, bound).is_none();
+            edit.id == undone && (undo.sets(bound) || was_lost())
+        };
+        let left = self.open_on(&undo.key).iter().copied().filter(|open| !is_closed(open)).collect();
+        self.open.insert(undo.key.clone(), left);
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -65,123 +75,117 @@ impl Ledger {
         self.open.keys()
     }
 
-    fn open_for(&self, key: &Key) -> impl Iterator<Item = &Entry> {
-        self.open.get(key).into_iter().flatten().map(|index| &self.entries[*index])
+    fn open_on(&self, key: &Key) -> &[OpenBound] {
+        self.open.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    /// The bounds that this edit set and that have not been undone.
+    pub(super) fn open_bounds(&self, entry: &Entry) -> Vec<Bound> {
+        let own = self.open_on(&entry.key).iter().filter(|open| self.entries[open.index].id == entry.id);
+        own.map(|open| open.bound).collect()
+    }
+
+    fn replaced_by(&self, entry: &Entry, bound: Bound) -> Option<EntryId> {
+        let of_bound = self.open_on(&entry.key).iter().filter(|open| open.bound == bound);
+        let mut edits = of_bound.map(|open| &self.entries[open.index]);
+        let later = edits.rfind(|other| other.id > entry.id && other.uid == entry.uid && other.fate == Fate::Applied);
+        later.map(|later| later.id)
     }
 
     /// When this autoscaler was edited, undos included.
     pub fn times(&self, key: &Key) -> impl Iterator<Item = Time> {
-        self.entries
-            .iter()
-            .filter(move |entry| entry.key == *key && entry.applied != Some(false))
-            .map(|entry| entry.time)
+        self.entries.iter().filter(move |entry| entry.key == *key && !entry.had_no_effect()).map(|entry| entry.time)
     }
 
     /// The last edit to this autoscaler that has not been undone.
     pub fn latest(&self, key: &Key) -> Option<&Entry> {
-        self.open_for(key).next()
+        self.open_on(key).last().map(|open| &self.entries[open.index])
     }
 
-    /// The batches that undo may try, newest first, or just the entry asked for.
-    pub fn undoable(&self, only: Option<EntryId>) -> Vec<Vec<&Entry>> {
-        let open = self.open.values().flatten().sorted().map(|index| &self.entries[*index]);
-        let wanted = open.filter(|entry| only.is_none_or(|id| id == entry.id));
-        wanted
-            .chunk_by(|entry| entry.batch)
-            .into_iter()
-            .map(|(_, batch)| batch.sorted_by_key(|entry| entry.id).collect())
-            .collect()
+    /// The edits that undo may try, in the batches that they were made in, newest batch first.
+    pub(super) fn open_batches(&self) -> Vec<Vec<&Entry>> {
+        let indexes = self.open.values().flatten().map(|open| open.index).sorted().dedup();
+        let batches = indexes.map(|index| &self.entries[index]).chunk_by(|entry| entry.batch);
+        batches.into_iter().map(|(_, batch)| batch.sorted_by_key(|entry| entry.id).collect()).collect()
     }
 
     /// The old bounds are there because this edit never landed, or an undo of it did, unconfirmed.
-    pub fn left_no_trace(&self, entry: &Entry, now: &Autoscaler) -> bool {
+    pub(super) fn left_no_trace(&self, entry: &Entry, now: &Autoscaler) -> bool {
+        let is_as_before = |bound: Bound| bound.of(now.written) == bound.of(entry.from);
         let unconfirmed =
-            |other: &Entry| other.applied.is_none() && (other.id == entry.id || other.undoes == Some(entry.id));
-        entry.change().guard_holds(now) && self.entries.iter().any(unconfirmed)
+            |other: &Entry| other.fate == Fate::Unconfirmed && (other.id == entry.id || other.undoes == Some(entry.id));
+        now.uid == entry.uid
+            && self.open_bounds(entry).into_iter().all(is_as_before)
+            && self.entries.iter().any(unconfirmed)
+    }
+
+    pub(super) fn bound_state(&self, entry: &Entry, bound: Bound, now: &Autoscaler) -> BoundState {
+        if let Some(later) = self.replaced_by(entry, bound) {
+            BoundState::Replaced(later)
+        } else if bound.of(now.written) == bound.of(entry.to) {
+            BoundState::InForce
+        } else if bound.of(now.written) == bound.of(entry.from) {
+            BoundState::Reverted
+        } else {
+            BoundState::Overwritten
+        }
     }
 
     /// `now` is the object as it is, `Some(None)` if there is none, and `None` if that is not known.
     pub fn standing(&self, entry: &Entry, now: Option<Option<&Autoscaler>>) -> Standing {
-        match (entry.applied, entry.undoes, now) {
-            (Some(false), ..) => Standing::NotApplied,
-            (_, Some(id), _) => Standing::Undo(id),
-            _ if self.undone.contains(&entry.id) => Standing::Undone,
-            (.., None) => Standing::Unknown,
-            (.., Some(Some(now))) if now.uid == entry.uid => self.compare(entry, now),
-            _ => Standing::Deleted,
+        if entry.had_no_effect() {
+            return Standing::NotApplied;
         }
+        if let Some(id) = entry.undoes {
+            let never_landed =
+                entry.fate == Fate::Unconfirmed && now.flatten().is_some_and(|now| self.is_in_force(id, now));
+            return if never_landed { Standing::NotApplied } else { Standing::Undo(id) };
+        }
+        if entry.fate == Fate::Retired {
+            return Standing::Retired;
+        }
+        if self.open_bounds(entry).is_empty() {
+            return Standing::Undone;
+        }
+        match now {
+            None => Standing::Unknown,
+            Some(Some(now)) if now.uid == entry.uid => self.compare(entry, now),
+            Some(_) => Standing::Deleted,
+        }
+    }
+
+    /// Whether an edit still holds all of its bounds, and so no undo of it has landed.
+    fn is_in_force(&self, id: EntryId, now: &Autoscaler) -> bool {
+        let edit = self.entries.iter().find(|edit| edit.id == id && edit.undoes.is_none());
+        edit.is_some_and(|edit| self.standing(edit, Some(Some(now))) == Standing::InForce)
     }
 
     fn compare(&self, entry: &Entry, now: &Autoscaler) -> Standing {
         if self.left_no_trace(entry, now) {
-            return if entry.applied.is_none() { Standing::NotApplied } else { Standing::Undone };
+            return if entry.fate == Fate::Unconfirmed { Standing::NotApplied } else { Standing::Undone };
         }
-        let bound = |bounds: WrittenBounds, index: usize| [bounds.min, bounds.max][index];
-        let sets = |entry: &Entry, index| bound(entry.from, index) != bound(entry.to, index);
-        let later: Vec<_> = self
-            .open_for(&entry.key)
-            .take_while(|other| other.id > entry.id)
-            .filter(|other| other.applied.is_some())
-            .collect();
-        let own: Vec<_> =
-            (0..2).filter(|index| sets(entry, *index) && !later.iter().any(|other| sets(other, *index))).collect();
-        let lost: Vec<_> =
-            own.iter().copied().filter(|index| bound(now.written, *index) != bound(entry.to, *index)).collect();
+        let open = self.open_bounds(entry);
+        let partly_undone = open.len() < entry.change().bounds().len();
+        let (mut held, mut lost) = (0, Vec::new());
+        for bound in open {
+            match self.bound_state(entry, bound, now) {
+                BoundState::Replaced(_) => {}
+                BoundState::InForce => held += 1,
+                state => lost.push((bound, state)),
+            }
+        }
         // Our copy of the object may be from before our own write.
-        let behind = now.revision.zip(entry.revision).is_some_and(|(seen, written)| seen < written);
+        let is_behind = now.revision.zip(entry.revision).is_some_and(|(seen, written)| seen < written);
         match lost.first() {
-            _ if own.is_empty() => Standing::Replaced,
-            Some(_) if !behind && lost.len() < own.len() => Standing::PartlyInForce,
-            Some(first) if !behind => {
-                let writer = [&now.writers.min, &now.writers.max][*first].as_ref();
-                let overwrite = Overwrite {
-                    by: writer.map(|writer| writer.manager.clone()),
-                    at: writer.and_then(|writer| writer.time),
-                };
-                let restored = lost.iter().all(|index| bound(now.written, *index) == bound(entry.from, *index));
-                if restored { Standing::Reverted(overwrite) } else { Standing::Overwritten(overwrite) }
+            None if held == 0 => Standing::Replaced,
+            None if partly_undone => Standing::PartlyInForce,
+            None => Standing::InForce,
+            Some(_) if is_behind => Standing::InForce,
+            Some(_) if held > 0 => Standing::PartlyInForce,
+            Some((first, _)) if lost.iter().all(|(_, state)| *state == BoundState::Reverted) => {
+                Standing::Reverted(Overwrite::of(*first, entry, now))
             }
-            _ => Standing::InForce,
-        }
-    }
-}
-
-impl Standing {
-    pub fn tone(&self) -> Tone {
-        match self {
-            Self::InForce | Self::PartlyInForce => Tone::Active,
-            Self::Reverted(_) | Self::Overwritten(_) | Self::Unknown => Tone::Warning,
-            Self::Undone | Self::Undo(_) | Self::Replaced | Self::Deleted | Self::NotApplied => Tone::Quiet,
-        }
-    }
-
-    /// The name used in JSON.
-    pub fn id(&self) -> &'static str {
-        match self {
-            Self::InForce => "in-force",
-            Self::PartlyInForce => "partly-in-force",
-            Self::Undone => "undone",
-            Self::Undo(_) => "undo",
-            Self::Replaced => "replaced",
-            Self::Reverted(_) => "reverted",
-            Self::Overwritten(_) => "overwritten",
-            Self::Deleted => "deleted",
-            Self::NotApplied => "not-applied",
-            Self::Unknown => "unknown",
-        }
-    }
-}
-
-impl fmt::Display for Standing {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Undo(id) => write!(formatter, "undo of {id}"),
-            Self::Reverted(Overwrite { by, at }) | Self::Overwritten(Overwrite { by, at }) => {
-                let at = at.map(|at| at.with_timezone(&Local).format(" at %H:%M:%S").to_string()).unwrap_or_default();
-                write!(formatter, "{}{at}{}", self.id(), by.as_ref().map(|by| format!(" by {by}")).unwrap_or_default())
-            }
-            Self::Unknown => formatter.write_str("?"),
-            _ => formatter.write_str(&self.id().replace('-', " ")),
+            Some((first, _)) => Standing::Overwritten(Overwrite::of(*first, entry, now)),
         }
     }
 }
@@ -189,7 +193,10 @@ impl fmt::Display for Standing {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::fixture::{Hpa, NOW};
+    use crate::{
+        analysis::fixture::{Hpa, NOW},
+        model::WrittenBounds,
+    };
 
     fn bounds((min, max): (u32, u32)) -> WrittenBounds {
         WrittenBounds { min: Some(min), max: Some(max) }
@@ -206,7 +213,7 @@ mod tests {
             from: bounds(from),
             to: bounds(to),
             undoes: None,
-            applied: Some(true),
+            fate: Fate::Applied,
             revision: Some(1),
         }
     }
@@ -243,7 +250,7 @@ mod tests {
 
     #[test]
     fn the_object_settles_an_edit_of_unknown_fate() {
-        let sent = [Entry { applied: None, revision: None, ..entry(1, (2, 10), (2, 20)) }];
+        let sent = [Entry { fate: Fate::Unconfirmed, revision: None, ..entry(1, (2, 10), (2, 20)) }];
         assert_eq!(standings(&sent, (2, 20)), ["in-force"]);
         assert_eq!(standings(&sent, (2, 10)), ["not-applied"]);
     }
@@ -252,11 +259,22 @@ mod tests {
     fn undo_takes_whole_batches_newest_first() {
         let step = |id, batch| Entry { batch, ..entry(id, (2, 10), (2, 20)) };
         let ledger =
-            Ledger::new(vec![Entry { applied: Some(false), ..step(4, 4) }, step(3, 2), step(2, 2), step(1, 1)]);
-        let ids = |only| {
-            ledger.undoable(only).iter().map(|batch| batch.iter().map(|entry| entry.id).collect_vec()).collect_vec()
-        };
-        assert_eq!(ids(None), [vec![2, 3], vec![1]]);
-        assert_eq!(ids(Some(3)), [[3]]);
+            Ledger::new(vec![Entry { fate: Fate::NotApplied, ..step(4, 4) }, step(3, 2), step(2, 2), step(1, 1)]);
+        let batches = ledger.open_batches();
+        let ids = batches.iter().map(|batch| batch.iter().map(|entry| entry.id).collect_vec()).collect_vec();
+        assert_eq!(ids, [vec![2, 3], vec![1]]);
+    }
+
+    #[test]
+    fn a_write_that_changed_nothing_is_neither_an_edit_nor_an_undo() {
+        let kept = |id| entry(id, (2, 20), (2, 20));
+        let entries = [entry(1, (2, 10), (2, 20)), kept(2), Entry { undoes: Some(1), ..kept(3) }];
+        assert_eq!(standings(&entries, (2, 20)), ["in-force", "not-applied", "not-applied"]);
+    }
+
+    #[test]
+    fn a_bound_that_an_undo_failed_to_move_is_still_in_force() {
+        let entries = [entry(1, (2, 10), (4, 20)), Entry { undoes: Some(1), ..entry(2, (4, 20), (2, 20)) }];
+        assert_eq!(standings(&entries, (2, 20)), ["partly-in-force", "undo"]);
     }
 }

@@ -3,13 +3,12 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use serde_json::{Map, json};
 
 pub use super::lasting::lasting;
-use super::{Plan, Step, effect};
+use super::{Plan, Refusal, Step, effect, kubectl, lasting};
 use crate::{
     fleet::Fleet,
-    model::{Change, Kind, Note, Row, Tone, plural, shell_word},
+    model::{Kind, Note, Row, Tone, plural},
     source::Identity,
 };
 
@@ -48,16 +47,16 @@ pub fn before(plan: &Plan, fleet: &Fleet, identity: &Identity) -> Vec<Section> {
 /// What applying the plan did, failures first.
 pub fn after(plan: &Plan) -> Vec<Section> {
     let section = |step: &Step| {
-        let tone = if step.outcome.is_ok() { Tone::Good } else { Tone::Critical };
-        let notes = step
-            .refusal()
-            .map(|refusal| Note::new(Tone::Critical, refusal))
-            .into_iter()
-            .chain(server_notes(step))
-            .collect();
+        let tone = match &step.outcome {
+            Ok(_) if step.is_altered() => Tone::Warning,
+            Ok(_) => Tone::Good,
+            Err(refusal) => refusal_tone(refusal),
+        };
+        let refusal = step.refusal().map(|refusal| Note::new(tone, refusal));
+        let notes = refusal.into_iter().chain(warnings(step)).collect();
         Section { heading: Note::new(tone, heading(step)), notes, command: Vec::new() }
     };
-    let sections = plan.steps.iter().sorted_by_key(|step| step.outcome.is_ok()).map(section);
+    let sections = plan.steps.iter().map(section).sorted_by_key(|section| Reverse(section.heading.tone));
     journal_trouble(plan, "was not").into_iter().chain(sections).collect()
 }
 
@@ -67,87 +66,64 @@ pub fn tally(plan: &Plan) -> String {
     if accepted == plan.steps.len() { all } else { format!("{accepted} of {all}") }
 }
 
-fn journal_trouble(plan: &Plan, tense: &str) -> Option<Section> {
-    let text = format!("This edit {tense} recorded, so undo cannot reverse it: {}", plan.journal_trouble.as_ref()?);
+/// That the edit `will not be` or `was not` recorded, and why.
+pub fn journal_trouble(plan: &Plan, tense: &str) -> Option<Section> {
+    let cause = plan.journal_trouble.as_ref()?;
+    let text = if plan.only_retires() {
+        format!("The edit {tense} retired, so the next undo stops at it again: {cause}")
+    } else {
+        format!("This edit {tense} recorded, so undo cannot reverse it: {cause}")
+    };
     Some(Section::of(Note::new(Tone::Warning, text)))
 }
 
-fn heading(step: &Step) -> String {
+/// `HPA shop/web: max 10 → 20`, as the server stores it.
+pub fn heading(step: &Step) -> String {
     let change = step.stored();
     let kind = match change.key.kind() {
         Kind::HorizontalPodAutoscaler => "HPA",
         other => other.name(),
     };
-    let undo = step.undoes.map(|id| format!(", undoing edit {id}")).unwrap_or_default();
-    let change = if change.from == change.to { &step.change } else { &change };
-    format!("{kind} {}: {change}{undo}", change.key)
+    match step.undoes {
+        Some(id) if step.has_nothing_to_undo() => format!("{kind} {}: edit {id}", change.key),
+        Some(id) => format!("{kind} {}: {change}, undoing edit {id}", change.key),
+        None => format!("{kind} {}: {change}", change.key),
+    }
+}
+
+fn refusal_tone(refusal: &Refusal) -> Tone {
+    if matches!(refusal, Refusal::NothingToUndo { .. }) { Tone::Warning } else { Tone::Critical }
 }
 
 fn section(step: &Step, row: Option<&Row>, replay: Option<&Vec<Note>>, identity: &Identity) -> Section {
-    let heading = Note::new(Tone::Plain, heading(step));
-    if let Some(refusal) = step.refusal() {
-        return Section { heading, notes: vec![Note::new(Tone::Critical, refusal)], command: Vec::new() };
+    let mut section = Section::of(Note::new(Tone::Plain, heading(step)));
+    let notes = &mut section.notes;
+    if let Err(refusal) = &step.outcome {
+        notes.extend(step.refusal().map(|text| Note::new(refusal_tone(refusal), text)));
+        return section;
     }
     let change = step.stored();
-    let mut notes = match row {
-        Some(row) => [effect::at_once(&change, row)]
-            .into_iter()
-            .chain(effect::caveats(&change, row))
-            .chain(row.autoscaler.owner.as_deref().map(lasting))
-            .collect(),
-        None => vec![Note::new(Tone::Warning, "Its replicas could not be read, so what this does at once is unknown.")],
-    };
-    notes.extend(server_notes(step).chain(replay.into_iter().flatten().cloned()));
-    Section { heading, notes, command: kubectl(&step.change, identity) }
-}
-
-fn server_notes(step: &Step) -> impl Iterator<Item = Note> {
-    let altered = (step.stored().to != step.change.to)
-        .then(|| format!("You asked for {}, but the server stores {}.", step.change.after(), step.stored().after()));
-    let warnings = step.outcome.iter().flat_map(|patched| &patched.warnings).map(ToString::to_string);
-    altered.into_iter().chain(warnings).map(|text| Note::new(Tone::Warning, text))
-}
-
-fn kubectl(change: &Change, identity: &Identity) -> Vec<String> {
-    let (key, kind) = (&change.key, change.key.kind());
-    let bounds = [(change.from.min, change.to.min), (change.from.max, change.to.max)];
-    let changed = kind.bound_fields().into_iter().zip(bounds).filter(|(_, (from, to))| from != to);
-    let spec: Map<_, _> = changed.map(|(field, (_, to))| (field.to_owned(), json!(to))).collect();
-    let resource = match (kind, change.api_version.split_once('/')) {
-        // Old servers prefer v1, and a write through it reorders the metrics.
-        (Kind::HorizontalPodAutoscaler, Some((group, version))) if version != "v2" => {
-            format!("{}.{version}.{group}", kind.plural())
+    match row {
+        Some(row) => {
+            notes.push(effect::at_once(&change, row));
+            notes.extend(effect::caveats(&change, row));
+            notes.extend(lasting::notes(&change, row.autoscaler.owner.as_deref(), &step.managers));
         }
-        (Kind::HorizontalPodAutoscaler, _) => kind.short_name().to_owned(),
-        _ => kind.name().to_lowercase(),
-    };
-    let (object, patch) = (format!("{resource}/{}", key.name()), json!({"spec": spec}).to_string());
-    let flags = identity.kubectl_flags.iter().map(|flag| flag.as_str());
-    let words = ["kubectl"].into_iter().chain(flags).chain([
-        "-n",
-        key.namespace(),
-        "patch",
-        &object,
-        "--type=merge",
-        "-p",
-        &patch,
-    ]);
-    words.map(shell_word).collect()
+        None => notes
+            .push(Note::new(Tone::Warning, "Its replicas could not be read, so what this does at once is unknown.")),
+    }
+    notes.extend(warnings(step));
+    notes.extend(replay.into_iter().flatten().cloned());
+    match kubectl::objection(&step.managers) {
+        Some(objection) => notes.push(objection),
+        None => section.command = kubectl::command(&step.change, identity),
+    }
+    section
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{analysis::fixture::Hpa, model::WrittenBounds};
-
-    #[test]
-    fn the_command_sets_only_what_changes() {
-        let so = Hpa::at(2).named(Kind::ScaledObject, "web").autoscaler;
-        let identity = Identity { kubectl_flags: vec!["--context=prod".into()], ..Identity::default() };
-        let command = kubectl(&Change::of(&so, WrittenBounds { min: Some(2), max: None }), &identity).join(" ");
-        assert_eq!(
-            command,
-            r#"kubectl --context=prod -n shop patch scaledobject/web --type=merge -p '{"spec":{"maxReplicaCount":null}}'"#
-        );
-    }
+/// The server's warnings about a step, and scaletop's own.
+pub fn warnings(step: &Step) -> Vec<Note> {
+    let servers = step.outcome.iter().flat_map(|patched| &patched.warnings).map(ToString::to_string);
+    let all = step.alteration().into_iter().chain(servers).chain(step.warnings.iter().cloned());
+    all.map(|text| Note::new(Tone::Warning, text)).collect()
 }

@@ -121,7 +121,7 @@ fn an_unreadable_object_loses_its_row_and_is_reported() {
 fn a_scaled_object_takes_in_its_hpa_whichever_comes_first() {
     let queue = |name| vec![Metric::new(MetricSource::External, name, Aim::AverageValue, Some(Quantity::whole(10)))];
     let scaled_object = Hpa::at(2).named(Kind::ScaledObject, "a").with(|so| so.metrics = queue("orders")).autoscaler;
-    let owner = Owner { kind: OwnerKind::Controller("ScaledObject".into()), name: "a".into(), exempt: false };
+    let owner = Owner::new(OwnerKind::Controller("ScaledObject".into()), "a");
     let worker = Autoscaler {
         target: hpa("a").target,
         owner: Some(owner.into()),

@@ -2,7 +2,56 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::{Autoscaler, Bounds, Key, Text, WrittenBounds};
+use super::{Autoscaler, Bounds, Key, Kind, Text, WrittenBounds};
+
+/// One of an autoscaler's two bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bound {
+    Min,
+    Max,
+}
+
+impl Bound {
+    pub const BOTH: [Self; 2] = [Self::Min, Self::Max];
+
+    /// Its name in the `spec` of this kind.
+    pub fn field(self, kind: Kind) -> &'static str {
+        let [min, max] = kind.bound_fields();
+        match self {
+            Self::Min => min,
+            Self::Max => max,
+        }
+    }
+
+    /// `None` if the field is absent.
+    pub fn of(self, bounds: WrittenBounds) -> Option<u32> {
+        match self {
+            Self::Min => bounds.min,
+            Self::Max => bounds.max,
+        }
+    }
+
+    pub fn set(self, bounds: &mut WrittenBounds, count: Option<u32>) {
+        match self {
+            Self::Min => bounds.min = count,
+            Self::Max => bounds.max = count,
+        }
+    }
+
+    /// Whether the API server gives this count to a manifest that omits the bound.
+    pub fn is_server_default(self, kind: Kind, count: Option<u32>) -> bool {
+        kind == Kind::HorizontalPodAutoscaler && self == Self::Min && count == Some(1)
+    }
+}
+
+impl fmt::Display for Bound {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Min => "min",
+            Self::Max => "max",
+        })
+    }
+}
 
 /// New bounds for one autoscaler, valid only while it is the same object with the old ones.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +75,11 @@ impl Change {
 
     pub fn after(&self) -> Bounds {
         self.to.in_force(self.key.kind())
+    }
+
+    /// The bounds that it changes.
+    pub fn bounds(&self) -> Vec<Bound> {
+        Bound::BOTH.into_iter().filter(|bound| bound.of(self.from) != bound.of(self.to)).collect()
     }
 
     /// Whether `autoscaler` is still as this change expects to find it.

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::Text;
+use super::{Bound, Text};
 
 /// Whatever keeps an autoscaler's manifest, and so may put an edit back.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -9,6 +9,25 @@ pub struct Owner {
     pub name: Text,
     /// The object carries the owner's own mark for "leave this one alone".
     pub exempt: bool,
+    pub manifest: Manifest,
+}
+
+/// What the object shows of the manifest that its owner deploys.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Manifest {
+    pub min: Declared,
+    pub max: Declared,
+    /// It is deployed with server-side apply, as Helm 4 does and Helm 3 does not.
+    pub server_side: bool,
+}
+
+/// Whether a manifest sets a bound. No tool puts back a bound that its manifest omits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Declared {
+    Yes,
+    No,
+    #[default]
+    Unknown,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +39,22 @@ pub enum OwnerKind {
     Knative,
     /// Any other controlling owner, by its kind.
     Controller(Text),
+}
+
+impl Owner {
+    /// An owner of whose manifest nothing is known.
+    pub fn new(kind: OwnerKind, name: impl Into<Text>) -> Self {
+        Self { kind, name: name.into(), exempt: false, manifest: Manifest::default() }
+    }
+}
+
+impl Manifest {
+    pub fn declares(self, bound: Bound) -> Declared {
+        match bound {
+            Bound::Min => self.min,
+            Bound::Max => self.max,
+        }
+    }
 }
 
 impl OwnerKind {

@@ -14,7 +14,7 @@ use crate::{
     },
     app::Inspection,
     edit::review::lasting,
-    model::{Aim, Condition, Kind, Metric, Row, Rules, TargetStatus, Tone, or_unknown, span},
+    model::{Aim, Bound, Condition, Kind, Metric, Row, Rules, TargetStatus, Tone, or_unknown, span},
 };
 
 /// From this height the chart has room above the text.
@@ -66,7 +66,7 @@ impl Page<'_, '_> {
         let created = or_unknown(autoscaler.created.map(|time| self.canvas.age(time)));
         self.entry("Object", Tone::Plain, &format!("{}, created {created} ago", autoscaler.api_version));
         if let Some(owner) = &autoscaler.owner {
-            self.entry("Owner", Tone::Plain, &lasting(owner).text);
+            self.entry("Owner", Tone::Plain, &lasting(owner, autoscaler.key.kind(), &Bound::BOTH).text);
         }
         if let Some((entry, standing)) = self.canvas.site().last_edit(row) {
             self.entry("Your edit", standing.tone(), &format!("{}: {standing}", entry.change()));

@@ -146,6 +146,6 @@ fn readout(
         .ledger
         .iter()
         .flat_map(|ledger| ledger.entries())
-        .filter(|entry| entry.key == *row.key() && span.contains(&entry.time));
+        .filter(|entry| entry.key == *row.key() && !entry.had_no_effect() && span.contains(&entry.time));
     [values, edits.map(|entry| format!("▼ Your edit: {}.", entry.change())).chain(rescales).join(" ")]
 }

@@ -3,6 +3,7 @@
 //! Every call blocks, and panics with what it saw when it fails, so a test reads as its steps.
 
 mod api;
+mod ceiling;
 mod certificates;
 mod cluster;
 mod display;
@@ -26,6 +27,7 @@ mod wait;
 pub mod web;
 
 pub use api::Api;
+pub use ceiling::Ceiling;
 pub use certificates::Certificates;
 pub use cluster::Cluster;
 pub use injector::Injector;

@@ -1,4 +1,4 @@
-//! Pinned conda-forge builds of etcd, Kubernetes, Prometheus and openssl, installed into a cache on first use.
+//! Pinned conda-forge builds of etcd, Kubernetes, Helm, Prometheus and openssl, installed into a cache on first use.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -13,6 +13,8 @@ const INSTALLERS: [&str; 3] = ["micromamba", "mamba", "conda"];
 const ETCD: Package = Package("etcd=3.4.16");
 const PROMETHEUS: Package = Package("prometheus=2.34.0");
 const KUBECTL: Package = Package("kubernetes-client=1.34.3");
+const HELM_3: Package = Package("kubernetes-helm=3.19.0");
+const HELM_4: Package = Package("kubernetes-helm=4.2.0");
 const OPENSSL: Package = Package("openssl=3.6.5");
 
 /// A Kubernetes release, as its minor version.
@@ -53,13 +55,21 @@ pub fn kubectl() -> PathBuf {
     KUBECTL.program("kubectl")
 }
 
+pub fn helm3() -> PathBuf {
+    HELM_3.program("helm")
+}
+
+pub fn helm4() -> PathBuf {
+    HELM_4.program("helm")
+}
+
 pub fn openssl() -> PathBuf {
     OPENSSL.program("openssl")
 }
 
 /// Why no cluster can be started on this machine, if that is so.
 pub fn unavailable() -> Option<String> {
-    let cached = [ETCD, PROMETHEUS, KUBECTL, OPENSSL].iter().all(Package::is_installed)
+    let cached = [ETCD, PROMETHEUS, KUBECTL, HELM_3, HELM_4, OPENSSL].iter().all(Package::is_installed)
         && Release::ALL.iter().all(|r| r.package().is_installed());
     (!cached && installer().is_none())
         .then(|| "needs micromamba, mamba or conda on PATH to install Kubernetes".to_owned())

@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Trial> {
         needs_cluster(one_conflict_does_not_stop_the_others),
         needs_cluster(a_value_that_one_row_cannot_take_stops_them_all),
         needs_cluster(undo_reverses_the_rows_that_it_still_can),
+        needs_cluster(a_row_that_was_already_reverted_fails_no_undo),
     ]
 }
 
@@ -86,4 +87,17 @@ fn undo_reverses_the_rows_that_it_still_can() {
     let output = scaletop.run(&["undo", "--yes"]);
     assert!(output.code == Some(1) && output.stderr.contains("cart"), "{output:#?}");
     assert_eq!(bounds(&namespace), [[1, 10], [2, 77], [3, 30], [4, 40]]);
+    scaletop.fails("undo --yes", 1, "no edit to undo");
+}
+
+fn a_row_that_was_already_reverted_fails_no_undo() {
+    let (namespace, scaletop, mut terminal) = marked();
+    terminal.send("e\t+2\r");
+    terminal.approve(&["3 autoscalers"]);
+    terminal.wait_for("changed 3 autoscalers");
+    namespace.patch(HPA, "cart", max(20));
+
+    scaletop.succeeds("undo --yes", &["2 of 3 autoscalers", "already reverted"]);
+    assert_eq!(bounds(&namespace), ORIGINAL);
+    scaletop.fails("undo --yes", 1, "no edit to undo");
 }

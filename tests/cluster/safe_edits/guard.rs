@@ -70,7 +70,7 @@ fn a_namesake_with_the_same_bounds_is_left_alone() {
     make_anew(12);
     scaletop.fails("undo --yes", 1, "deleted and made again");
     assert_eq!(namespace.bounds("web"), [2, 12]);
-    assert_eq!(scaletop.statuses(), ["not-applied", "deleted"]);
+    assert_eq!(scaletop.statuses(), ["not-applied", "retired"]);
 }
 
 fn a_conflict_can_be_reviewed_again() {

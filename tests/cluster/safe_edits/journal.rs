@@ -16,7 +16,7 @@ pub fn tests() -> Vec<Trial> {
     vec![
         needs_cluster(clusters_whose_contexts_share_a_name_are_kept_apart),
         needs_cluster(undo_walks_back_across_restarts),
-        needs_cluster(undo_refuses_once_the_bounds_have_changed),
+        needs_cluster(an_id_reaches_past_the_last_edit),
         needs_cluster(the_view_lists_edits_and_undoes_the_selected_one),
         needs_cluster(an_unwritable_journal_is_announced_and_stops_nothing),
         needs_cluster(a_store_that_cannot_be_understood_is_left_untouched),
@@ -59,22 +59,17 @@ fn undo_walks_back_across_restarts() {
     terminal.wait_for("no edit to undo");
 }
 
-fn undo_refuses_once_the_bounds_have_changed() {
+fn an_id_reaches_past_the_last_edit() {
     let (namespace, scaletop) = web("journal");
     namespace.add_steady_app("cart", 2, 10);
     scaletop.succeeds("set cart --max 15 --yes", &[]);
     scaletop.succeeds("set web --min 3 --max 20 --yes", &[]);
     namespace.patch(HPA, "web", max(77));
 
-    scaletop.fails("undo --yes", 1, "77");
-    assert_eq!([namespace.bounds("web"), namespace.bounds("cart")], [[3, 77], [2, 15]]);
-    assert_eq!(scaletop.statuses(), ["in-force", "partly-in-force"]);
-
     scaletop.succeeds("undo 1 --yes", &["max 15 → 10"]);
     scaletop.fails("undo 1 --yes", 1, "edit 1");
-    namespace.delete(HPA, "web");
-    scaletop.fails("undo --yes", 1, "deleted");
-    assert_eq!(scaletop.statuses(), ["undone", "deleted", "undo"]);
+    assert_eq!([namespace.bounds("web"), namespace.bounds("cart")], [[3, 77], [2, 10]]);
+    assert_eq!(scaletop.statuses(), ["undone", "partly-in-force", "undo"]);
 }
 
 fn the_view_lists_edits_and_undoes_the_selected_one() {

@@ -2,6 +2,7 @@
 
 pub mod add_ons;
 mod checks;
+mod deployers;
 
 mod batches;
 mod candour;
@@ -9,13 +10,18 @@ mod commands;
 mod custom_targets;
 mod discovery;
 mod guard;
+mod helm;
+mod interruptions;
 mod journal;
 mod keda;
 mod lost_answers;
 mod machines;
 mod owners;
+mod ownership;
 mod prediction;
 mod read_only;
+mod undo;
+mod webhooks;
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
     // Those that need the add-ons are side by side, so that one cluster serves them all.
@@ -28,7 +34,12 @@ pub fn tests() -> Vec<libtest_mimic::Trial> {
         keda::tests(),
         machines::tests(),
         candour::tests(),
+        helm::tests(),
         journal::tests(),
+        interruptions::tests(),
+        ownership::tests(),
+        undo::tests(),
+        webhooks::tests(),
         lost_answers::tests(),
         owners::tests(),
         batches::tests(),

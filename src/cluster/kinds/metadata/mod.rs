@@ -1,6 +1,7 @@
 //! An autoscaler's `metadata`. Only the labels and annotations named here are decoded at all.
 
 mod old_writers;
+mod owner;
 
 use serde::Deserialize;
 
@@ -9,7 +10,7 @@ use crate::{
         managed::{LastApplied, ManagedFields, Owned},
         timestamp,
     },
-    model::{Autoscaler, Key, Kind, Owner, OwnerKind, TargetKey, Text, Time, Writer, Writers, WrittenBounds},
+    model::{Autoscaler, Key, Kind, TargetKey, Text, Time, Writer, Writers, WrittenBounds},
 };
 
 #[derive(Default, Deserialize)]
@@ -31,6 +32,8 @@ pub struct Metadata {
 struct Labels {
     #[serde(rename = "app.kubernetes.io/instance")]
     instance: Option<Text>,
+    #[serde(rename = "argocd.argoproj.io/instance")]
+    argo_instance: Option<Text>,
     #[serde(rename = "kustomize.toolkit.fluxcd.io/name")]
     kustomization: Option<Text>,
     #[serde(rename = "kustomize.toolkit.fluxcd.io/reconcile")]
@@ -98,7 +101,7 @@ impl Metadata {
         written: WrittenBounds,
     ) -> Autoscaler {
         Autoscaler {
-            owner: self.owner(kind).map(Box::new),
+            owner: self.owner(kind, written).map(Box::new),
             writers: Writers { min: self.writer(|owns| owns.min), max: self.writer(|owns| owns.max) },
             old_writers: self.old_writers(),
             uid: self.uid,
@@ -113,55 +116,6 @@ impl Metadata {
         let latest = self.managed_fields.iter().filter(|fields| of(&fields.owns)).max_by_key(|fields| fields.time)?;
         Some(Writer { manager: latest.manager.clone(), time: latest.time })
     }
-
-    /// KEDA and Knative copy labels and annotations down to their HPAs, so references come first.
-    fn owner(&self, kind: Kind) -> Option<Owner> {
-        let (labels, annotations) = (&self.labels, &self.annotations);
-        let says = |marks: [&Option<Text>; 2], word: &str| {
-            marks.into_iter().flatten().any(|mark| mark.eq_ignore_ascii_case(word))
-        };
-        let owner = |kind, name: &Text, exempt| Some(Owner { kind, name: name.clone(), exempt });
-
-        if let Some(reference) = self.owner_references.iter().find(|reference| reference.controller == Some(true)) {
-            let kind = if reference.kind == "PodAutoscaler" {
-                OwnerKind::Knative
-            } else {
-                OwnerKind::Controller(reference.kind.clone())
-            };
-            owner(kind, &reference.name, false)
-        } else if let Some(app) = self.argo_app(kind) {
-            owner(OwnerKind::ArgoCd, &app, false)
-        } else if let Some(name) = &labels.helm_release {
-            owner(
-                OwnerKind::FluxHelmRelease,
-                name,
-                says([&labels.drift_detection, &annotations.drift_detection], "disabled"),
-            )
-        } else if let Some(name) = &labels.kustomization {
-            let apply = [&labels.flux_apply, &annotations.flux_apply];
-            let exempt = says([&labels.flux_reconcile, &annotations.flux_reconcile], "disabled")
-                || says(apply, "IfNotPresent")
-                || says(apply, "Ignore");
-            owner(OwnerKind::FluxKustomization, name, exempt)
-        } else {
-            owner(OwnerKind::Helm, annotations.helm_release.as_ref()?, false)
-        }
-    }
-
-    fn argo_app(&self, kind: Kind) -> Option<Text> {
-        match &self.annotations.argo_tracking_id {
-            // An id that names another object was only copied here.
-            Some(id) => id
-                .strip_suffix(&format!(":{}/{}:{}/{}", kind.group(), kind.name(), self.namespace, self.name))
-                .map(Text::from),
-            // Many tools set the instance label, so it counts only where Argo CD has also written.
-            None => self
-                .labels
-                .instance
-                .clone()
-                .filter(|_| self.managed_fields.iter().any(|fields| fields.manager.starts_with("argocd"))),
-        }
-    }
 }
 
 #[cfg(test)]
@@ -170,51 +124,9 @@ mod tests {
 
     use super::*;
 
-    fn metadata(mut fields: Value) -> Metadata {
+    pub fn metadata(mut fields: Value) -> Metadata {
         (fields["namespace"], fields["name"]) = ("shop".into(), "web".into());
         serde_json::from_str(&fields.to_string()).unwrap()
-    }
-
-    fn owner(fields: Value) -> Option<String> {
-        let owner = metadata(fields).owner(Kind::HorizontalPodAutoscaler)?;
-        Some(format!("{owner}{}", if owner.exempt { ", exempt" } else { "" }))
-    }
-
-    #[test]
-    fn owners_are_told_by_their_marks() {
-        let tracking = |name| json!({"argocd.argoproj.io/tracking-id": format!("store:autoscaling/HorizontalPodAutoscaler:shop/{name}")});
-        let instance = json!({"app.kubernetes.io/instance": "store"});
-        let helm = json!({"meta.helm.sh/release-name": "store"});
-        let flux = json!({"kustomize.toolkit.fluxcd.io/name": "apps"});
-        let reference = |kind, controller| json!([{"kind": kind, "name": "boss", "controller": controller}]);
-        for (fields, expected) in [
-            (json!({}), None),
-            (json!({"annotations": tracking("web")}), Some("Argo CD app store")),
-            (json!({"annotations": tracking("other")}), None),
-            (json!({"labels": instance}), None),
-            (
-                json!({"labels": instance, "managedFields": [{"manager": "argocd-controller"}]}),
-                Some("Argo CD app store"),
-            ),
-            (json!({"annotations": helm}), Some("Helm release store")),
-            (
-                json!({"annotations": helm, "labels": {"helm.toolkit.fluxcd.io/name": "store"}}),
-                Some("Flux HelmRelease store"),
-            ),
-            (json!({"labels": flux}), Some("Flux Kustomization apps")),
-            (
-                json!({"labels": flux, "annotations": {"kustomize.toolkit.fluxcd.io/ssa": "IfNotPresent"}}),
-                Some("Flux Kustomization apps, exempt"),
-            ),
-            (
-                json!({"annotations": helm, "ownerReferences": reference("PodAutoscaler", true)}),
-                Some("Knative revision boss"),
-            ),
-            (json!({"ownerReferences": reference("Widget", true)}), Some("Widget boss")),
-            (json!({"ownerReferences": reference("Widget", false)}), None),
-        ] {
-            assert_eq!(owner(fields.clone()).as_deref(), expected, "{fields}");
-        }
     }
 
     #[test]

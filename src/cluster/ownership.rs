@@ -1,0 +1,223 @@
+//! Handing a bound back to its field manager after an edit.
+//!
+//! The server gives a field to whoever last changed it, and a server-side apply of another value then
+//! fails with a conflict. So an edit would break the next `helm upgrade`. No write can change a value
+//! and leave its owner, so a second patch changes `managedFields` alone.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    api::{Api, Patience},
+    managed::ManagedFields,
+    patch::{self, FIELD_MANAGER},
+    resource::{Resource, Selection},
+};
+use crate::{
+    model::{Bound, Change, Fault, FaultKind, Kind},
+    source::{FieldManager, FieldManagers, Write},
+};
+
+/// A status write can reorder `managedFields` between the read and the patch, which fails its guard.
+const ATTEMPTS: usize = 4;
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+const HELM_RELEASE: &str = "meta.helm.sh/release-name";
+
+pub async fn field_managers(api: &Api, change: &Change) -> Result<FieldManagers, Fault> {
+    let object = Object::read(api, change).await?;
+    let is_deployed = object.is_deployed();
+    Ok(FieldManagers {
+        is_deployed,
+        left_behind: is_deployed && object.entries.iter().any(Entry::is_scaletops_claim),
+        appliers: object.appliers().map(|entry| entry.fields.manager.clone()).collect(),
+        min: object.next_manager(change, Bound::Min).map(Entry::manager),
+        max: object.next_manager(change, Bound::Max).map(Entry::manager),
+    })
+}
+
+pub async fn hand_back(api: &Api, change: &Change, managers: &FieldManagers) -> Result<(), Fault> {
+    let mut attempts = 0;
+    loop {
+        let object = Object::read(api, change).await?;
+        let is_deployed = managers.is_deployed || object.is_deployed();
+        if !is_deployed || !object.entries.iter().any(Entry::is_scaletops_claim) {
+            return Ok(());
+        }
+        let body = patch::body(change, object.operations(change.key.kind(), managers));
+        let Err(fault) = api.send(patch::request(change, Write::Real), body, Patience::Brief).await else {
+            return Ok(());
+        };
+        attempts += 1;
+        let may_pass = matches!(fault.kind, FaultKind::Refused | FaultKind::Busy | FaultKind::NoAnswer);
+        if !may_pass || attempts == ATTEMPTS {
+            return Err(fault);
+        }
+    }
+}
+
+/// What an autoscaler's metadata says of who writes it.
+#[derive(Default)]
+struct Object {
+    entries: Vec<Entry>,
+    has_last_applied: bool,
+    has_helm_release: bool,
+}
+
+/// One entry of `managedFields`, decoded and as the server sent it.
+struct Entry {
+    fields: ManagedFields,
+    json: Value,
+}
+
+impl Object {
+    /// Reads through a list of one, which needs no more rights than the dashboard has.
+    /// An object that is gone has no entries.
+    async fn read(api: &Api, change: &Change) -> Result<Self, Fault> {
+        #[derive(Deserialize)]
+        struct List {
+            items: Vec<Value>,
+        }
+
+        let key = &change.key;
+        let selection = Selection::named(key.namespace(), key.name());
+        let url = Resource::new(change.api_version, key.kind().plural()).list(&selection, "limit=1");
+        let list: List = api.get(&url).await?;
+        let mut found = list.items.iter().map(|item| &item["metadata"]);
+        let Some(metadata) = found.find(|metadata| metadata["uid"] == change.uid.as_str()) else {
+            return Ok(Self::default());
+        };
+        Ok(Self {
+            entries: metadata["managedFields"].as_array().into_iter().flatten().map(Entry::decode).collect(),
+            has_last_applied: metadata["annotations"][LAST_APPLIED].is_string(),
+            has_helm_release: metadata["annotations"][HELM_RELEASE].is_string(),
+        })
+    }
+
+    fn appliers(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.fields.is_apply() && entry.fields.owns.spec)
+    }
+
+    /// Helm 3 and `kubectl apply` count too, as either may move to server-side apply at its next run.
+    fn is_deployed(&self) -> bool {
+        self.has_last_applied || self.has_helm_release || self.entries.iter().any(|entry| entry.fields.is_apply())
+    }
+
+    /// Who is to own a bound after the change. A bound that nobody owns conflicts with nobody, so
+    /// that is the answer wherever it is in doubt.
+    fn next_manager(&self, change: &Change, bound: Bound) -> Option<&Entry> {
+        let kind = change.key.kind();
+        let owners: Vec<_> = self.entries.iter().filter(|entry| entry.fields.owns.bound(bound)).collect();
+        let applying_owners: Vec<_> = owners.iter().copied().filter(|entry| entry.fields.is_apply()).collect();
+        match applying_owners[..] {
+            [only] => return Some(only),
+            // Whichever of them had it, the others would conflict with that one.
+            [_, _, ..] => return None,
+            [] => {}
+        }
+        match self.appliers().collect::<Vec<_>>()[..] {
+            // Helm 3 owns a default that its chart may not set, and must not seem to set another count.
+            [] if bound.is_server_default(kind, bound.of(change.from)) => None,
+            [] => owners.into_iter().find(|entry| entry.fields.manager.contains("helm")),
+            // A default that nobody owns would be read as proof that the manifest omits it. The applier
+            // can safely have it: if it does omit it, its next apply leaves the same count.
+            [only] if !owners.is_empty() && bound.is_server_default(kind, bound.of(change.to)) => Some(only),
+            // An applier that is given a field which its manifest omits removes it at its next apply.
+            _ => None,
+        }
+    }
+
+    /// A JSON Patch that moves scaletop's bounds to their managers. It tests only the entries that it
+    /// changes, because the controller's own entry changes with its status writes.
+    fn operations(&self, kind: Kind, managers: &FieldManagers) -> Vec<Value> {
+        let mut wanted: Vec<Option<Value>> = self.entries.iter().map(Entry::without_scaletops_claim).collect();
+        for bound in Bound::BOTH {
+            let is_ours = self.entries.iter().any(|entry| entry.is_scaletops_claim() && entry.fields.owns.bound(bound));
+            // An apply since the edit may have come to share the bound, and then has it already.
+            let is_shared = self.appliers().any(|entry| entry.fields.owns.bound(bound));
+            if let Some(manager) = managers.of(bound)
+                && is_ours
+                && !is_shared
+            {
+                give(&mut wanted, manager, bound.field(kind));
+            }
+        }
+
+        // Last to first, so that a removal moves no entry that has yet to be changed.
+        let mut operations = Vec::new();
+        for (index, (entry, wanted)) in self.entries.iter().zip(&wanted).enumerate().rev() {
+            if wanted.as_ref() == Some(&entry.json) {
+                continue;
+            }
+            let path = format!("/metadata/managedFields/{index}");
+            operations.push(json!({"op": "test", "path": path, "value": entry.json}));
+            operations.push(match wanted {
+                Some(wanted) => json!({"op": "replace", "path": path, "value": wanted}),
+                None => json!({"op": "remove", "path": path}),
+            });
+        }
+        for added in &wanted[self.entries.len()..] {
+            operations.push(json!({"op": "add", "path": "/metadata/managedFields/-", "value": added}));
+        }
+        operations
+    }
+}
+
+impl Entry {
+    fn decode(json: &Value) -> Self {
+        Self { fields: serde_json::from_str(&json.to_string()).unwrap_or_default(), json: json.clone() }
+    }
+
+    fn manager(&self) -> FieldManager {
+        let ManagedFields { manager, api_version, time, .. } = &self.fields;
+        FieldManager {
+            name: manager.clone(),
+            applies: self.fields.is_apply(),
+            api_version: api_version.clone(),
+            time: *time,
+        }
+    }
+
+    fn is_scaletops_claim(&self) -> bool {
+        let ManagedFields { manager, owns, .. } = &self.fields;
+        *manager == FIELD_MANAGER && !self.fields.is_apply() && (owns.min || owns.max)
+    }
+
+    /// `None` if nothing is left of it.
+    fn without_scaletops_claim(&self) -> Option<Value> {
+        let mut json = self.json.clone();
+        if self.is_scaletops_claim() {
+            let fields = json.get_mut("fieldsV1")?.as_object_mut()?;
+            fields.remove("f:spec");
+            if fields.is_empty() {
+                return None;
+            }
+        }
+        Some(json)
+    }
+}
+
+/// Adds a field of the spec to a manager's entry. The server drops an entry with its last field, so the
+/// entry may have to be made again.
+fn give(entries: &mut Vec<Option<Value>>, manager: &FieldManager, field: &str) {
+    let operation = if manager.applies { "Apply" } else { "Update" };
+    let is_its_entry = |entry: &&mut Value| {
+        entry["manager"] == manager.name.as_str()
+            && entry["operation"] == operation
+            && entry["subresource"].is_null()
+            // An updater has an entry for each version that it has written through.
+            && (manager.applies || entry["apiVersion"] == manager.api_version.as_str())
+    };
+    let field = format!("f:{field}");
+    let Some(entry) = entries.iter_mut().flatten().find(is_its_entry) else {
+        entries.push(Some(json!({
+            "manager": manager.name, "operation": operation, "apiVersion": manager.api_version, "time": manager.time,
+            "fieldsType": "FieldsV1", "fieldsV1": {"f:spec": {field: {}}},
+        })));
+        return;
+    };
+    if let Some(fields) = entry.get_mut("fieldsV1").and_then(Value::as_object_mut)
+        && let Some(spec) = fields.entry("f:spec").or_insert(json!({})).as_object_mut()
+    {
+        spec.insert(field, json!({}));
+    }
+}

@@ -1,0 +1,157 @@
+//! Carrying out a plan: journal it, patch each object, hand its bounds back, and journal the result.
+
+use std::time::Duration;
+
+use super::{Desk, Plan, Refusal, Step, Stop, in_order, trouble};
+use crate::{
+    model::{Change, Fault, FaultKind},
+    source::{FieldManagers, Patched, Write},
+};
+
+/// How often, a second apart, the object is read to learn the fate of a write that got no answer.
+const READS_AFTER_SILENCE: usize = 3;
+
+impl Desk {
+    /// Carries out the steps that passed their check, and retires the edits with nothing left to undo.
+    /// Each step is in the journal before it is sent. After a stop, every step still gets its result.
+    pub async fn apply(&self, mut plan: Plan, stop: &Stop) -> Plan {
+        let was_accepted: Vec<bool> = plan.steps.iter().map(|step| step.outcome.is_ok()).collect();
+        let recorded = self.journal.record(&*self.source, plan.accepted().cloned().collect()).await;
+        plan.steps = in_order(plan.steps, |step| self.apply_step(step, stop)).await;
+
+        let sent = plan.steps.iter().zip(was_accepted).filter(|(_, accepted)| *accepted).map(|(step, _)| step.clone());
+        let sent: Vec<Step> = sent.collect();
+        let settled = match recorded {
+            Ok(ids) => self.journal.settle(ids.into_iter().zip(sent).collect()).await,
+            Err(error) => Err(error),
+        };
+        let retired = self.retire(&mut plan.steps).await;
+        plan.journal_trouble = settled.and(retired).err().map(trouble);
+        plan
+    }
+
+    async fn retire(&self, steps: &mut [Step]) -> anyhow::Result<()> {
+        let ids: Vec<_> =
+            steps.iter().filter(|step| step.has_nothing_to_undo()).filter_map(|step| step.undoes).collect();
+        if ids.is_empty() {
+            return Ok(());
+        }
+        self.journal.retire(ids).await?;
+        for step in steps {
+            if let Err(Refusal::NothingToUndo { retired, .. }) = &mut step.outcome {
+                *retired = true;
+            }
+        }
+        Ok(())
+    }
+
+    async fn apply_step(&self, mut step: Step, stop: &Stop) -> Step {
+        if step.outcome.is_err() {
+            return step;
+        }
+        // A deploy may have come while the review was on screen.
+        match stop.unless_requested(self.source.field_managers(&step.change)).await {
+            None => return Step { outcome: Err(Refusal::NotSent), ..step },
+            Some(Ok(managers)) => step.managers = managers,
+            Some(Err(_)) => {}
+        }
+
+        let stopped = || Fault::new(FaultKind::NoAnswer, "scaletop was stopped before the server answered");
+        let outcome = stop.with_grace(self.write(&step)).await;
+        step.outcome = outcome.unwrap_or_else(|| Err(Refusal::Unknown(stopped())));
+
+        if !step.managers.is_deployed {
+            return step;
+        }
+        // The server gives scaletop the bound before a webhook puts the old count back.
+        if matches!(step.outcome, Ok(_) | Err(Refusal::Kept)) {
+            let handed_back = stop.with_grace(self.source.hand_back(&step.change, &step.managers)).await;
+            if let Err(fault) = handed_back.unwrap_or_else(|| Err(stopped())) {
+                step.warnings.push(format!("Ownership could not be handed back: {}.", fault.message));
+                step.warnings.push(still_owned());
+            }
+        } else if step.is_in_doubt() {
+            step.warnings.push(still_owned());
+        }
+        step
+    }
+
+    /// Gives up the bounds that an earlier edit left scaletop owning, and changes no count.
+    pub async fn release(&self, change: &Change) -> Result<(), Fault> {
+        let managers = self.source.field_managers(change).await?;
+        self.source.hand_back(change, &managers).await
+    }
+
+    pub(super) async fn dry_run(&self, change: Change) -> Step {
+        let (patched, managers) =
+            tokio::join!(self.source.patch(&change, Write::DryRun), self.source.field_managers(&change));
+        let outcome = match patched {
+            Ok(patched) => accept(&change, patched),
+            Err(fault) => Err(self.refusal(&change, fault).await),
+        };
+        // If they cannot be read, the object is looked at again after the write.
+        let managers = managers.unwrap_or(FieldManagers { is_deployed: true, ..FieldManagers::default() });
+        Step { managers, ..Step::new(change, outcome) }
+    }
+
+    async fn write(&self, step: &Step) -> Result<Patched, Refusal> {
+        match self.source.patch(&step.change, Write::Real).await {
+            Ok(patched) => accept(&step.change, patched),
+            Err(fault) if matches!(fault.kind, FaultKind::NoAnswer | FaultKind::Garbled | FaultKind::Busy) => {
+                self.find_out(&step.stored(), fault).await
+            }
+            Err(fault) => Err(self.refusal(&step.change, fault).await),
+        }
+    }
+
+    /// The server's words for a failed guard say nothing useful, so the object is read to tell one.
+    async fn refusal(&self, change: &Change, fault: Fault) -> Refusal {
+        use FaultKind::{Forbidden, Login, NoAnswer, Unreachable, Untrusted};
+        if matches!(fault.kind, Unreachable | Untrusted | Login | Forbidden | NoAnswer) {
+            return Refusal::Server(fault);
+        }
+        match self.source.read(&change.key).await {
+            Ok(None) => Refusal::Conflict(None),
+            Ok(Some(now)) if !change.guard_holds(&now) => Refusal::Conflict(Some(now.into())),
+            _ => Refusal::Server(fault),
+        }
+    }
+
+    /// Reads the object to learn what became of a write that got no answer.
+    async fn find_out(&self, change: &Change, fault: Fault) -> Result<Patched, Refusal> {
+        let mut unchanged = false;
+        for attempt in 0..READS_AFTER_SILENCE {
+            tokio::time::sleep(Duration::from_secs(attempt.min(1) as u64)).await;
+            match self.source.read(&change.key).await {
+                Ok(Some(now)) if change.is_in_force(&now) => {
+                    let warning =
+                        format!("The answer was lost ({}), but reading it again shows the new bounds.", fault.message);
+                    return Ok(Patched { stored: now.written, revision: now.revision, warnings: vec![warning.into()] });
+                }
+                // The write may still be on its way.
+                Ok(Some(now)) if change.guard_holds(&now) => unchanged = true,
+                // Ours may have come before the other change, or have been stopped by it.
+                Ok(now) => {
+                    let now = now.map_or_else(|| "been deleted".to_owned(), |now| now.bounds().to_string());
+                    return Err(Refusal::Unknown(Fault::new(
+                        fault.kind,
+                        format!("{}, and someone else's change followed: it now has {now}", fault.message),
+                    )));
+                }
+                Err(_) => unchanged = false,
+            }
+        }
+        Err(if unchanged { Refusal::Lost(fault) } else { Refusal::Unknown(fault) })
+    }
+}
+
+/// A write that changed no bound was not applied, whatever the server's status code.
+fn accept(change: &Change, patched: Patched) -> Result<Patched, Refusal> {
+    if patched.stored == change.from { Err(Refusal::Kept) } else { Ok(patched) }
+}
+
+fn still_owned() -> String {
+    "While scaletop owns a bound, a server-side apply such as Helm 4's fails with a conflict. \
+     The next edit or undo of this autoscaler mends that, and so does `scaletop set` with its present bounds."
+        .to_owned()
+}

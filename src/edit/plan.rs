@@ -1,0 +1,165 @@
+//! Changes, and what the server made of each.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::EntryId;
+use crate::{
+    model::{Autoscaler, Change, Fault, FaultKind, Key, Note, Row, Text},
+    source::{FieldManagers, Patched},
+};
+
+/// Changes, each with the server's latest word on it: the dry run's, or the write's.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    /// The rows as they were at the check, for a caller that is not watching them.
+    pub rows: Vec<Row>,
+    /// What each change would have done to the recorded load.
+    pub replays: HashMap<Key, Vec<Note>>,
+    /// Why the journal cannot be written, and so why there will be no undo.
+    pub journal_trouble: Option<Text>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub change: Change,
+    pub undoes: Option<EntryId>,
+    pub outcome: Result<Patched, Refusal>,
+    /// Who owned the bounds at the check.
+    pub managers: FieldManagers,
+    /// What else the user must know: a bound that an undo leaves, or one that was not handed back.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Refusal {
+    /// The guard failed. This is what is there now, if anything.
+    Conflict(Option<Arc<Autoscaler>>),
+    /// The server said no, or could not be asked. Nothing was written.
+    Server(Fault),
+    /// The server said yes and stored the old bounds, as a mutating webhook can make it.
+    Kept,
+    /// scaletop would not send it, for this reason.
+    Invalid(String),
+    /// The batch was stopped before its turn.
+    NotSent,
+    /// No answer came, and the object still has its old bounds.
+    Lost(Fault),
+    /// No answer came, and the object could not be read afterwards either.
+    Unknown(Fault),
+    /// The edit to be undone no longer holds any bound.
+    NothingToUndo {
+        why: String,
+        /// Someone has already put the old bounds back, which is all that the undo was for.
+        reverted: bool,
+        /// The journal has been told, so that `undo` passes it over from now on.
+        retired: bool,
+    },
+}
+
+impl Plan {
+    pub fn accepted(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| step.outcome.is_ok())
+    }
+
+    pub fn is_undo(&self) -> bool {
+        self.steps.iter().any(|step| step.undoes.is_some())
+    }
+
+    /// Whether applying it would send the cluster nothing, and only retire edits in the journal.
+    pub fn only_retires(&self) -> bool {
+        self.accepted().next().is_none() && self.steps.iter().any(Step::has_nothing_to_undo)
+    }
+}
+
+impl Step {
+    pub fn new(change: Change, outcome: Result<Patched, Refusal>) -> Self {
+        Self { change, undoes: None, outcome, managers: FieldManagers::default(), warnings: Vec::new() }
+    }
+
+    /// The change as the server stores it, which a webhook may have altered.
+    pub fn stored(&self) -> Change {
+        Change { to: self.outcome.as_ref().map_or(self.change.to, |patched| patched.stored), ..self.change.clone() }
+    }
+
+    /// Whether the server stores other bounds than those asked for.
+    pub fn is_altered(&self) -> bool {
+        self.outcome.as_ref().is_ok_and(|patched| patched.stored != self.change.to)
+    }
+
+    pub fn has_nothing_to_undo(&self) -> bool {
+        matches!(self.outcome, Err(Refusal::NothingToUndo { .. }))
+    }
+
+    /// Whether it was sent, and may have landed or may yet.
+    pub fn is_in_doubt(&self) -> bool {
+        matches!(self.outcome, Err(Refusal::Lost(_) | Refusal::Unknown(_)))
+    }
+
+    /// How the server's bounds differ from those asked for, as a sentence.
+    pub fn alteration(&self) -> Option<String> {
+        if !self.is_altered() {
+            return None;
+        }
+        Some(format!("You asked for {}, but the server stores {}.", self.change.after(), self.stored().after()))
+    }
+
+    /// Why it was not done, as a sentence.
+    pub fn refusal(&self) -> Option<String> {
+        let refusal = self.outcome.as_ref().err()?;
+        let mut reason = refusal.sentence(&self.change);
+        if self.undoes.is_some() && refusal.will_recur() {
+            reason.push_str(" To undo an earlier edit, use `scaletop undo ID`, or u in the list of edits.");
+        }
+        Some(reason)
+    }
+}
+
+impl Refusal {
+    /// Whether the server or scaletop said no, so that asking again would get the same answer.
+    fn will_recur(&self) -> bool {
+        match self {
+            Self::Server(fault) => matches!(fault.kind, FaultKind::Refused | FaultKind::Forbidden),
+            Self::Kept | Self::Invalid(_) => true,
+            Self::Conflict(_) | Self::NotSent | Self::Lost(_) | Self::Unknown(_) | Self::NothingToUndo { .. } => false,
+        }
+    }
+
+    fn sentence(&self, change: &Change) -> String {
+        match self {
+            Self::Conflict(None) => "It has been deleted. Nothing was written.".to_owned(),
+            Self::Conflict(Some(now)) if now.uid != change.uid => {
+                format!("It was deleted and made again, now with {}. Nothing was written.", now.bounds())
+            }
+            Self::Conflict(Some(now)) => {
+                format!("Its bounds have changed meanwhile, to {}. Nothing was written.", now.bounds())
+            }
+            Self::Server(fault)
+                if matches!(fault.kind, FaultKind::Refused | FaultKind::Forbidden | FaultKind::Busy) =>
+            {
+                format!("The server refused: {}", fault.message)
+            }
+            Self::Server(fault) => format!("Nothing was written: {fault}"),
+            Self::Kept => format!(
+                "You asked for {}, but the server keeps {}, probably through a webhook or policy. Nothing was changed.",
+                change.after(),
+                change.before()
+            ),
+            Self::Invalid(reason) => format!("{reason} Nothing was written."),
+            Self::NotSent => "Not applied: scaletop was stopped before it was sent.".to_owned(),
+            Self::Lost(fault) => {
+                format!("Not applied so far: {}, and it still has {}.", fault.message, change.before())
+            }
+            Self::Unknown(fault) => format!(
+                "It may or may not have been applied: {}. Look at its bounds before trying again.",
+                fault.message
+            ),
+            Self::NothingToUndo { why, retired: false, .. } => format!("Nothing is left to undo: {why}."),
+            Self::NothingToUndo { why, retired: true, .. } => {
+                format!("Nothing is left to undo: {why}. The edit is retired, and the next undo passes over it.")
+            }
+        }
+    }
+}

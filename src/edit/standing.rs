@@ -1,0 +1,95 @@
+//! What has become of one edit, as `scaletop edits` says it.
+
+use std::fmt;
+
+use chrono::{Local, SubsecRound};
+
+use super::{Entry, EntryId};
+use crate::model::{Autoscaler, Bound, Text, Time, Tone};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Standing {
+    InForce,
+    /// One of the two bounds that it set still holds.
+    PartlyInForce,
+    Undone,
+    /// It is itself an undo.
+    Undo(EntryId),
+    /// A later edit in this journal took its place.
+    Replaced,
+    /// Someone else put the old bounds back.
+    Reverted(Overwrite),
+    /// Someone else set other bounds.
+    Overwritten(Overwrite),
+    /// An undo found nothing left of it.
+    Retired,
+    Deleted,
+    NotApplied,
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Overwrite {
+    pub by: Option<Text>,
+    pub at: Option<Time>,
+}
+
+impl Overwrite {
+    /// Who changed a bound after this edit, as far as `managedFields` shows.
+    pub(super) fn of(bound: Bound, entry: &Entry, now: &Autoscaler) -> Self {
+        let writer = match bound {
+            Bound::Min => &now.writers.min,
+            Bound::Max => &now.writers.max,
+        };
+        // A manager that has not written since the edit was only handed the bound, by someone's scaletop.
+        match writer {
+            Some(writer) if writer.time.is_none_or(|time| time >= entry.time.trunc_subsecs(0)) => {
+                Self { by: Some(writer.manager.clone()), at: writer.time }
+            }
+            _ => Self { by: None, at: None },
+        }
+    }
+}
+
+impl Standing {
+    pub fn tone(&self) -> Tone {
+        match self {
+            Self::InForce | Self::PartlyInForce => Tone::Active,
+            Self::Reverted(_) | Self::Overwritten(_) | Self::Unknown => Tone::Warning,
+            Self::Undone | Self::Undo(_) | Self::Replaced | Self::Retired | Self::Deleted | Self::NotApplied => {
+                Tone::Quiet
+            }
+        }
+    }
+
+    /// The name used in JSON.
+    pub fn id(&self) -> &'static str {
+        match self {
+            Self::InForce => "in-force",
+            Self::PartlyInForce => "partly-in-force",
+            Self::Undone => "undone",
+            Self::Undo(_) => "undo",
+            Self::Replaced => "replaced",
+            Self::Reverted(_) => "reverted",
+            Self::Overwritten(_) => "overwritten",
+            Self::Retired => "retired",
+            Self::Deleted => "deleted",
+            Self::NotApplied => "not-applied",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Undo(id) => write!(formatter, "undo of {id}"),
+            Self::Reverted(Overwrite { by, at }) | Self::Overwritten(Overwrite { by, at }) => {
+                let at = at.map(|at| at.with_timezone(&Local).format(" at %H:%M:%S").to_string()).unwrap_or_default();
+                write!(formatter, "{}{at}{}", self.id(), by.as_ref().map(|by| format!(" by {by}")).unwrap_or_default())
+            }
+            Self::Unknown => formatter.write_str("?"),
+            _ => formatter.write_str(&self.id().replace('-', " ")),
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Planning an undo, bound by bound.
+
+use itertools::Itertools;
+
+use super::{Desk, Entry, EntryId, Ledger, Plan, Refusal, Step, in_order, ledger::BoundState};
+use crate::model::{Autoscaler, Bound, Change, Fault, FaultKind, Key, Scope};
+
+/// Which edit to undo.
+#[derive(Clone, Debug)]
+pub struct Undo {
+    /// `None` is the latest edits that were made together.
+    pub id: Option<EntryId>,
+    /// Edits in other namespaces are left alone.
+    pub scope: Scope,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum UndoError {
+    #[error("there is no edit to undo {}", match .0 { Scope::All => "on this cluster".to_owned(), scope => format!("in {scope}") })]
+    Nothing(Scope),
+    #[error("edit {0} is not one that can be undone on this cluster")]
+    NotUndoable(EntryId),
+    #[error("edit {id} is of {key}, which is not in {scope}")]
+    OutOfScope { id: EntryId, key: Key, scope: Scope },
+    #[error("{0:#}")]
+    Journal(anyhow::Error),
+}
+
+impl Desk {
+    /// Plans the reverse of one edit, or of the latest edits that were made together.
+    pub async fn check_undo(&self, Undo { id, scope }: Undo) -> Result<Plan, UndoError> {
+        let ledger = self.ledger().await.map_err(UndoError::Journal)?;
+        if let Some(entry) = ledger.entries().iter().find(|entry| Some(entry.id) == id)
+            && !scope.contains(entry.key.namespace())
+        {
+            return Err(UndoError::OutOfScope { id: entry.id, key: entry.key.clone(), scope });
+        }
+        for mut batch in ledger.open_batches() {
+            batch.retain(|entry| scope.contains(entry.key.namespace()) && id.is_none_or(|id| id == entry.id));
+            let steps = in_order(batch.into_iter().cloned().collect(), |entry| self.undo_step(&ledger, entry)).await;
+            let steps = steps.into_iter().flatten().collect_vec();
+            if !steps.is_empty() {
+                let mut plan = self.plan(async { steps }).await;
+                plan.rows = self.rows(plan.accepted().map(|step| step.change.key.clone()).collect()).await;
+                return Ok(plan);
+            }
+        }
+        Err(id.map_or(UndoError::Nothing(scope), UndoError::NotUndoable))
+    }
+
+    /// `None` for an edit that never landed.
+    async fn undo_step(&self, ledger: &Ledger, entry: Entry) -> Option<Step> {
+        let refuse = |refusal| Step::new(Change { from: entry.to, to: entry.from, ..entry.change() }, Err(refusal));
+        let step = match self.source.read(&entry.key).await {
+            Ok(Some(now)) if ledger.left_no_trace(&entry, &now) => return None,
+            Ok(Some(now)) if now.uid == entry.uid => self.reverse(ledger, &entry, &now).await,
+            Ok(Some(_)) => refuse(gone("it was deleted and made again")),
+            // A list is not found only when its whole kind has been uninstalled.
+            Ok(None) | Err(Fault { kind: FaultKind::NotFound, .. }) => refuse(gone("it has been deleted")),
+            Err(fault) => refuse(Refusal::Server(fault)),
+        };
+        Some(Step { undoes: Some(entry.id), ..step })
+    }
+
+    /// Puts back each bound that still has the count that the edit gave it, and leaves the others.
+    async fn reverse(&self, ledger: &Ledger, entry: &Entry, now: &Autoscaler) -> Step {
+        let mut change = Change::of(now, now.written);
+        let mut left = Vec::new();
+        for bound in ledger.open_bounds(entry) {
+            match ledger.bound_state(entry, bound, now) {
+                BoundState::InForce => bound.set(&mut change.to, bound.of(entry.from)),
+                state => left.push((bound, state)),
+            }
+        }
+        let why = left.iter().map(|(bound, state)| why_left(*bound, *state, now)).join(", and ");
+
+        if change.from == change.to {
+            // Undoing the later edit brings this one back, so it must not be retired.
+            if left.iter().any(|(_, state)| matches!(state, BoundState::Replaced(_))) {
+                let refusal = Refusal::Invalid(format!("It cannot be undone yet: {why}."));
+                return Step::new(Change { from: entry.to, to: entry.from, ..change }, Err(refusal));
+            }
+            let reverted = left.iter().all(|(_, state)| *state == BoundState::Reverted);
+            return Step::new(change, Err(Refusal::NothingToUndo { why, reverted, retired: false }));
+        }
+        // The server may not check this for a custom resource.
+        let after = change.after();
+        if after.min > after.max {
+            let reason = format!("That would leave min {} above max {}.", after.min, after.max);
+            return Step::new(change, Err(Refusal::Invalid(reason)));
+        }
+        let mut step = self.dry_run(change).await;
+        if !left.is_empty() {
+            step.warnings.push(format!("Only part of the edit is undone: {why}."));
+        }
+        step
+    }
+}
+
+fn gone(why: &str) -> Refusal {
+    Refusal::NothingToUndo { why: why.to_owned(), reverted: false, retired: false }
+}
+
+fn why_left(bound: Bound, state: BoundState, now: &Autoscaler) -> String {
+    let count = match bound {
+        Bound::Min => now.bounds().min.to_string(),
+        Bound::Max => now.bounds().limit().to_string(),
+    };
+    match state {
+        BoundState::Replaced(later) => format!("your edit {later} set {bound} again"),
+        BoundState::Reverted => format!("{bound} was already reverted to {count}"),
+        BoundState::Overwritten | BoundState::InForce => format!("someone has since changed {bound} to {count}"),
+    }
+}
