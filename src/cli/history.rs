@@ -21,7 +21,7 @@ use crate::{
     },
     model::{Key, Kind, Row, Scope, Time, Tone, rough},
     source::{Name, Query, Source, read_once},
-    ui::{Plot, Theme},
+    ui::{Plot, RightEdge, Theme},
 };
 
 const CHART: (u16, u16) = (100, 16);
@@ -159,8 +159,19 @@ fn chart(key: &Key, row: Option<&Row>, series: &Series, report: &Report, length:
     let area = Rect::new(0, 0, width, CHART.1);
     let (mut buffer, theme, bounds) = (Buffer::empty(area), &Theme::default(), row.map(|row| row.autoscaler.bounds()));
     let zone = *moment.with_timezone(&Local).fixed_offset().offset();
-    Plot { series, moment, length, is_live: true, bounds, tone: Tone::Plain, edits: &[], cursor: None, theme, zone }
-        .draw(&mut buffer, area);
+    Plot {
+        series,
+        moment,
+        length,
+        edge: RightEdge::Printed,
+        bounds,
+        tone: Tone::Plain,
+        edits: &[],
+        cursor: None,
+        theme,
+        zone,
+    }
+    .draw(&mut buffer, area);
     buffer
         .content
         .chunks(width.into())

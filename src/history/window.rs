@@ -1,24 +1,31 @@
 //! A series cut into the columns of a drawing.
 
+use std::ops::Range;
+
 use chrono::TimeDelta;
 
-use super::{Reading, Series};
+use super::{Origin, Reading, Series};
 use crate::model::Time;
 
+/// The store tells no shorter time apart.
+const INSTANT: TimeDelta = TimeDelta::milliseconds(1);
+
 /// Equal steps of time, of which the last holds the moment shown.
-///
-/// Steps begin on multiples of their length, so a drawing stands still until the next one begins.
 #[derive(Clone, Copy, Debug)]
 pub struct Window {
     pub step: TimeDelta,
     pub steps: usize,
     pub end: Time,
-    moment: Time,
+    /// The time shown. The steps at either end may reach beyond it.
+    from: Time,
+    to: Time,
 }
 
 /// The extremes of one step, so that a spike survives any zoom.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bucket<'a> {
+    /// The count that the step began with.
+    pub first: u32,
     pub low: u32,
     pub high: u32,
     /// The fewest that were ready, while that was too few.
@@ -32,10 +39,25 @@ pub struct Bucket<'a> {
 }
 
 impl Window {
+    /// Steps begin on multiples of their length, so a drawing stands still until the next one begins.
+    /// For that, it reaches back up to one step less than `length`.
     pub fn ending(moment: Time, length: TimeDelta, steps: usize) -> Self {
         let millis = (length.num_milliseconds() / steps.max(1) as i64).max(1);
+        let step = TimeDelta::milliseconds(millis);
         let end = Time::UNIX_EPOCH + TimeDelta::milliseconds((moment.timestamp_millis() / millis + 1) * millis);
-        Self { step: TimeDelta::milliseconds(millis), steps, end, moment }
+        Self { step, steps, end, from: end - step * steps as i32, to: moment + INSTANT }
+    }
+
+    /// The whole of `length`, for a drawing that is made once.
+    pub fn covering(moment: Time, length: TimeDelta, steps: usize) -> Self {
+        let step = TimeDelta::milliseconds(length.num_milliseconds() / steps.max(1) as i64 + 1);
+        let to = moment + INSTANT;
+        Self { step, steps, end: to, from: moment - length, to }
+    }
+
+    /// The time that the buckets hold, up to and including the moment shown.
+    pub fn span(&self) -> Range<Time> {
+        self.from..self.to
     }
 
     pub fn start_of(&self, index: usize) -> Time {
@@ -49,28 +71,41 @@ impl Window {
 
     /// A bucket for each step, or `None` where nothing is known.
     pub fn buckets<'a>(&self, series: &'a Series) -> Vec<Option<Bucket<'a>>> {
-        let bucket = |index| {
-            // The last step runs on past the moment shown, and what happened then is not its business.
-            let (start, end) =
-                (self.start_of(index), self.start_of(index + 1).min(self.moment + TimeDelta::milliseconds(1)));
-            let broken = series.stretches(start, end).any(|(.., reading)| reading.is_none());
-            series
-                .stretches(start, end)
-                .filter_map(|(.., reading)| Some(Bucket::of(reading?, broken)))
-                .reduce(Bucket::then)
-        };
-        (0..self.steps).map(bucket).collect()
+        (0..self.steps).map(|index| self.bucket(series, index)).collect()
+    }
+
+    fn bucket<'a>(&self, series: &'a Series, index: usize) -> Option<Bucket<'a>> {
+        let start = self.start_of(index).max(self.from);
+        let end = self.start_of(index + 1).min(self.to);
+        if start >= end {
+            return None;
+        }
+        let readings = || series.stretches(start, end).map(|(.., reading)| reading);
+        // A column is drawn as observed or as inferred. A guess from events must not pass for an observation.
+        let is_observed = readings().flatten().any(|reading| reading.origin != Origin::Event);
+        let is_drawn = |reading: &&Reading| !is_observed || reading.origin != Origin::Event;
+        let broken = readings().any(|reading| reading.filter(is_drawn).is_none());
+        readings().flatten().filter(is_drawn).map(|reading| Bucket::of(reading, broken)).reduce(Bucket::then)
     }
 }
 
 impl<'a> Bucket<'a> {
     fn of(reading: &'a Reading, broken: bool) -> Self {
-        let (replicas, short) = (reading.replicas, reading.ready.filter(|ready| *ready < reading.replicas));
-        Self { low: replicas, high: replicas, short, wanted: reading.wanted(), busiest: reading, last: reading, broken }
+        Self {
+            first: reading.replicas,
+            low: reading.replicas,
+            high: reading.replicas,
+            short: reading.ready.filter(|ready| *ready < reading.replicas),
+            wanted: reading.wanted(),
+            busiest: reading,
+            last: reading,
+            broken,
+        }
     }
 
     fn then(self, next: Self) -> Self {
         Self {
+            first: self.first,
             low: self.low.min(next.low),
             high: self.high.max(next.high),
             short: self.short.into_iter().chain(next.short).min(),
@@ -78,6 +113,16 @@ impl<'a> Bucket<'a> {
             busiest: if self.pressure() > next.pressure() { self.busiest } else { next.busiest },
             ..next
         }
+    }
+
+    /// Nobody watched, and its counts come from rescale events.
+    pub fn is_inferred(&self) -> bool {
+        self.last.origin == Origin::Event
+    }
+
+    /// Whether one unbroken record leads from this step into the next.
+    pub fn runs_into(&self, next: &Self) -> bool {
+        !self.broken && !next.broken && self.is_inferred() == next.is_inferred()
     }
 
     pub fn pressure(&self) -> Option<f64> {
@@ -89,9 +134,21 @@ impl<'a> Bucket<'a> {
 mod tests {
     use super::*;
     use crate::history::{
-        Origin,
         series::tests::{at, series},
+        statistics::Statistics,
     };
+
+    #[test]
+    fn statistics_of_the_span_include_the_newest_step_at_any_range() {
+        let series = series(Origin::Watch, &[(1, Some(2)), (601, Some(7))]);
+        for length in [TimeDelta::minutes(15), TimeDelta::hours(24), TimeDelta::days(14)] {
+            for window in [Window::ending(at(601), length, 70), Window::covering(at(601), length, 70)] {
+                let statistics = Statistics::of(&series, window.span().start, window.span().end);
+                assert_eq!((statistics.peak, statistics.rescales), (Some(7), 1));
+                assert!(statistics.phrases().contains(&"0.3 replica-hours".to_owned()), "{statistics:?}");
+            }
+        }
+    }
 
     #[test]
     fn unobserved_time_is_a_gap_and_a_spike_survives_any_zoom() {

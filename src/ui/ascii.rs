@@ -2,8 +2,10 @@
 
 use ratatui::buffer::Buffer;
 
-const STAND_INS: [(&str, char); 18] = [
-    ("─╌┄–╸╺", '-'),
+/// In a chart, `-` is a bound and nothing else, and a sparkline's lowest and tallest bars look like no other.
+const STAND_INS: [(&str, char); 20] = [
+    ("─╌–", '-'),
+    ("┄", '~'),
     ("━", '='),
     ("│┃╵╹╻‖", '|'),
     ("╭╮╰╯┤┏┓┗┛┣┫┳┻╋┌┐└┘├┬┴┼╴╶╷✓", '+'),
@@ -16,10 +18,11 @@ const STAND_INS: [(&str, char); 18] = [
     ("↓▼", 'v'),
     ("→▌▶▸›", '>'),
     ("←◀", '<'),
-    ("▁▂", '_'),
-    ("▃▄░", ':'),
-    ("▅", '%'),
-    ("▆▇█▀■", '#'),
+    ("▁", '_'),
+    ("▂", ','),
+    ("▃▄░╸╺", ':'),
+    ("▅▆", '%'),
+    ("▇█▀■", '#'),
     ("∞", '-'),
 ];
 

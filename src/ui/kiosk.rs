@@ -7,7 +7,12 @@ use ratatui::{
     text::Line,
 };
 
-use super::{big, canvas::Canvas, chart::Plot, table, text};
+use super::{
+    big,
+    canvas::Canvas,
+    chart::{Plot, RightEdge},
+    table, text,
+};
 use crate::{
     app::{PAGE_TIME, RANGES, listing::RowId, messages::Target},
     fleet::Link,
@@ -164,7 +169,7 @@ fn tile(canvas: &mut Canvas, area: Rect, id: &RowId) {
             series,
             moment,
             length,
-            is_live: true,
+            edge: RightEdge::Live,
             bounds: Some(row.autoscaler.bounds()),
             tone,
             edits: &[],

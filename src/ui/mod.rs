@@ -43,7 +43,7 @@ use ratatui::{
 };
 
 use canvas::Canvas;
-pub use chart::Plot;
+pub use chart::{Plot, RightEdge};
 pub use depth::Depth;
 pub use terminal::Terminal;
 pub use theme::{Colours, Theme, Themes};

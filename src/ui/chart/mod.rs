@@ -1,14 +1,22 @@
 //! The chart's panel: under the table, or full size with a cursor.
 
+mod axes;
+mod load;
 mod plot;
+mod scale;
+mod sparkline;
+#[cfg(test)]
+mod tests;
 
+use chrono::TimeDelta;
 use itertools::Itertools;
 use ratatui::{
     layout::{Constraint, Layout, Rect},
     text::Line,
 };
 
-pub use plot::Plot;
+pub use plot::{Plot, RightEdge};
+pub use sparkline::Sparkline;
 
 use super::{canvas::Canvas, details::GONE, text};
 use crate::{
@@ -35,10 +43,12 @@ pub fn draw_full(canvas: &mut Canvas, area: Rect, id: &RowId) {
     (canvas.drawn.page, canvas.drawn.last_position) = (10, window.steps - 1);
     let index = (window.steps - 1).saturating_sub(canvas.app.position());
     let (from, to) = (window.start_of(index), window.start_of(index + 1).min(canvas.moment()));
-    canvas.drawn.cursor = Some(to - chrono::TimeDelta::milliseconds(1))
-        .filter(|_| index + 1 < window.steps || canvas.app.moment.is_some());
+    canvas.drawn.cursor =
+        Some(to - TimeDelta::milliseconds(1)).filter(|_| index + 1 < window.steps || canvas.app.moment.is_some());
 
-    let totals = Statistics::of(series, window.start_of(0), window.start_of(window.steps - 1)).phrases().join(" · ");
+    let totals = Statistics::of(series, window.span().start, window.span().end).phrases().join(" · ");
+    // The totals count seconds, where the plot may stand still for hours.
+    canvas.expire_if_live(canvas.now + TimeDelta::seconds(1));
     let [values, causes] = readout(canvas, series, row, window, index, from..to);
     let lines = [(Tone::Plain, values), (Tone::Active, causes), (Tone::Quiet, totals)]
         .into_iter()
@@ -90,8 +100,9 @@ fn plot<'a>(
     canvas.footnote(panel, legend.chain([rough(length).as_str()]).join(" · "));
 
     let (theme, zone, edits) = (canvas.theme, canvas.zone, site.edit_times(row.key()));
-    let (bounds, tone, is_live) = (Some(row.autoscaler.bounds()), row.state.tone(), site.past.is_none());
-    let window = Plot { series, moment, length, is_live, bounds, tone, edits: &edits, cursor, theme, zone }
+    let (bounds, tone) = (Some(row.autoscaler.bounds()), row.state.tone());
+    let edge = if site.past.is_none() { RightEdge::Live } else { RightEdge::Past };
+    let window = Plot { series, moment, length, edge, bounds, tone, edits: &edits, cursor, theme, zone }
         .draw(canvas.buffer, area)?;
     canvas.expire_if_live(window.end);
     if let Some(trouble) = site.charts.remote_trouble(row.key()) {

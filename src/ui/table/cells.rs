@@ -15,11 +15,8 @@ use crate::{
     fleet::Link,
     history::{Bucket, Origin, Window},
     model::{Metric, Row, State, Tone},
-    ui::{canvas::Canvas, text},
+    ui::{canvas::Canvas, chart::Sparkline, text},
 };
-
-/// There is no full block, which would run into the row above.
-const BARS: [char; 7] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇'];
 
 pub fn cell(canvas: &mut Canvas, row: &Row, column: Column, width: usize) -> Line<'static> {
     let autoscaler = &row.autoscaler;
@@ -175,12 +172,10 @@ fn sparkline(canvas: &mut Canvas, row: &Row, width: usize) -> Line<'static> {
     canvas.expire_if_live(window.end);
     let Some(series) = canvas.history(row.key(), TimeDelta::hours(1)) else { return Line::default() };
     let buckets = window.buckets(series);
-    let peak = buckets.iter().flatten().map(|bucket| bucket.high).max().unwrap_or(0);
-    let top = row.autoscaler.bounds().limit().0.unwrap_or(peak.saturating_mul(2)).max(peak).max(1);
+    let sparkline = Sparkline::new(&buckets, row.autoscaler.bounds().limit().0);
     let run = |run: &[Option<Bucket>]| match run[0] {
         Some(first) => {
-            let bars: String =
-                run.iter().flatten().map(|bucket| BARS[place(bucket.high, 0, top, BARS.len())]).collect();
+            let bars: String = run.iter().flatten().map(|bucket| sparkline.bar(bucket)).collect();
             match first.last.origin {
                 Origin::Event => bars.fg(canvas.theme.faint),
                 _ if row.state.is_problem() => canvas.span(row.state.tone(), bars),

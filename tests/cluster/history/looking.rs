@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Trial> {
     vec![
         needs_cluster(the_command_gives_the_steps_and_their_sums),
         needs_cluster(a_spike_survives_every_range_that_holds_it),
+        needs_cluster(a_young_history_is_summed_and_has_no_earlier_bounds_at_any_range),
         needs_cluster(the_cursor_reads_out_a_rescale_and_an_edit),
         needs_cluster(the_past_is_shown_and_cannot_be_edited),
         needs_cluster(the_past_does_not_wait_for_the_servers_version),
@@ -68,6 +69,25 @@ fn a_spike_survives_every_range_that_holds_it() {
         let max_line = screen.lines.iter().find(|line| line.contains(" 10 ┤")).expect("the line of max");
         assert_eq!(max_line.contains(['┏', '┓', '┃', '╻', '┳', '━']), peak == 10, "{screen}");
     }
+}
+
+fn a_young_history_is_summed_and_has_no_earlier_bounds_at_any_range() {
+    let (namespace, scaletop) = web("young");
+    let mut terminal = dashboard(&scaletop);
+    terminal.send("c");
+    terminal.wait_for("peak 2");
+    scale(&namespace, 9);
+    terminal.wait_to_say(&["peak 9", " 15m ─╯"]);
+    for range in ["1h", "6h", "24h", "3d", "7d", "14d"] {
+        terminal.send("-");
+        let screen = terminal.wait_to_say(&[&format!(" {range} ─╯"), "peak 9", "not observed"]);
+        // Nobody watched the left half of any of these ranges.
+        let has_early_bound = |line: &String| line.chars().take(80).any(|symbol| symbol == '╌');
+        assert!(!screen.lines.iter().any(has_early_bound), "{screen}");
+    }
+    terminal.quit();
+    let printed = scaletop.stdout(&["history", "web", "--since", "24h"]);
+    assert!(printed.contains("peak 9") && printed.contains("╌ max") && !printed.contains("╌╌╌╌"), "{printed}");
 }
 
 fn the_cursor_reads_out_a_rescale_and_an_edit() {

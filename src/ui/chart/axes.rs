@@ -1,0 +1,69 @@
+//! A plot's two axes.
+
+use chrono::{DateTime, TimeDelta};
+use ratatui::{buffer::Buffer, layout::Rect};
+
+use super::plot::{Grid, Plot, RightEdge};
+use crate::{history::Window, model::Tone};
+
+const DAY: i64 = 86_400;
+/// Seconds between the labels of the time axis.
+const TICKS: [i64; 12] = [60, 120, 300, 600, 900, 1800, 3600, 10_800, 21_600, 43_200, DAY, 2 * DAY];
+/// The fewest columns from one label of the time axis to the next.
+const TICK_SPACING: i64 = 11;
+/// From this height the axis also has a number half way up.
+const TALL: u16 = 9;
+
+impl Plot<'_> {
+    /// Numbers on the left and names on the right. Where two numbers share a line, the later one here wins.
+    pub(super) fn draw_count_axis(&self, buffer: &mut Buffer, grid: &Grid, left: u16) {
+        let Grid { area, scale, .. } = grid;
+        let quiet = self.theme.tone(Tone::Quiet);
+        for y in area.top()..area.bottom() {
+            buffer[(area.x - 1, y)].set_char('│').set_fg(self.theme.faint);
+        }
+        let digits = usize::from(area.x - left - 2);
+        let middle = (area.height >= TALL).then_some(scale.low().midpoint(scale.high()));
+        let current = grid.current;
+        for count in middle.into_iter().chain(scale.marks()).chain(current) {
+            let style = if Some(count) == current { self.theme.tone(Tone::Plain).bold() } else { quiet.not_bold() };
+            buffer.set_string(left, grid.y(count), format!("{count:>digits$}"), style);
+            buffer[(area.x - 1, grid.y(count))].set_char('┤');
+        }
+        for (bound, name) in [(self.min(), "min"), (self.max(), "max")] {
+            if let Some(bound) = bound
+                && scale.is_reserved(bound)
+            {
+                buffer.set_string(area.right() + 1, grid.y(bound), name, quiet);
+            }
+        }
+    }
+
+    /// Clock times, each starting at the column that holds that moment, and above them the user's edits.
+    pub(super) fn draw_time_axis(&self, buffer: &mut Buffer, line: Rect, window: Window) {
+        let quiet = self.theme.tone(Tone::Quiet);
+        let end = match self.edge {
+            RightEdge::Live | RightEdge::Printed => "now".to_owned(),
+            RightEdge::Past => self.moment.with_timezone(&self.zone).format("%H:%M").to_string(),
+        };
+        let has_room = |seconds: &i64| seconds * 1000 >= window.step.num_milliseconds() * TICK_SPACING;
+        let tick = TICKS.into_iter().find(has_room).unwrap_or(7 * DAY);
+        // How many ticks of the local clock have passed before a column begins.
+        let ticks_before = |index| {
+            let time = window.start_of(index) - TimeDelta::milliseconds(1);
+            (time.timestamp() + i64::from(self.zone.local_minus_utc())).div_euclid(tick)
+        };
+        for index in 0..window.steps.saturating_sub(7 + end.len()) {
+            if ticks_before(index) != ticks_before(index + 1) {
+                let seconds = ticks_before(index + 1) * tick;
+                let format = if seconds % DAY == 0 { "╵%a %d" } else { "╵%H:%M" };
+                let label = DateTime::from_timestamp(seconds, 0).unwrap_or_default().format(format);
+                buffer.set_string(line.x + index as u16, line.y, label.to_string(), quiet);
+            }
+        }
+        buffer.set_string(line.right() - end.len() as u16, line.y, end, quiet);
+        for index in self.edits.iter().filter(|time| **time <= self.moment).filter_map(|time| window.index_of(*time)) {
+            buffer[(line.x + index as u16, line.y - 1)].set_char('▼').set_style(self.theme.tone(Tone::Active));
+        }
+    }
+}
