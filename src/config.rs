@@ -109,10 +109,6 @@ impl Config {
         self.for_context(context).find_map(|settings| settings.distribution)
     }
 
-    pub fn has_prometheus(&self) -> bool {
-        self.contexts.iter().any(|settings| settings.prometheus.is_some())
-    }
-
     pub fn prometheus(&self, context: &str) -> Option<&PrometheusSettings> {
         self.for_context(context).find_map(|settings| settings.prometheus.as_ref())
     }

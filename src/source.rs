@@ -41,6 +41,8 @@ pub trait Source: Send + Sync {
 
     async fn namespaces(&self) -> Result<Vec<Text>, Fault>;
 
+    async fn has_namespace(&self, name: &Text) -> Result<bool, Fault>;
+
     /// The autoscaler as the server holds it now, or `None` if there is none.
     async fn read(&self, key: &Key) -> Result<Option<Autoscaler>, Fault>;
 

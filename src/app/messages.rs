@@ -8,7 +8,7 @@ use super::{charts::Want, keys::Action, listing::RowId};
 use crate::{
     edit::{Ledger, Plan, Undo},
     history::{Among, Batch, Move, Recalled, Series},
-    model::{ApiUsage, Change, Key, Scope, TargetKey, Text, Time},
+    model::{ApiUsage, Change, Fault, Key, Scope, TargetKey, Text, Time},
     source::{Inspected, Updates},
 };
 
@@ -33,6 +33,7 @@ pub enum Request {
     WatchPods(Option<TargetKey>),
     ApiUsage,
     Namespaces,
+    HasNamespace(Text),
     LoadLedger,
     /// The number tells this editor's answers from those of one that was cancelled.
     Edit(u64, EditRequest),
@@ -57,6 +58,7 @@ pub enum News {
     Inspected(Inspected),
     ApiUsage(ApiUsage),
     Namespaces(Vec<Text>),
+    HasNamespace(Text, Result<bool, Fault>),
     Ledger(Result<Ledger, Text>),
     Edit(u64, EditReply),
     /// With what to say about the store, and whether it is another one that needs every row again.

@@ -9,6 +9,7 @@ mod input;
 pub mod keys;
 pub mod listing;
 pub mod messages;
+mod namespaces;
 mod pace;
 pub mod picker;
 mod run;
@@ -84,6 +85,7 @@ pub struct App {
     travelling: BTreeSet<usize>,
     commands: Vec<Command>,
     ticket: u64,
+    namespaces: namespaces::Namespaces,
     type_ahead: type_ahead::TypeAhead,
     /// Something other than a row has changed since the last frame.
     dirty: bool,
@@ -107,6 +109,7 @@ impl App {
             travelling: BTreeSet::new(),
             commands: Vec::new(),
             ticket: 0,
+            namespaces: namespaces::Namespaces::default(),
             type_ahead: type_ahead::TypeAhead::default(),
             dirty: true,
         }
@@ -177,6 +180,7 @@ impl App {
                     picker.offer_namespaces(names);
                 }
             }
+            News::HasNamespace(name, answer) => self.namespaces.take_answer(index, &name, answer),
             News::Inspected(news) => match (&mut self.inspection, news) {
                 (Some(inspection), Inspected::Manifest(manifest)) => inspection.manifest = Some(manifest),
                 (Some(inspection), Inspected::Events(events)) => inspection.events = Some(events),
@@ -219,6 +223,7 @@ impl App {
             self.dirty = true;
         }
         self.load_charts(now);
+        self.look_up_namespaces(now);
     }
 
     fn take_in(&mut self, site: usize, Effect { changed, alarm }: Effect) {
@@ -259,6 +264,7 @@ impl App {
         }
         self.load_charts(now);
         self.watch_pods();
+        self.look_up_namespaces(now);
     }
 
     fn load_charts(&mut self, now: Time) {

@@ -163,6 +163,10 @@ impl Jobs {
             Request::Namespaces => {
                 self.once(site, async move { News::Namespaces(source.namespaces().await.unwrap_or_default()) })
             }
+            Request::HasNamespace(name) => self.once(site, async move {
+                let answer = source.has_namespace(&name).await;
+                News::HasNamespace(name, answer)
+            }),
             Request::LoadLedger => {
                 let load = async move { News::Ledger(connection.desk.ledger().await.map_err(words)) };
                 self.lasting.insert((site, Slot::Ledger), load.into_stream().boxed());

@@ -19,15 +19,23 @@ use crate::{
 
 /// top for Kubernetes autoscalers
 ///
-/// With no command, opens the dashboard. Press ? there for its keys.
+/// With no command, opens the dashboard. Press ? there for its keys. The flags below are the
+/// dashboard's; `scaletop COMMAND --help` lists those of a command.
 #[derive(Parser)]
-#[command(name = "scaletop", version, max_term_width = 100)]
+#[command(name = "scaletop", version, max_term_width = 100, args_conflicts_with_subcommands = true)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
 
+    #[command(flatten)]
+    pub flags: SharedFlags,
+}
+
+// The dashboard's flags. `flags.rs` gives each command those of them that it takes.
+#[derive(Args)]
+pub struct SharedFlags {
     /// Add a line to this file for each request and each warning
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, value_name = "FILE")]
     pub log_file: Option<PathBuf>,
 
     #[command(flatten)]
@@ -67,20 +75,20 @@ pub struct DashboardFlags {
 #[derive(Args)]
 #[command(next_help_heading = "History")]
 pub struct HistoryFlags {
-    /// Keep history in this file, which other users may read, instead of your own
-    #[arg(long, global = true, value_name = "FILE")]
+    /// The history store to use instead of your own. Other users may read it
+    #[arg(long, value_name = "FILE")]
     pub store: Option<PathBuf>,
 
     /// Fill gaps from this Prometheus: a URL, or service/NAMESPACE/NAME:PORT
-    #[arg(long, global = true, value_name = "URL")]
+    #[arg(long, value_name = "URL")]
     pub prometheus: Option<String>,
 
     /// A file with that URL's bearer token. SCALETOP_PROMETHEUS_TOKEN can hold it instead
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, value_name = "FILE")]
     pub prometheus_token_file: Option<PathBuf>,
 
     /// Only series with this label, such as cluster=prod; may repeat
-    #[arg(long = "prometheus-label", global = true, value_name = "NAME=VALUE", value_parser = label)]
+    #[arg(long = "prometheus-label", value_name = "NAME=VALUE", value_parser = label)]
     pub prometheus_labels: Vec<(String, String)>,
 }
 
@@ -222,47 +230,47 @@ pub enum Format {
 #[command(next_help_heading = "Cluster")]
 pub struct ClusterFlags {
     /// Use a simulated cluster
-    #[arg(long, global = true, conflicts_with_all = ["kubeconfig", "contexts", "all_contexts", "labels"])]
+    #[arg(long)]
     pub demo: bool,
 
     /// Send the cluster nothing but reads. SCALETOP_READ_ONLY=1 does the same
-    #[arg(long, global = true, visible_alias = "readonly", env = "SCALETOP_READ_ONLY", hide_env = true, value_parser = FalseyValueParser::new())]
+    #[arg(long, visible_alias = "readonly", env = "SCALETOP_READ_ONLY", hide_env = true, value_parser = FalseyValueParser::new())]
     pub read_only: bool,
 
     /// The kubeconfig to use, instead of $KUBECONFIG or ~/.kube/config
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
 
     /// The kubeconfig context to use; may repeat
-    #[arg(long = "context", global = true, value_name = "NAME")]
+    #[arg(long = "context", value_name = "NAME")]
     pub contexts: Vec<String>,
 
     /// Use every context in the kubeconfig
-    #[arg(long, global = true, conflicts_with = "contexts")]
+    #[arg(long)]
     pub all_contexts: bool,
 
     /// Look in this namespace; may repeat
-    #[arg(short, long = "namespace", global = true, value_name = "NAME", value_parser = Scope::parse_namespace)]
+    #[arg(short, long = "namespace", value_name = "NAME", value_parser = Scope::parse_namespace)]
     namespaces: Vec<Text>,
 
     /// Look in every namespace
-    #[arg(short = 'A', long, global = true)]
+    #[arg(short = 'A', long)]
     all_namespaces: bool,
 
     /// Only autoscalers with these labels, such as team=shop
-    #[arg(short = 'l', long = "selector", global = true, value_name = "SELECTOR")]
+    #[arg(short = 'l', long = "selector", value_name = "SELECTOR")]
     labels: Option<String>,
 
     /// Impersonate this user
-    #[arg(long = "as", global = true, value_name = "USER")]
+    #[arg(long = "as", value_name = "USER")]
     impersonate: Option<String>,
 
     /// Impersonate this group; may repeat
-    #[arg(long = "as-group", global = true, value_name = "GROUP", requires = "impersonate")]
+    #[arg(long = "as-group", value_name = "GROUP", requires = "impersonate")]
     impersonate_groups: Vec<String>,
 
     /// How long to wait for an answer, such as 30s; 0 waits without limit
-    #[arg(long, global = true, value_name = "TIME", value_parser = timeout)]
+    #[arg(long, value_name = "TIME", value_parser = timeout)]
     request_timeout: Option<Duration>,
 }
 
@@ -290,11 +298,9 @@ impl ClusterFlags {
     }
 
     /// For the journal: the flags' namespaces, else the whole cluster, whatever the context's namespace.
-    pub fn journal_scope(&self) -> anyhow::Result<Scope> {
-        anyhow::ensure!(self.labels.is_none(), "the journal keeps no labels, so -l cannot choose edits; use -n");
-        anyhow::ensure!(!self.all_namespaces || self.namespaces.is_empty(), "give either -n or -A, not both");
+    pub fn journal_scope(&self) -> Scope {
         let namespaces = self.namespaces.iter().unique().cloned().collect_vec();
-        Ok(if namespaces.is_empty() { Scope::All } else { Scope::Only(namespaces) })
+        if namespaces.is_empty() { Scope::All } else { Scope::Only(namespaces) }
     }
 
     /// For a command that takes a name: one namespace, as with kubectl.
@@ -350,22 +356,7 @@ fn timeout(text: &str) -> Result<Duration, String> {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
-
-    #[test]
-    fn the_docs_list_every_command_and_flag() {
-        let docs = include_str!("../../docs/usage.md");
-        let root = Arguments::command();
-        root.clone().debug_assert();
-        for command in root.get_subcommands().chain([&root]) {
-            assert!(docs.contains(command.get_name()), "{}", command.get_name());
-            for flag in command.get_arguments().filter_map(|argument| argument.get_long()) {
-                assert!(docs.contains(&format!("--{flag}")), "docs/usage.md lacks --{flag}");
-            }
-        }
-    }
 
     #[test]
     fn names_take_kubectls_spellings_of_a_kind() {

@@ -9,14 +9,15 @@ use super::{
     args::Consent,
     connect::Connector,
     find,
+    namespaces::{self, Search},
     output::say,
     results::{print_applied, print_section, verdict},
-    signals,
+    signals, stdout,
 };
 use crate::{
     edit::{Desk, EntryId, Plan, Undo, UndoError, Wish, review},
     fleet::Fleet,
-    model::{Autoscaler, Change, Kind},
+    model::{Autoscaler, Change, Kind, Scope},
     source::Name,
 };
 
@@ -50,8 +51,11 @@ pub async fn set(
 }
 
 pub async fn undo(connector: &Connector, id: Option<EntryId>, consent: Consent) -> anyhow::Result<()> {
-    let (scope, desk) = (connector.flags.journal_scope()?, &connector.connect_one()?.desk);
+    let (scope, desk) = (connector.flags.journal_scope(), &connector.connect_one()?.desk);
     may_proceed(desk, consent)?;
+    if scope != Scope::All {
+        namespaces::require(&[Search::of_journal(&*desk.source, &scope, &desk.ledger().await?)]).await?;
+    }
     let plan = desk.check_undo(Undo { id, scope }).await.map_err(|error| match error {
         UndoError::Journal(_) => anyhow::Error::from(error),
         _ => Refused(error.to_string()).into(),
@@ -101,6 +105,7 @@ async fn carry_out(desk: &Desk, plan: Plan, fleet: &Fleet, consent: Consent) -> 
             say("Nothing was changed: this is a dry run.");
             return verdict(&plan);
         }
+        stdout::all_written().context("nothing was changed")?;
         ensure!(consent.yes || ask("Apply?")?, Refused("cancelled; nothing was changed".to_owned()));
     } else if consent.dry_run || !plan.only_retires() {
         return verdict(&plan);

@@ -14,7 +14,9 @@ use super::{
     args::{CheckFlags, Report},
     ask_all,
     connect::{Connector, Recording},
-    dates, output, require_autoscalers,
+    dates,
+    namespaces::{self, Search, Unknown},
+    output, require_autoscalers, stdout,
 };
 use crate::{
     analysis::{
@@ -43,6 +45,8 @@ struct Cluster {
     not_checked: Vec<String>,
     #[serde(skip)]
     heading: String,
+    #[serde(skip)]
+    autoscalers: usize,
 }
 
 #[derive(Serialize)]
@@ -68,30 +72,47 @@ struct Located {
 }
 
 pub async fn run(connector: &Connector, CheckFlags { upgrade_to, fail_on, output }: CheckFlags) -> anyhow::Result<()> {
-    let (connections, calendar) = (connector.connect_all(&connector.chosen()?, Recording::Off)?, dates::calendar());
-    let (checked, complete) =
+    let connections = connector.connect_all(&connector.chosen()?, Recording::Off)?;
+    let calendar = dates::calendar();
+    let (checked, mut complete) =
         ask_all(&connections, async |connection| check(connection, &calendar, upgrade_to).await).await?;
-    let (clusters, findings): (_, Vec<_>) = checked.into_iter().unzip();
-    let mut outcome = Outcome { clusters, findings: findings.into_iter().flatten().collect() };
+    let mut outcome = Outcome { clusters: Vec::new(), findings: Vec::new() };
+    let mut searches = Vec::new();
+    for (cluster, findings, search) in checked {
+        outcome.clusters.push(cluster);
+        outcome.findings.extend(findings);
+        searches.push(search);
+    }
+    if complete.is_ok() {
+        let existence = namespaces::look_up(&searches).await;
+        complete = existence.require(&searches);
+        if complete.is_err() && outcome.clusters.iter().all(|cluster| cluster.autoscalers == 0) {
+            return complete;
+        }
+        for cluster in &mut outcome.clusters {
+            let unknown = existence.unknown.iter().filter(|unknown| unknown.context == cluster.context);
+            cluster.not_checked.extend(unknown.map(Unknown::question));
+        }
+    }
     outcome.findings.sort_by_cached_key(|located| {
         (Reverse(located.finding.severity), located.context.clone(), located.key.clone())
     });
     let printed = match output {
         Report::Json => output::json(&outcome),
-        Report::Text => output::buffered(|out| print(out, &outcome, &calendar, connections.len() > 1)),
+        Report::Text => stdout::buffered(|out| print(out, &outcome, &calendar, connections.len() > 1)),
     };
-    // The verdict stands even if nobody read the report.
     complete?;
+    printed?;
     let failing = outcome.findings.iter().filter(|located| located.finding.severity >= fail_on).count();
     ensure!(failing == 0, Refused(format!("{} at or above {}", plural(failing, "finding"), fail_on.name())));
-    Ok(printed?)
+    Ok(())
 }
 
-async fn check(
-    Connection { desk, query, .. }: &Connection,
+async fn check<'a>(
+    Connection { desk, query, .. }: &'a Connection,
     calendar: &Calendar,
     upgrade_to: Option<Minor>,
-) -> anyhow::Result<(Cluster, Vec<Located>)> {
+) -> anyhow::Result<(Cluster, Vec<Located>, Search<'a>)> {
     let (source, context) = (&*desk.source, &desk.source.identity().context);
     let (mut fleet, usage) = tokio::join!(snapshot(source, query.clone()), source.api_usage());
     require_autoscalers(&fleet, None)?;
@@ -128,13 +149,14 @@ async fn check(
             as_of: calendar.as_of,
         },
         not_checked: fleet.notices().chain(fleet.unchecked()).chain(requests.not_checked).collect(),
+        autoscalers: fleet.rows().len(),
         heading: format!(
             "{context} · {server} · {support} · {} in {}",
             plural(fleet.rows().len(), "autoscaler"),
             fleet.scope()
         ),
     };
-    Ok((cluster, general.chain(own).map(locate).collect()))
+    Ok((cluster, general.chain(own).map(locate).collect(), Search::of_fleet(source, &fleet)))
 }
 
 fn print(out: &mut impl Write, outcome: &Outcome, calendar: &Calendar, several: bool) -> io::Result<()> {

@@ -1,6 +1,6 @@
 //! From flags and the config to the clusters that a command works on.
 
-use std::{collections::BTreeMap, env, fs, sync::Arc};
+use std::{collections::BTreeMap, env, fs, path::Path, sync::Arc};
 
 use anyhow::{Context, bail, ensure};
 use chrono::Utc;
@@ -14,7 +14,11 @@ use crate::{
     console::Console,
     demo::Demo,
     edit::{Desk, Journal},
-    history::{Historian, Place, prometheus::Prometheus, store::Location},
+    history::{
+        Historian, Place,
+        prometheus::Prometheus,
+        store::{self, Location},
+    },
     model::Text,
     redact,
     source::Source,
@@ -27,6 +31,8 @@ pub struct Connector {
     pub config: Config,
     pub console: Console,
     history: HistoryFlags,
+    /// A mistake in the config's Prometheus must not stop a command that has no use for one.
+    uses_prometheus: bool,
     /// `None` in the demo.
     contexts: Option<Contexts>,
 }
@@ -40,14 +46,39 @@ pub enum Recording {
 
 impl Connector {
     pub fn new(flags: ClusterFlags, history: HistoryFlags, config: Config, attended: bool) -> anyhow::Result<Self> {
-        let describes_one = history.prometheus_token_file.is_some() || !history.prometheus_labels.is_empty();
-        ensure!(
-            !describes_one || history.prometheus.is_some() || config.has_prometheus(),
-            "there is no Prometheus for that label or token; name one with --prometheus"
-        );
         let console = Console::new(attended, flags.all_contexts || flags.contexts.len() > 1);
         let contexts = (!flags.demo).then(|| Contexts::load(flags.options(console.clone()))).transpose()?;
-        Ok(Self { flags, config, console, history, contexts })
+        Ok(Self { flags, config, console, history, uses_prometheus: false, contexts })
+    }
+
+    /// For a command that fills gaps from Prometheus. Fails if a flag for that would do nothing.
+    pub fn use_prometheus(&mut self) -> anyhow::Result<()> {
+        let HistoryFlags { prometheus, prometheus_token_file, prometheus_labels, .. } = &self.history;
+        let chosen = self.chosen()?;
+        let configured = chosen.iter().filter_map(|name| Some(&self.config.prometheus(name)?.url));
+        let addresses = if prometheus.is_some() { prometheus.iter().collect_vec() } else { configured.collect_vec() };
+        if addresses.is_empty() {
+            let advice = "name one with --prometheus, or for this context in the config";
+            ensure!(prometheus_token_file.is_none(), "there is no Prometheus for --prometheus-token-file; {advice}");
+            ensure!(prometheus_labels.is_empty(), "there is no Prometheus for --prometheus-label; {advice}");
+        }
+        ensure!(
+            prometheus_token_file.is_none() || addresses.iter().any(|address| address.contains("://")),
+            "--prometheus-token-file is for a Prometheus URL; a service is reached with your own credentials"
+        );
+        if let Some(name) = prometheus_labels.iter().unique().map(|(name, _)| name).duplicates().next() {
+            bail!("--prometheus-label gives {name} two values, and a series has one");
+        }
+        self.uses_prometheus = !self.flags.demo;
+        Ok(())
+    }
+
+    /// For a command whose answer comes from the store: fails if the config names one that is not there.
+    pub fn require_store(&self) -> anyhow::Result<()> {
+        match &self.config.history.store {
+            Some(path) if self.history.store.is_none() && !self.flags.demo => require_readable(path),
+            _ => Ok(()),
+        }
     }
 
     pub fn all_names(&self) -> Vec<Text> {
@@ -105,6 +136,11 @@ impl Connector {
     }
 
     fn connect(&self, name: &Text, recording: Recording) -> anyhow::Result<Connection> {
+        if let Some(path) = &self.history.store
+            && recording == Recording::Off
+        {
+            require_readable(path)?;
+        }
         let (source, journal, place): (Arc<dyn Source>, _, _) = match &self.contexts {
             None => (Arc::new(Demo::new(Utc::now(), self.flags.read_only)), Journal::in_memory(), Place::Memory),
             Some(contexts) => {
@@ -122,7 +158,7 @@ impl Connector {
             }
         };
         let query = self.flags.query(source.identity(), self.config.namespace.as_ref());
-        let prometheus = self.prometheus(name)?.filter(|_| !self.flags.demo);
+        let prometheus = if self.uses_prometheus { self.prometheus(name)? } else { None };
         Ok(Connection {
             desk: Desk { source, journal, historian: Historian::new(place, self.config.history.limits()) },
             query,
@@ -176,4 +212,12 @@ impl Connector {
         }
         Ok(Some(prometheus))
     }
+}
+
+/// A store that the user named and that nothing will make is a mistake, not an empty history.
+fn require_readable(path: &Path) -> anyhow::Result<()> {
+    let cannot_read = || format!("cannot read the store {}", path.display());
+    ensure!(path.try_exists().with_context(cannot_read)?, "the store {} does not exist", path.display());
+    store::open_for_reading(&Location { path: path.to_owned(), shared: true }).with_context(cannot_read)?;
+    Ok(())
 }

@@ -17,7 +17,10 @@ use crate::{
     ui::{Depth, Terminal, Themes},
 };
 
-pub async fn run(connector: &Connector, flags: DashboardFlags) -> anyhow::Result<()> {
+pub async fn run(mut connector: Connector, flags: DashboardFlags) -> anyhow::Result<()> {
+    if !flags.kiosk {
+        connector.use_prometheus()?;
+    }
     let config = &connector.config;
     let recording = if flags.no_record || !config.history.record { Recording::Off } else { Recording::On };
     let names = connector.current_first(connector.chosen()?);

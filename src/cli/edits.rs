@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{
     args::Format,
     connect::Connector,
+    namespaces::{self, Search},
     output::{self, Record, or_empty},
     warn,
 };
@@ -17,7 +18,7 @@ use crate::{
 };
 
 pub async fn run(connector: &Connector, format: Format) -> anyhow::Result<()> {
-    let (scope, desk) = (connector.flags.journal_scope()?, connector.connect_one()?.desk);
+    let (scope, desk) = (connector.flags.journal_scope(), connector.connect_one()?.desk);
     let ledger = desk.ledger().await?;
     let keys = ledger.open_keys().filter(|key| scope.contains(key.namespace())).cloned().collect_vec();
     let objects: HashMap<_, _> = keys.clone().into_iter().zip(desk.read_all(keys).await).collect();
@@ -29,11 +30,16 @@ pub async fn run(connector: &Connector, format: Format) -> anyhow::Result<()> {
         let now = objects.get(&entry.key).and_then(|read| read.as_ref().ok()).map(Option::as_ref);
         items.push(Item::new(entry, ledger.standing(entry, now)));
     }
+    let existing = namespaces::require(&[Search::of_journal(&*desk.source, &scope, &ledger)]).await;
+    if items.is_empty() && existing.is_err() {
+        return existing;
+    }
     if items.is_empty() {
         let place = if scope == Scope::All { String::new() } else { format!(" in {scope}") };
         warn(format!("you have made no edits to {}{place}", desk.source.identity().context));
     }
-    Ok(output::print(&items, format)?)
+    output::print(&items, format)?;
+    existing
 }
 
 #[derive(Serialize)]

@@ -9,6 +9,7 @@ use super::{
     ask_all,
     connect::{Connector, Recording},
     find,
+    namespaces::{self, Search},
     output::{self, Record, or_empty},
     require_autoscalers, warn,
 };
@@ -25,40 +26,56 @@ use crate::{
 };
 
 pub async fn run(connector: &Connector, name: Option<Name>, format: Format) -> anyhow::Result<()> {
-    let (connections, only, fleets, complete);
     match name {
-        Some(name) => {
-            connections = vec![connector.connect_one()?];
-            let source = &*connections[0].desk.source;
-            let (fleet, row) = find(source, connector.flags.namespace(source.identity())?, name).await?;
-            (only, fleets, complete) = (Some(row), vec![(source.identity(), fleet)], Ok(()));
-        }
-        None => {
-            (only, connections) = (None, connector.connect_all(&connector.chosen()?, Recording::Off)?);
-            (fleets, complete) = ask_all(&connections, async |Connection { desk, query, .. }| {
-                let fleet = snapshot(&*desk.source, query.clone()).await;
-                require_autoscalers(&fleet, None)?;
-                Ok((desk.source.identity(), fleet))
-            })
-            .await?;
-        }
+        Some(name) => one(connector, name, format).await,
+        None => all(connector, format).await,
     }
-    let several = connections.len() > 1;
-    for (identity, fleet) in &fleets {
-        let nothing = (fleet.rows().len() == 0 && !matches!(format, Format::Json | Format::Yaml))
-            .then(|| format!("no autoscalers in {}", fleet.scope()));
-        fleet
-            .notices()
-            .chain(nothing)
-            .for_each(|notice| warn(if several { format!("{}: {notice}", identity.context) } else { notice }));
+}
+
+async fn one(connector: &Connector, name: Name, format: Format) -> anyhow::Result<()> {
+    let source = connector.connect_one()?.desk.source;
+    let identity = source.identity();
+    let (fleet, row) = find(&*source, connector.flags.namespace(identity)?, name).await?;
+    fleet.notices().for_each(warn);
+    Ok(output::print(&[Item::new(&row, &identity.context, false, Utc::now())], format)?)
+}
+
+async fn all(connector: &Connector, format: Format) -> anyhow::Result<()> {
+    let connections = connector.connect_all(&connector.chosen()?, Recording::Off)?;
+    let (fleets, mut complete) = ask_all(&connections, async |Connection { desk, query, .. }| {
+        let fleet = snapshot(&*desk.source, query.clone()).await;
+        require_autoscalers(&fleet, None)?;
+        Ok((&*desk.source, fleet))
+    })
+    .await?;
+    if complete.is_ok() {
+        let searches = fleets.iter().map(|(source, fleet)| Search::of_fleet(*source, fleet)).collect_vec();
+        complete = namespaces::require(&searches).await;
+        if complete.is_err() && fleets.iter().all(|(_, fleet)| fleet.rows().len() == 0) {
+            return complete;
+        }
     }
 
+    let several = connections.len() > 1;
+    let mut rows = Vec::new();
+    for (source, fleet) in &fleets {
+        let context = &source.identity().context;
+        let mut notices = fleet.notices().collect_vec();
+        if fleet.rows().len() == 0 && !matches!(format, Format::Json | Format::Yaml) {
+            notices.push(format!("no autoscalers in {}", fleet.scope()));
+        }
+        for notice in notices {
+            warn(if several { format!("{context}: {notice}") } else { notice });
+        }
+        rows.extend(fleet.rows().map(|row| (context, row)));
+    }
+    rows.sort_by_cached_key(|(context, row)| (Sort::default().rank(row), row.key(), *context));
+
     let now = Utc::now();
-    let rows = fleets.iter().flat_map(|(identity, fleet)| fleet.rows().map(move |row| (&identity.context, row)));
-    let rows = rows.filter(|(_, row)| only.as_ref().is_none_or(|only| only.key() == row.key()));
-    let rows = rows.sorted_by_cached_key(|(context, row)| (Sort::default().rank(row), row.key(), *context));
-    let printed =
-        output::print(&rows.map(|(context, row)| Item::new(row, context, several, now)).collect_vec(), format);
+    let printed = output::print(
+        &rows.into_iter().map(|(context, row)| Item::new(row, context, several, now)).collect_vec(),
+        format,
+    );
     // Freeing a large fleet piece by piece would only delay the exit.
     std::mem::forget(fleets);
     complete.and(printed.map_err(Into::into))

@@ -11,6 +11,7 @@ use super::{
     connect::Connector,
     find,
     output::{self, or_empty, say},
+    stdout::OutputLost,
     warn,
 };
 use crate::{
@@ -48,7 +49,9 @@ struct Gap {
     to: String,
 }
 
-pub async fn run(connector: &Connector, name: Name, since: TimeDelta, format: HistoryFormat) -> anyhow::Result<()> {
+pub async fn run(mut connector: Connector, name: Name, since: TimeDelta, format: HistoryFormat) -> anyhow::Result<()> {
+    connector.use_prometheus()?;
+    connector.require_store()?;
     let (connection, flags) = (connector.connect_one()?, &connector.flags);
     let (source, historian) = (&*connection.desk.source, &connection.desk.historian);
     let namespace = flags.namespace(source.identity())?;
@@ -79,10 +82,10 @@ pub async fn run(connector: &Connector, name: Name, since: TimeDelta, format: Hi
     series.add_rescales(row.iter().flat_map(|row| row.rescales()));
     series.fill_from_rescales(now);
 
-    if let Some(prometheus) = connection
-        .prometheus
-        .as_ref()
-        .filter(|_| key.kind() != Kind::MachineAutoscaler && !gaps(&series, from, now).is_empty())
+    if connection.prometheus.is_some() && key.kind() == Kind::MachineAutoscaler {
+        warn("nothing from Prometheus: kube-state-metrics has no series for a MachineAutoscaler");
+    } else if let Some(prometheus) = &connection.prometheus
+        && !gaps(&series, from, now).is_empty()
     {
         match prometheus.series(source, &key, &fleet.map_or(key.clone(), |fleet| fleet.hpa_of(&key)), from, now).await {
             Ok(remote) => series.fill(&remote),
@@ -133,7 +136,7 @@ fn report(series: &Series, from: Time, to: Time) -> Report {
 }
 
 /// A gap begins with a line that has a time and nothing else, so that no plot draws across it.
-fn csv(report: &Report) -> std::io::Result<()> {
+fn csv(report: &Report) -> Result<(), OutputLost> {
     let sample = |sample: &Sample| {
         let source = ["watch", "prometheus", "event"][sample.source as usize].to_owned();
         vec![sample.time.clone(), sample.replicas.to_string(), or_empty(sample.min), or_empty(sample.max), source]

@@ -2,13 +2,12 @@
 
 use std::io::{self, Write};
 
-use clap::CommandFactory;
 use clap_mangen::{
     Man,
     roff::{Roff, bold, roman},
 };
 
-use super::args::Arguments;
+use super::flags;
 
 const REFERENCE: [(&str, &[[&str; 2]]); 3] = [
     (
@@ -16,7 +15,10 @@ const REFERENCE: [(&str, &[[&str; 2]]); 3] = [
         &[
             ["0", "Done."],
             ["1", "Refused or, for check, findings at or above --fail-on."],
-            ["2", "Bad usage, a cluster that could not be asked, or a write that got no answer."],
+            [
+                "2",
+                "Bad usage, no such namespace or store, a cluster that could not be asked, lost output, or a write that got no answer.",
+            ],
         ],
     ),
     (
@@ -41,7 +43,7 @@ const REFERENCE: [(&str, &[[&str; 2]]); 3] = [
 ];
 
 pub fn print(out: &mut impl Write) -> io::Result<()> {
-    let program = Arguments::command();
+    let program = flags::command();
     let page = Man::new(program.clone());
     page.render_title(out)?;
     page.render_name_section(out)?;
@@ -74,7 +76,7 @@ mod tests {
     fn it_has_every_flag_of_every_command() {
         let mut page = Vec::new();
         print(&mut page).unwrap();
-        let (page, program) = (String::from_utf8(page).unwrap().replace(r"\-", "-"), Arguments::command());
+        let (page, program) = (String::from_utf8(page).unwrap().replace(r"\-", "-"), flags::command());
         let arguments = program.get_subcommands().chain([&program]).flat_map(|command| command.get_arguments());
         for flag in arguments.filter_map(|argument| argument.get_long()) {
             assert!(page.contains(&format!("--{flag}")), "{flag}");

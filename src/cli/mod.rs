@@ -8,14 +8,17 @@ mod dashboard;
 mod dates;
 mod edits;
 mod explain;
+mod flags;
 mod get;
 mod history;
 mod manual;
+mod namespaces;
 mod output;
 mod progress;
 mod record;
 mod results;
 mod signals;
+mod stdout;
 
 use std::{
     io::{self, IsTerminal, Write},
@@ -23,13 +26,15 @@ use std::{
 };
 
 use anyhow::{Context, anyhow, ensure};
-use clap::{CommandFactory, Parser};
 use futures::future::join_all;
 use itertools::Itertools;
 use tokio::runtime::{Builder, Runtime};
 
-use args::{Arguments, Command};
+use args::{Arguments, Command, SharedFlags};
 use connect::Connector;
+pub use flags::command;
+use namespaces::Search;
+use stdout::OutputLost;
 
 use crate::{
     app::Connection,
@@ -48,33 +53,42 @@ use crate::{
 struct Refused(String);
 
 pub fn main() -> ExitCode {
-    let arguments = parse_arguments();
-    let result = runtime(&arguments).map_err(Into::into).and_then(|runtime| {
-        let result = runtime.block_on(run(arguments));
-        runtime.block_on(finish_logins());
-        runtime.shutdown_background();
-        result
-    });
-    match result {
-        Ok(()) => ExitCode::SUCCESS,
-        // The reader, such as `head`, has all that it wants.
-        Err(error)
-            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
+    let result = match parse_arguments() {
+        Ok(arguments) => run_to_end(arguments),
+        Err(error) if error.use_stderr() => error.exit(),
+        // The help and the version are errors to clap.
+        Err(help) => {
+            stdout::note(help.print());
+            Ok(())
         }
-        Err(error) => {
-            warn(format!("{error:#}"));
-            ExitCode::from(if error.is::<Refused>() { 1 } else { 2 })
-        }
+    };
+    let mut status = 0;
+    if let Err(error) = &result {
+        warn(format!("{error:#}"));
+        status = if error.is::<Refused>() { 1 } else { 2 };
     }
+    if let Err(lost) = stdout::all_written() {
+        if !result.is_err_and(|error| error.is::<OutputLost>()) {
+            warn(lost.to_string());
+        }
+        status = 2;
+    }
+    ExitCode::from(status)
+}
+
+fn run_to_end(arguments: Arguments) -> anyhow::Result<()> {
+    let runtime = runtime(&arguments)?;
+    let result = runtime.block_on(run(arguments));
+    runtime.block_on(finish_logins());
+    runtime.shutdown_background();
+    result
 }
 
 /// clap's error quotes the argument at fault, so the error that is shown comes from arguments with passwords masked.
-fn parse_arguments() -> Arguments {
-    Arguments::try_parse().unwrap_or_else(|error| {
-        let masked = std::env::args_os().map(|argument| redact::argument(&argument.to_string_lossy()));
-        Arguments::try_parse_from(masked).err().unwrap_or_else(|| clap::Error::new(error.kind())).exit()
+fn parse_arguments() -> Result<Arguments, clap::Error> {
+    flags::parse(std::env::args_os().collect()).map_err(|error| {
+        let masked = std::env::args_os().map(|argument| redact::argument(&argument.to_string_lossy()).into());
+        flags::parse(masked.collect()).err().unwrap_or_else(|| clap::Error::new(error.kind()))
     })
 }
 
@@ -87,8 +101,8 @@ fn runtime(arguments: &Arguments) -> io::Result<Runtime> {
     }
 }
 
-async fn run(Arguments { command, log_file, dashboard, mut cluster, history }: Arguments) -> anyhow::Result<()> {
-    ensure!(!dashboard.kiosk || command.is_none(), "--kiosk is for the dashboard, and takes no command");
+async fn run(Arguments { command, flags }: Arguments) -> anyhow::Result<()> {
+    let SharedFlags { log_file, dashboard, mut cluster, history } = flags;
     if let Some(path) = log_file {
         log::open(&path).with_context(|| format!("cannot write the log {}", path.display()))?;
     }
@@ -100,11 +114,11 @@ async fn run(Arguments { command, log_file, dashboard, mut cluster, history }: A
     let attended = io::stdin().is_terminal() && !dashboard.kiosk && !matches!(command, Some(Command::Record));
     let connector = || Connector::new(cluster, history, Config::load()?, attended);
     match command {
-        None => dashboard::run(&connector()?, dashboard).await,
+        None => dashboard::run(connector()?, dashboard).await,
         Some(Command::Get { name, output }) => get::run(&connector()?, name, output).await,
         Some(Command::Explain { name }) => explain::run(&connector()?, name).await,
         Some(Command::Check(flags)) => check::run(&connector()?, flags).await,
-        Some(Command::History { name, since, output }) => history::run(&connector()?, name, since, output).await,
+        Some(Command::History { name, since, output }) => history::run(connector()?, name, since, output).await,
         Some(Command::Record) => record::run(&connector()?).await,
         Some(Command::Set { name, min, max, consent }) => change::set(&connector()?, name, [min, max], consent).await,
         Some(Command::Undo { id, consent }) => change::undo(&connector()?, id, consent).await,
@@ -112,10 +126,10 @@ async fn run(Arguments { command, log_file, dashboard, mut cluster, history }: A
         Some(Command::UpdateDates { from }) => dates::update(&from).await,
         Some(Command::Completion { shell }) => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "scaletop", &mut script);
-            Ok(io::stdout().write_all(&script)?)
+            clap_complete::generate(shell, &mut flags::command(), "scaletop", &mut script);
+            Ok(stdout::buffered(|out| out.write_all(&script))?)
         }
-        Some(Command::Man) => Ok(output::buffered(|out| manual::print(out))?),
+        Some(Command::Man) => Ok(stdout::buffered(|out| manual::print(out))?),
     }
 }
 
@@ -178,6 +192,7 @@ async fn find(source: &dyn Source, namespace: Text, name: Name) -> anyhow::Resul
         [] => {
             require_autoscalers(&fleet, name.kind)?;
             fleet.notices().for_each(warn);
+            namespaces::require(&[Search::of_fleet(source, &fleet)]).await?;
             let what = name.kind.map_or("autoscaler", Kind::name);
             let unread = fleet.missing().any(|(feed, _)| name.kind.is_none() && feed.is_add_on());
             ensure!(

@@ -1,11 +1,15 @@
 //! The output formats that commands share.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use super::args::Format;
+pub use super::stdout::say;
+use super::{
+    args::Format,
+    stdout::{OutputLost, buffered},
+};
 
 /// Something that a command prints many of. JSON and YAML come from its `Serialize`.
 pub trait Record: Serialize {
@@ -18,7 +22,7 @@ pub trait Record: Serialize {
     fn csv(&self) -> Vec<String>;
 }
 
-pub fn print<R: Record>(records: &[R], format: Format) -> io::Result<()> {
+pub fn print<R: Record>(records: &[R], format: Format) -> Result<(), OutputLost> {
     #[derive(Serialize)]
     struct List<'a, R> {
         items: &'a [R],
@@ -29,30 +33,31 @@ pub fn print<R: Record>(records: &[R], format: Format) -> io::Result<()> {
             buffered(|out| table(out, records.iter().map(|record| record.cells(format == Format::Wide)).collect()))
         }
         Format::Json => json(&List { items: records }),
-        Format::Yaml => io::stdout()
-            .write_all(serde_saphyr::to_string(&List { items: records }).map_err(io::Error::other)?.as_bytes()),
+        Format::Yaml => buffered(|out| {
+            let yaml = serde_saphyr::to_string(&List { items: records }).map_err(io::Error::other)?;
+            out.write_all(yaml.as_bytes())
+        }),
         Format::Csv => csv(R::CSV_HEADINGS, records.iter().map(R::csv)),
     }
 }
 
-pub fn buffered(write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    write(&mut out)?;
-    out.flush()
-}
-
-pub fn json(value: &impl Serialize) -> io::Result<()> {
+pub fn json(value: &impl Serialize) -> Result<(), OutputLost> {
     buffered(|out| {
         serde_json::to_writer_pretty(&mut *out, value)?;
         writeln!(out)
     })
 }
 
-pub fn csv(headings: &[&str], records: impl Iterator<Item = Vec<String>>) -> io::Result<()> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(headings)?;
-    records.into_iter().try_for_each(|record| writer.write_record(record.into_iter().map(inert)))?;
-    io::stdout().write_all(&writer.into_inner().map_err(|error| error.into_error())?)
+pub fn csv(headings: &[&str], records: impl Iterator<Item = Vec<String>>) -> Result<(), OutputLost> {
+    buffered(|out| {
+        // The csv crate's own errors would hide a broken pipe.
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        writer.write_record(headings)?;
+        for record in records {
+            writer.write_record(record.into_iter().map(inert))?;
+        }
+        out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)
+    })
 }
 
 fn table(out: &mut impl Write, rows: Vec<Vec<(&str, String)>>) -> io::Result<()> {
@@ -79,9 +84,4 @@ fn inert(cell: String) -> String {
 
 pub fn or_empty(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
-}
-
-/// Prints a line. A closed pipe must not stop an edit halfway, or change an exit status.
-pub fn say(line: impl std::fmt::Display) {
-    let _ = writeln!(io::stdout(), "{line}");
 }

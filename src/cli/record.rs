@@ -5,10 +5,14 @@ use std::{pin::pin, time::Duration};
 use anyhow::{anyhow, ensure};
 use chrono::Utc;
 use futures::{FutureExt, future::try_join_all};
-use tokio::time::{MissedTickBehavior, interval};
+use tokio::{
+    sync::oneshot,
+    time::{MissedTickBehavior, interval},
+};
 
 use super::{
     connect::{Connector, Recording},
+    namespaces::{self, Search},
     signals, warn,
 };
 use crate::{
@@ -23,21 +27,32 @@ use crate::{
 const TICK: Duration = Duration::from_secs(1);
 
 pub async fn run(connector: &Connector) -> anyhow::Result<()> {
-    ensure!(!connector.flags.demo, "the demo stores nothing, so there is nothing to record");
     let connections = connector.connect_all(&connector.chosen()?, Recording::On)?;
     let stop = signals::stop(connector.console.clone())?.shared();
-    let outcomes =
-        try_join_all(connections.iter().map(|connection| record(connection, connections.len() == 1, stop.clone())))
-            .await?;
+    let (listed, first_lists): (Vec<_>, Vec<_>) = connections.iter().map(|_| oneshot::channel()).unzip();
+    let alone = connections.len() == 1;
+    let recordings =
+        connections.iter().zip(listed).map(|(connection, listed)| record(connection, alone, listed, stop.clone()));
+    let namespaces_exist = async {
+        let searches = try_join_all(first_lists).await.unwrap_or_default();
+        namespaces::require(&searches).await
+    };
+    let outcomes = tokio::select! {
+        outcomes = try_join_all(recordings) => outcomes?,
+        Err(missing) = namespaces_exist => return Err(missing),
+    };
     let unreached = outcomes.iter().filter(|reached| !**reached).count();
     ensure!(unreached == 0, "{} could never be asked", plural(unreached, "cluster"));
     Ok(())
 }
 
 /// Records one cluster until `stop`. Returns whether it was ever reached.
-async fn record(
-    Connection { desk, query, .. }: &Connection,
+///
+/// `listed` is told what the first list found.
+async fn record<'a>(
+    Connection { desk, query, .. }: &'a Connection,
     alone: bool,
+    listed: oneshot::Sender<Search<'a>>,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<bool> {
     let Desk { source, historian, .. } = desk;
@@ -46,6 +61,7 @@ async fn record(
         pin!(async { tokio::join!(source.follow(query.clone(), sink), historian.start(&**source, true)) });
     let (mut fleet, mut recorder) = (Fleet::default(), Recorder::new(query.labels.is_some()));
     let (mut stop, mut ticks, mut said, mut reached) = (pin!(stop), interval(TICK), Vec::new(), false);
+    let mut listed = Some(listed);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
         let stopping = tokio::select! {
@@ -79,6 +95,10 @@ async fn record(
             Link::Live => [format!("recording {}", fleet.scope())].into_iter().chain(fleet.notices()).collect(),
         };
         reached |= fleet.link() == Link::Live;
+        if reached && let Some(listed) = listed.take() {
+            // Nobody is waiting once the recording is over.
+            let _ = listed.send(Search::of_fleet(&**source, &fleet));
+        }
         if historian.is_started() {
             let batch = recorder.take();
             let (same_store, on_disk, notice) = historian

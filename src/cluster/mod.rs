@@ -35,7 +35,7 @@ use watcher::{Extent, Watcher};
 
 use crate::{
     config::Config,
-    model::{ApiUsage, Autoscaler, Change, Distribution, Examination, Fault, Key, TargetKey, Text},
+    model::{ApiUsage, Autoscaler, Change, Distribution, Examination, Fault, FaultKind, Key, TargetKey, Text},
     source::{ClusterId, FieldManagers, Identity, Inspected, Patched, Query, Sink, Source, Write},
 };
 
@@ -116,6 +116,17 @@ impl Source for Cluster {
         let resource = Resource::new("v1", "namespaces");
         let mut watcher = Watcher::<Headed>::new(&self.api, vec![resource], Selection::default(), Extent::Once);
         Ok(watcher.collect().await?.into_iter().flatten().map(|namespace| namespace.metadata.name).collect())
+    }
+
+    async fn has_namespace(&self, name: &Text) -> Result<bool, Fault> {
+        match self.api.get::<serde::de::IgnoredAny>(&format!("/api/v1/namespaces/{name}")).await {
+            Ok(_) => Ok(true),
+            // A proxy that does not pass the path on answers 404 too, but does not name the namespace.
+            Err(fault) if fault.kind == FaultKind::NotFound && fault.message.contains(&format!("\"{name}\"")) => {
+                Ok(false)
+            }
+            Err(fault) => Err(fault),
+        }
     }
 
     async fn read(&self, key: &Key) -> Result<Option<Autoscaler>, Fault> {

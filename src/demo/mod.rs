@@ -190,6 +190,10 @@ impl Source for Demo {
         Ok(self.world().workloads.iter().map(|workload| workload.autoscaler.key.namespace().clone()).collect())
     }
 
+    async fn has_namespace(&self, name: &Text) -> Result<bool, Fault> {
+        Ok(*name == self.identity.home || self.namespaces().await?.contains(name))
+    }
+
     async fn read(&self, key: &Key) -> Result<Option<Autoscaler>, Fault> {
         Ok(self.with(key, |workload| workload.autoscaler.clone()))
     }

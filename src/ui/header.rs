@@ -182,6 +182,7 @@ fn notices(canvas: &Canvas) -> Vec<Note> {
         .map(|notice| Note::new(Tone::Warning, notice.as_str()));
     let mut notes =
         sites.iter().flat_map(of_site).sorted_by_key(|note| std::cmp::Reverse(note.tone)).chain(stores).collect_vec();
+    notes.extend(canvas.app.namespace_notices().into_iter().map(|text| Note::new(Tone::Warning, text)));
     let more = notes.split_off(NOTICES_SHOWN.min(notes.len())).len();
     if let Some(last) = notes.last_mut().filter(|_| more > 0) {
         last.text = format!("(and {more} more) {}", last.text);

@@ -13,6 +13,8 @@ mod controller;
 mod demo;
 mod diagnosis;
 mod edits;
+mod false_success;
+mod flags;
 mod get;
 mod history;
 mod hostile_text;
@@ -46,6 +48,8 @@ fn main() -> ExitCode {
         access::tests(),
         edits::tests(),
         type_ahead::tests(),
+        flags::tests(),
+        false_success::tests(),
         get::tests(),
         hostile_text::tests(),
         browsing::tests(),

@@ -114,6 +114,22 @@ impl Scaletop {
         self.finish(&scratch(), args, writer.into())
     }
 
+    /// Runs it from a shell, with a redirection such as `>/dev/full`.
+    #[track_caller]
+    pub fn run_redirected(&self, args: &[&str], redirection: &str) -> Output {
+        let home = scratch();
+        let program = self.command(home.path(), args);
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", &format!("exec \"$@\" {redirection}"), "sh"]).arg(program.get_program()).args(args);
+        shell.env_clear().envs(program.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        let output = shell.output().expect("the shell starts");
+        Output {
+            code: output.status.code(),
+            stdout: String::new(),
+            stderr: String::from_utf8_lossy(&output.stderr).into(),
+        }
+    }
+
     /// Both `get` and the dashboard must give up with status 2, and say all of `phrases`.
     /// Returns what they said.
     #[track_caller]

@@ -1,0 +1,191 @@
+//! Which command takes which of the shared flags. A flag that would do nothing is refused.
+//!
+//! The flags are not clap's `global` ones, which every command would accept and offer, and of which
+//! `-n a get -n b` would keep only the second.
+
+use std::ffi::OsString;
+
+use clap::{Arg, ArgMatches, Args, CommandFactory, FromArgMatches, error::ErrorKind, parser::ValueSource};
+use itertools::Itertools;
+
+use super::args::{Arguments, SharedFlags};
+
+/// What the dashboard is called here, since it has no command of its own.
+const DASHBOARD: &str = "the dashboard";
+
+const ON_A_CLUSTER: &[&str] = &["get", "explain", "history", "record", "check", "set", "undo", "edits"];
+
+/// The dashboard takes every shared flag. These are the commands that take it too.
+fn takes(command: &str, flag: &str) -> bool {
+    let commands: &[&str] = match flag {
+        // A promise that every command keeps, so that an alias can always carry it.
+        "read-only" => return true,
+        "log-file" => return command == "update-dates" || ON_A_CLUSTER.contains(&command),
+        "demo" => return command != "record" && ON_A_CLUSTER.contains(&command),
+        "kubeconfig" | "context" | "namespace" | "as" | "as-group" | "request-timeout" => ON_A_CLUSTER,
+        "all-contexts" | "selector" => &["get", "record", "check"],
+        "all-namespaces" => &["get", "record", "check", "undo", "edits"],
+        // An edit's review replays the history.
+        "store" => &["history", "record", "set", "undo"],
+        "prometheus" | "prometheus-token-file" | "prometheus-label" => &["history"],
+        _ => &[],
+    };
+    commands.contains(&command)
+}
+
+/// A flag that leaves others with nothing to do.
+struct Exclusion {
+    flag: &'static str,
+    excludes: &'static [&'static str],
+    because: &'static str,
+}
+
+const EXCLUSIONS: [Exclusion; 6] = [
+    Exclusion {
+        flag: "demo",
+        excludes: &["kubeconfig", "context", "all-contexts", "as", "as-group", "request-timeout"],
+        because: "the demo contacts no cluster",
+    },
+    Exclusion {
+        flag: "demo",
+        excludes: &["store", "prometheus", "prometheus-token-file", "prometheus-label"],
+        because: "the demo makes up its own history",
+    },
+    Exclusion { flag: "demo", excludes: &["selector"], because: "the demo's autoscalers have no labels" },
+    Exclusion { flag: "all-contexts", excludes: &["context"], because: "it already takes in every context" },
+    Exclusion {
+        flag: "all-namespaces",
+        excludes: &["namespace"],
+        because: "-A looks in every namespace, whatever -n says",
+    },
+    Exclusion {
+        flag: "kiosk",
+        excludes: &["prometheus", "prometheus-token-file", "prometheus-label"],
+        because: "the kiosk has no chart that Prometheus fills",
+    },
+];
+
+/// The commands, each with the flags that it takes. Completion and the man page are made from this.
+pub fn command() -> clap::Command {
+    let shared = shared_flags();
+    Arguments::command().mut_subcommands(|command| {
+        let name = command.get_name().to_owned();
+        command.args(shared.iter().filter(|flag| takes(&name, long(flag))))
+    })
+}
+
+/// `words` begins with the program's name. Shared flags may come before the command or after it.
+pub fn parse(words: Vec<OsString>) -> Result<Arguments, clap::Error> {
+    let shared = shared_flags();
+    // Each command also parses the flags that it does not take, unseen, to refuse them with a reason.
+    let mut program = Arguments::command().mut_subcommands(|command| {
+        let name = command.get_name().to_owned();
+        command.args(shared.iter().map(|flag| flag.clone().hide(!takes(&name, long(flag)))))
+    });
+    let matches = program.try_get_matches_from_mut(command_first(words, &shared))?;
+    let (name, own_matches) = matches.subcommand().unwrap_or((DASHBOARD, &matches));
+    if let Some(reason) = refusal(name, &given(own_matches, &shared), &program) {
+        let mut command = program.find_subcommand(name).unwrap_or(&program).clone();
+        return Err(command.error(ErrorKind::ArgumentConflict, reason));
+    }
+    let mut arguments = Arguments::from_arg_matches(&matches)?;
+    arguments.flags = SharedFlags::from_arg_matches(own_matches)?;
+    Ok(arguments)
+}
+
+fn shared_flags() -> Vec<Arg> {
+    SharedFlags::augment_args(clap::Command::new("shared")).get_arguments().cloned().collect()
+}
+
+fn long(flag: &Arg) -> &str {
+    flag.get_long().unwrap_or_default()
+}
+
+/// Turns `scaletop -n shop get -o json` into `scaletop get -n shop -o json`.
+fn command_first(mut words: Vec<OsString>, shared: &[Arg]) -> Vec<OsString> {
+    // Only a parser can tell the command from a flag's value, as in `-n get`.
+    let finder = clap::Command::new("scaletop").args(shared).allow_external_subcommands(true).ignore_errors(true);
+    if let Ok(matches) = finder.try_get_matches_from(&words)
+        && let Some((_, rest)) = matches.subcommand()
+    {
+        let words_after = rest.get_raw("").map_or(0, |words| words.len());
+        let command = words.remove(words.len() - words_after - 1);
+        words.insert(1, command);
+    }
+    words
+}
+
+/// The flags that were typed. What the environment sets is meant for every command, and refuses none.
+fn given<'a>(matches: &ArgMatches, shared: &'a [Arg]) -> Vec<&'a Arg> {
+    let was_typed = |flag: &&Arg| matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine);
+    shared.iter().filter(was_typed).collect()
+}
+
+fn refusal(command: &str, given: &[&Arg], program: &clap::Command) -> Option<String> {
+    if command != DASHBOARD
+        && let Some(flag) = given.iter().find(|flag| !takes(command, long(flag)))
+    {
+        let short = flag.get_short().map(|short| format!(" (-{short})")).unwrap_or_default();
+        let reason = why_not(command, long(flag), program);
+        return Some(format!("`scaletop {command}` does not take --{}{short}: {reason}", long(flag)));
+    }
+    let is_given = |name: &str| given.iter().any(|flag| long(flag) == name);
+    for Exclusion { flag, excludes, because } in EXCLUSIONS {
+        if is_given(flag)
+            && let Some(other) = excludes.iter().find(|other| is_given(other))
+        {
+            return Some(format!("--{flag} cannot be used with --{other}: {because}"));
+        }
+    }
+    None
+}
+
+fn why_not(command: &str, flag: &str, program: &clap::Command) -> String {
+    match (command, flag) {
+        ("record", "demo") => "the demo stores nothing, so there is nothing to record".to_owned(),
+        ("undo" | "edits", "selector") => "the journal keeps no labels; choose edits with -n".to_owned(),
+        ("explain" | "history" | "set", "all-namespaces") => {
+            "a name is looked up in one namespace; give it with a single -n".to_owned()
+        }
+        (_, "all-contexts") if ON_A_CLUSTER.contains(&command) => {
+            "it works on one cluster; give a single --context".to_owned()
+        }
+        _ => {
+            let commands = program.get_subcommands().map(clap::Command::get_name).filter(|name| takes(name, flag));
+            format!("that is for {}", [DASHBOARD].into_iter().chain(commands).join(", "))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{model::Scope, source::Identity};
+
+    fn parse_line(line: &str) -> Result<Arguments, clap::Error> {
+        parse(line.split(' ').map(OsString::from).collect())
+    }
+
+    #[test]
+    fn flags_on_both_sides_of_the_command_count_together() {
+        let arguments = parse_line("scaletop -n get --as-group team check -nshop --as me").unwrap();
+        let scope = arguments.flags.cluster.query(&Identity::default(), None).scope;
+        assert_eq!(scope, Scope::Only(vec!["get".into(), "shop".into()]));
+        for line in ["scaletop --demo get --context a", "scaletop -n a get -A", "scaletop -l a get -l b"] {
+            assert_eq!(parse_line(line).err().map(|error| error.kind()), Some(ErrorKind::ArgumentConflict), "{line}");
+        }
+    }
+
+    #[test]
+    fn the_docs_list_every_command_and_flag() {
+        let docs = include_str!("../../docs/usage.md");
+        let root = command();
+        root.clone().debug_assert();
+        for command in root.get_subcommands().chain([&root]) {
+            assert!(docs.contains(command.get_name()), "{}", command.get_name());
+            for flag in command.get_arguments().filter_map(Arg::get_long) {
+                assert!(docs.contains(&format!("--{flag}")), "docs/usage.md lacks --{flag}");
+            }
+        }
+    }
+}
