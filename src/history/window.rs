@@ -28,6 +28,9 @@ pub struct Bucket<'a> {
     pub first: u32,
     pub low: u32,
     pub high: u32,
+    /// The widest that the bounds were, which every count of the step can be read against.
+    pub lowest_min: Option<u32>,
+    pub highest_max: Option<u32>,
     /// The fewest that were ready, while that was too few.
     pub short: Option<u32>,
     pub wanted: Option<u32>,
@@ -95,6 +98,8 @@ impl<'a> Bucket<'a> {
             first: reading.replicas,
             low: reading.replicas,
             high: reading.replicas,
+            lowest_min: reading.min,
+            highest_max: reading.max,
             short: reading.ready.filter(|ready| *ready < reading.replicas),
             wanted: reading.wanted(),
             busiest: reading,
@@ -108,11 +113,18 @@ impl<'a> Bucket<'a> {
             first: self.first,
             low: self.low.min(next.low),
             high: self.high.max(next.high),
+            lowest_min: self.lowest_min.into_iter().chain(next.lowest_min).min(),
+            highest_max: self.highest_max.max(next.highest_max),
             short: self.short.into_iter().chain(next.short).min(),
             wanted: self.wanted.max(next.wanted),
             busiest: if self.pressure() > next.pressure() { self.busiest } else { next.busiest },
             ..next
         }
+    }
+
+    /// The bounds that the step ended with, and any wider ones that it had before.
+    pub fn bounds(&self) -> impl Iterator<Item = u32> + use<> {
+        [self.last.max, self.last.min, self.highest_max, self.lowest_min].into_iter().flatten()
     }
 
     /// Nobody watched, and its counts come from rescale events.

@@ -50,13 +50,28 @@ pub fn draw_full(canvas: &mut Canvas, area: Rect, id: &RowId) {
     // The totals count seconds, where the plot may stand still for hours.
     canvas.expire_if_live(canvas.now + TimeDelta::seconds(1));
     let [values, causes] = readout(canvas, series, row, window, index, from..to);
-    let lines = [(Tone::Plain, values), (Tone::Active, causes), (Tone::Quiet, totals)]
-        .into_iter()
-        .filter(|(_, text)| !text.is_empty());
-    canvas.lines(
-        below,
-        lines.flat_map(|(tone, words)| text::wrap(&words, canvas.theme.tone(tone), below.width)).collect_vec(),
-    );
+    let values = text::wrap(&values, canvas.theme.tone(Tone::Plain), below.width);
+    let totals = text::wrap(&totals, canvas.theme.tone(Tone::Quiet), below.width);
+    let mut causes = match causes.as_str() {
+        "" => Vec::new(),
+        causes => text::wrap(causes, canvas.theme.tone(Tone::Active), below.width),
+    };
+    // At a long range the newest column can hold many rescales. Until the user moves the cursor, the totals matter more.
+    if canvas.app.position() == 0 {
+        shorten(&mut causes, usize::from(below.height).saturating_sub(values.len() + totals.len()));
+    }
+    canvas.lines(below, [values, causes, totals].concat());
+}
+
+/// Joins what does not fit onto the last line, where it is cut off with `…` as it is drawn.
+fn shorten(lines: &mut Vec<Line<'static>>, most: usize) {
+    let excess = lines.split_off(most.min(lines.len()));
+    if let Some(last) = lines.last_mut() {
+        for line in excess {
+            last.push_span(" ");
+            last.spans.extend(line.spans);
+        }
+    }
 }
 
 fn panel(canvas: &mut Canvas, area: Rect, row: &Row) -> Rect {

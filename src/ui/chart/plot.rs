@@ -120,7 +120,7 @@ impl Plot<'_> {
         }
         let is_capped = self.series.at(self.moment).is_some_and(|reading| reading.wanted().is_some());
         let mut shows_demand = is_capped && scale.release_top_line();
-        for bound in newest_first().flat_map(|bucket| [bucket.last.max, bucket.last.min]).flatten().unique() {
+        for bound in newest_first().flat_map(Bucket::bounds).unique() {
             scale.reserve(bound);
         }
         if !is_capped && newest_first().any(|bucket| bucket.wanted.is_some()) {
@@ -138,7 +138,7 @@ impl Plot<'_> {
     /// Only where they were recorded. Today's bounds over unobserved time would show a change that never happened.
     fn draw_bounds(&self, buffer: &mut Buffer, grid: &Grid, buckets: &[Option<Bucket>]) {
         for (x, bucket) in columns(grid.area, buckets) {
-            for bound in [bucket.last.min, bucket.last.max].into_iter().flatten() {
+            for bound in bucket.bounds() {
                 if grid.scale.is_reserved(bound) {
                     buffer[(x, grid.y(bound))].set_char('╌').set_fg(self.theme.quiet);
                 }

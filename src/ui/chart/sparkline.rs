@@ -13,7 +13,7 @@ impl Sparkline {
     /// The tallest bar reads as "at max". So the scale reaches the highest max that held at any of this time.
     pub fn new(buckets: &[Option<Bucket>], max: Option<u32>) -> Self {
         let peak = buckets.iter().flatten().map(|bucket| bucket.high).max().unwrap_or(0);
-        let past_max = buckets.iter().flatten().filter_map(|bucket| bucket.last.max).max().unwrap_or(0);
+        let past_max = buckets.iter().flatten().filter_map(|bucket| bucket.highest_max).max().unwrap_or(0);
         let max = max.unwrap_or(peak.saturating_mul(2));
         Self { top: max.max(past_max).max(peak).max(1) }
     }

@@ -139,7 +139,10 @@ fn check(drawing: &Drawing, series: &Series, today: Bounds) -> usize {
         let mut bounds = Vec::new();
         for y in drawn {
             let bound = drawing.number_on(y);
-            assert!([bucket.last.min, bucket.last.max].contains(&Some(bound)), "column {column}:\n{picture}");
+            let stretches = series.stretches(drawing.window.start_of(column), drawing.window.start_of(column + 1));
+            let mut readings = stretches.filter_map(|(.., reading)| reading);
+            let held = readings.any(|reading| [reading.min, reading.max].contains(&Some(bound)));
+            assert!(held, "{bound} was no bound in column {column}:\n{picture}");
             bounds.push((bound, y));
         }
         bounds.extend(drawing.line_named("max").map(|y| (today.max, y)));
@@ -188,6 +191,16 @@ fn an_earlier_max_keeps_its_line_apart_from_the_counts_below_it() {
         "  2 ┤╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌ min",
     ];
     assert_eq!(drawing.lines()[..5], expected);
+}
+
+#[test]
+fn a_spike_is_under_the_max_of_its_time_though_that_was_lowered_within_the_column() {
+    let mut series = series([(60, watched(5, 2, 20)), (30, watched(15, 2, 20))]);
+    series.push(minutes_ago(30) + TimeDelta::seconds(1), watched(5, 2, 10));
+    let drawing = Drawing::new(&series, Bounds { min: 2, max: 10 }, 41, 9, RightEdge::Printed);
+    let column = drawing.window.index_of(minutes_ago(30)).unwrap();
+    assert_eq!(drawing.window.index_of(minutes_ago(30) + TimeDelta::seconds(1)), Some(column));
+    assert_eq!(drawing.bound_lines(column).first().map(|y| drawing.number_on(*y)), Some(20));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::past::{STEPS, web_with_a_past};
 use super::report::{history, scale, stored, wait_for_history, wait_for_steps, web};
-use crate::lab::objects::{DEPLOYMENT, HPA, condition, steady_status};
+use crate::lab::objects::{DEPLOYMENT, HPA, condition, event, steady_status};
 use crate::lab::{Scaletop, Screen, Terminal, eventually, key, shared};
 use crate::needs_cluster;
 
@@ -85,6 +85,20 @@ fn a_young_history_is_summed_and_has_no_earlier_bounds_at_any_range() {
         let has_early_bound = |line: &String| line.chars().take(80).any(|symbol| symbol == '╌');
         assert!(!screen.lines.iter().any(has_early_bound), "{screen}");
     }
+    // Rescales keep coming until the newest column has more of them to read out than a small screen has lines.
+    terminal.resize(80, 24);
+    let mut size = 2;
+    eventually("the totals under rescales that were cut short", || {
+        size += 1;
+        let message =
+            format!("New size: {size}; reason: cpu resource utilization (percentage of request) above target");
+        let mut rescale = event(&namespace.get(HPA, "web"), "SuccessfulRescale", &message);
+        rescale["type"] = json!("Normal");
+        namespace.create(rescale);
+        let screen = terminal.screen();
+        let is_cut_short = screen.lines.iter().any(|line| line.contains("Rescaled to") && line.contains('…'));
+        if is_cut_short && screen.says("peak 9") { Ok(()) } else { Err(screen.to_string()) }
+    });
     terminal.quit();
     let printed = scaletop.stdout(&["history", "web", "--since", "24h"]);
     assert!(printed.contains("peak 9") && printed.contains("╌ max") && !printed.contains("╌╌╌╌"), "{printed}");
