@@ -70,7 +70,7 @@ pub fn command() -> clap::Command {
     let shared = shared_flags();
     Arguments::command().mut_subcommands(|command| {
         let name = command.get_name().to_owned();
-        command.args(shared.iter().filter(|flag| takes(&name, long(flag))))
+        command.args(shared.iter().map(|flag| for_command(&name, flag)).filter(|flag| !flag.is_hide_set()))
     })
 }
 
@@ -80,7 +80,7 @@ pub fn parse(words: Vec<OsString>) -> Result<Arguments, clap::Error> {
     // Each command also parses the flags that it does not take, unseen, to refuse them with a reason.
     let mut program = Arguments::command().mut_subcommands(|command| {
         let name = command.get_name().to_owned();
-        command.args(shared.iter().map(|flag| flag.clone().hide(!takes(&name, long(flag)))))
+        command.args(shared.iter().map(|flag| for_command(&name, flag)))
     });
     let matches = program.try_get_matches_from_mut(command_first(words, &shared))?;
     let (name, own_matches) = matches.subcommand().unwrap_or((DASHBOARD, &matches));
@@ -97,6 +97,16 @@ fn shared_flags() -> Vec<Arg> {
     SharedFlags::augment_args(clap::Command::new("shared")).get_arguments().cloned().collect()
 }
 
+/// The flag as this command's help shows it.
+fn for_command(command: &str, flag: &Arg) -> Arg {
+    let own = flag.clone().hide(!takes(command, long(flag)));
+    match long(flag) {
+        "context" if !takes(command, "all-contexts") => own.help("The kubeconfig context to use"),
+        "namespace" if !takes(command, "all-namespaces") => own.help("Look in this namespace"),
+        _ => own,
+    }
+}
+
 fn long(flag: &Arg) -> &str {
     flag.get_long().unwrap_or_default()
 }
@@ -109,8 +119,13 @@ fn command_first(mut words: Vec<OsString>, shared: &[Arg]) -> Vec<OsString> {
         && let Some((_, rest)) = matches.subcommand()
     {
         let words_after = rest.get_raw("").map_or(0, |words| words.len());
-        let command = words.remove(words.len() - words_after - 1);
-        words.insert(1, command);
+        let position = words.len() - words_after - 1;
+        if words[position] == "help" {
+            // An alias may put flags before it, and help is the same whatever they are.
+            words.drain(1..position);
+        } else {
+            words[1..=position].rotate_right(1);
+        }
     }
     words
 }
@@ -174,6 +189,12 @@ mod tests {
         for line in ["scaletop --demo get --context a", "scaletop -n a get -A", "scaletop -l a get -l b"] {
             assert_eq!(parse_line(line).err().map(|error| error.kind()), Some(ErrorKind::ArgumentConflict), "{line}");
         }
+    }
+
+    #[test]
+    fn help_is_given_whatever_comes_before_it() {
+        let error = parse_line("scaletop --read-only -n shop help get").err().unwrap();
+        assert_eq!(error.kind(), ErrorKind::DisplayHelp);
     }
 
     #[test]
