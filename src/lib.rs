@@ -14,6 +14,7 @@ pub mod cli;
 pub mod cluster;
 pub mod config;
 pub mod console;
+pub mod controller;
 pub mod demo;
 pub mod edit;
 pub mod fleet;

@@ -3,14 +3,15 @@
 use async_trait::async_trait;
 use chrono::Utc;
 use futures::{StreamExt, stream};
+use itertools::Itertools;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 
 use crate::{
-    analysis::findings::needs_pods,
+    analysis::{findings::needs_pods, pods},
     fleet::{Fleet, Update},
     model::{
-        ApiUsage, Autoscaler, Bound, Change, Event, Examination, Fault, Key, Kind, Scope, TargetKey, Text, Time,
+        ApiUsage, Autoscaler, Bound, Change, Event, Examination, Fault, Key, Kind, Scope, State, TargetKey, Text, Time,
         WrittenBounds,
     },
 };
@@ -201,12 +202,17 @@ pub async fn read_once(source: &dyn Source, query: Query, mut take: impl FnMut(T
 
 /// What the query matches now.
 pub async fn snapshot(source: &dyn Source, query: Query) -> Fleet {
+    let is_named = query.name.is_some();
     let mut fleet = Fleet::default();
     read_once(source, query, |time, update| drop(fleet.apply(update, time))).await;
 
     // The neighbours that come with a named autoscaler have no target, and so are not examined.
-    let puzzling = fleet.rows().filter(|row| needs_pods(row) && row.target.replicas().is_some());
-    let targets: Vec<_> = puzzling.map(|row| row.autoscaler.target.clone()).collect();
+    let rows = || fleet.rows().filter(|row| row.target.replicas().is_some());
+    // Below max, the controller's own count stands in for what the pods would tell.
+    let unsure = rows().filter(|row| (is_named || row.state == State::Capped) && pods::would_help(row));
+    let unsure = unsure.k_smallest_by_key(MOST_EXAMINED_FOR_DEMAND, |row| row.key());
+    let wanted = rows().filter(|row| needs_pods(row)).chain(unsure);
+    let targets: Vec<_> = wanted.map(|row| row.autoscaler.target.clone()).unique().collect();
     let examined = |target| async move { (examine(source, &target).await, target) };
     let mut examinations = stream::iter(targets).map(examined).buffer_unordered(EXAMINATIONS_AT_ONCE);
     while let Some((examination, target)) = examinations.next().await {
@@ -216,6 +222,8 @@ pub async fn snapshot(source: &dyn Source, query: Query) -> Fleet {
 }
 
 pub const EXAMINATIONS_AT_ONCE: usize = 4;
+/// When pods are unready all over a cluster, its server should not be asked about every row.
+const MOST_EXAMINED_FOR_DEMAND: usize = 20;
 
 pub async fn examine(source: &dyn Source, target: &TargetKey) -> Examination {
     let (sink, mut examinations) = mpsc::channel(1);

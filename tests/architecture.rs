@@ -3,11 +3,18 @@
 use std::{fs, path::Path};
 
 /// Each module, and the modules and crates that it may not name.
-const NEVER: [(&str, &str); 9] = [
-    ("model", "analysis app cli cluster demo edit fleet history source ui kube k8s_openapi ratatui tokio rusqlite fs"),
+const NEVER: [(&str, &str); 10] = [
+    (
+        "model",
+        "analysis app cli cluster controller demo edit fleet history source ui kube k8s_openapi ratatui tokio rusqlite fs",
+    ),
     (
         "analysis",
         "app cli cluster demo edit fleet history source ui kube k8s_openapi ratatui tokio rusqlite fs Utc Local",
+    ),
+    (
+        "controller",
+        "analysis app cli cluster demo edit fleet history source ui kube k8s_openapi ratatui tokio rusqlite fs Utc Local",
     ),
     ("fleet", "app cli cluster demo edit history source ui kube k8s_openapi ratatui tokio rusqlite fs"),
     ("history", "app cli demo edit ui kube k8s_openapi ratatui"),

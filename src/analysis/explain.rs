@@ -1,13 +1,16 @@
 //! Why a row is as it is, with the real numbers: the Why panel, and `scaletop explain`.
 
-use std::cmp::Ordering;
-
 use super::{
-    demand::{Limiter, allowed, demand, proposal, tolerances},
-    state::{Hold, floor, hold},
+    demand::{demand, estimate, proposal, tolerance, winner},
+    headroom::overflowed_metric,
+    last_sync::{LastSync, Window},
+    state::{Hold, floor, is_disabled},
     summary::{held_by, summary},
 };
-use crate::model::{Aim, Finding, Metric, Note, Quantity, Row, Select, State, Text, Time, shell_word};
+use crate::{
+    controller::{Basis, Direction, Limit},
+    model::{Aim, Finding, Metric, Note, Quantity, Row, State, Text, Time, shell_word},
+};
 
 pub struct Explanation<'a> {
     pub summary: String,
@@ -29,9 +32,8 @@ pub struct Working<'a> {
 
 pub fn explain<'a>(row: &'a Row, kubectl_flags: &[Text], now: Time) -> Explanation<'a> {
     let summary = summary(row, now);
-    let asked = |metric| proposal(row, metric).map(|proposal| proposal.replicas);
-    let contest = row.metrics().filter_map(asked).count() > 1;
-    let winner = row.autoscaler.metrics.iter().rev().max_by_key(|metric| asked(metric)).filter(|_| contest);
+    let has_contest = row.metrics().filter_map(|metric| proposal(row, metric)).count() > 1;
+    let winner = winner(row).filter(|_| has_contest);
     let working = |metric: &'a Metric| Working {
         metric,
         arithmetic: arithmetic(row, metric)
@@ -55,15 +57,21 @@ pub fn explain<'a>(row: &'a Row, kubectl_flags: &[Text], now: Time) -> Explanati
 /// `ceil(10 × 150% / 60%) = 25`.
 pub fn arithmetic(row: &Row, metric: &Metric) -> String {
     let (current, target) = (metric.show(metric.current), metric.show(metric.target));
-    match proposal(row, metric) {
-        None => format!("{current} / {target}"),
-        Some(proposal) if proposal.diluted => {
-            format!("{current} / {target} holds {}: pods that are not ready count as idle", proposal.replicas)
+    let Some(proposal) = proposal(row, metric) else {
+        if overflowed_metric(row) == Some(metric) {
+            return format!("{current} / {target}: the value is negative or has overflowed");
         }
-        Some(proposal) if proposal.push == Ordering::Equal => {
-            format!("{current} / {target} is within tolerance: {}", proposal.replicas)
-        }
-        Some(proposal) => format!("ceil({} × {current} / {target}) = {}", proposal.pods, proposal.replicas),
+        return format!("{current} / {target}");
+    };
+    let replicas = proposal.replicas;
+    match proposal.basis {
+        Basis::WithinTolerance => format!("{current} / {target} is within tolerance: {replicas}"),
+        Basis::Ratio { pods } => format!("ceil({pods} × {current} / {target}) = {replicas}"),
+        Basis::Recounted { pods, value } => format!(
+            "ceil({pods} × {} / {target}) = {replicas}: {current} spread over pods that are not ready too",
+            metric.show(Some(value))
+        ),
+        Basis::Cancelled => format!("{current} / {target} holds {replicas}: pods that are not ready count as idle"),
     }
 }
 
@@ -75,20 +83,26 @@ pub fn next_moves(row: &Row, metric: &Metric) -> [Option<Quantity>; 2] {
     else {
         return [None; 2];
     };
-    let [up, down] = tolerances(row);
+    // With pods missing or to spare, the count does not follow the ratio as it does at rest.
+    let is_at_rest = row
+        .target
+        .replicas()
+        .is_none_or(|counts| counts.existing == count && counts.ready.is_none_or(|ready| ready == count));
+    if !is_at_rest || row.finding("unexplained-count").is_some() {
+        return [None; 2];
+    }
+    let tolerance = tolerance(row);
     let at = |ratio: f64| {
         // The controller sees utilisation in whole percents.
         let value = (target.to_f64() * ratio * 1000.0).round();
         Quantity::from_millis(if metric.aim == Aim::Utilization { value as i64 / 1000 * 1000 } else { value as i64 })
     };
     // Falling needs both to leave the tolerance and to round up to one pod fewer.
-    let fall = (1.0 - down).min(f64::from(count - 1) / f64::from(count));
-    let behavior = row.autoscaler.behavior.as_deref();
-    let may_rise = behavior.is_none_or(|behavior| behavior.up.select != Select::Disabled);
-    let may_fall = behavior.is_none_or(|behavior| behavior.down.select != Select::Disabled)
-        && row.metrics().all(|metric| metric.current.is_some());
+    let fall = (1.0 - tolerance.down).min(f64::from(count - 1) / f64::from(count));
+    let may_rise = !is_disabled(row, Direction::Up);
+    let may_fall = !is_disabled(row, Direction::Down) && row.metrics().all(|metric| metric.current.is_some());
     [
-        (may_rise && count < row.autoscaler.bounds().max).then(|| at(1.0 + up)),
+        (may_rise && count < row.autoscaler.bounds().max).then(|| at(1.0 + tolerance.up)),
         (may_fall && count > floor(row)).then(|| at(fall)),
     ]
 }
@@ -100,20 +114,38 @@ fn thresholds(row: &Row, metric: &Metric) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
+/// Names a limit only where the controller does.
 fn outcome(row: &Row) -> Option<String> {
-    let bounds = row.autoscaler.bounds();
-    let demand = demand(row).filter(|_| row.state != State::Failing)?;
-    let (count, limiter) = allowed(row)?;
-    let cause = match (hold(row).filter(|_| row.state == State::Holding), limiter) {
-        (Some(hold @ (Hold::Window(_) | Hold::Rate(_))), _) => {
-            return Some(format!("~{demand} is held at {} {}.", row.count()?, held_by(row, hold)));
-        }
-        (_, None) => return None,
-        (_, Some(Limiter::Max)) => format!("by max {}", bounds.max),
-        (_, Some(Limiter::Min)) => format!("by min {}", floor(row)),
-        (_, Some(Limiter::Rate(direction))) => held_by(row, Hold::Rate(direction)),
+    if row.state == State::Failing {
+        return None;
+    }
+    let sync = LastSync::of(row)?;
+    let estimate = estimate(row)?;
+    let count = sync.desired;
+    let Some(demand) = demand(row) else {
+        let side = if estimate < *sync.demand().start() { "more" } else { "fewer" };
+        return Some(format!("The controller asks for {side} than this arithmetic gives."));
     };
-    Some(format!("~{demand} is {} to {count} {cause}.", if count < demand { "cut" } else { "raised" }))
+    if demand == count {
+        return (estimate != count).then(|| format!("The controller asks for {count}, not ~{estimate}."));
+    }
+    let (verb, cause) = match (sync.limit, sync.window) {
+        (Some(Limit::Max), _) if demand > count => ("cut to", format!("by max {count}")),
+        (Some(Limit::Min), _) if demand < count => ("raised to", format!("by min {count}")),
+        (Some(Limit::Rate(direction)), _) if Direction::between(count, demand) == Some(direction) => {
+            let verb = match direction {
+                _ if row.state == State::Holding => "held at",
+                Direction::Up => "cut to",
+                Direction::Down => "raised to",
+            };
+            (verb, held_by(row, Hold::Rate(direction)))
+        }
+        (_, Window::Held(direction) | Window::MayHaveHeld(direction)) => {
+            ("held at", held_by(row, Hold::Window(direction)))
+        }
+        _ => return None,
+    };
+    Some(format!("~{demand} is {verb} {count} {cause}."))
 }
 
 fn wake_command(row: &Row, kubectl_flags: &[Text]) -> Vec<String> {
@@ -139,6 +171,8 @@ fn wake_command(row: &Row, kubectl_flags: &[Text]) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
+    use std::cmp::Ordering;
+
     use super::*;
     use crate::{
         analysis::fixture::{Hpa, NOW},
@@ -169,9 +203,12 @@ mod tests {
                 "~25 is cut to 10 by max 10."
             ]
         );
-        assert_eq!(lines(Hpa::at(2).cpu(300).desired(4))[1], "~10 is cut to 4 by the default scale-up rate.");
         assert_eq!(
-            lines(Hpa::at(2).cpu(6)),
+            lines(Hpa::at(2).cpu(300).desired(4).limited("ScaleUpLimit"))[1],
+            "~10 is cut to 4 by the default scale-up rate."
+        );
+        assert_eq!(
+            lines(Hpa::at(2).cpu(6).limited("TooFewReplicas")),
             ["ceil(2 × 6% / 60%) = 1", "up above ~66%", "~1 is raised to 2 by min 2."]
         );
     }
@@ -181,7 +218,7 @@ mod tests {
         for count in 3..10 {
             let row = Hpa::at(count).row();
             let [up, down] = next_moves(&row, &row.autoscaler.metrics[0]).map(|value| value.unwrap().to_f64() as u32);
-            let at = |cpu| demand(&Hpa::at(count).cpu(cpu).row()).unwrap().cmp(&count);
+            let at = |cpu| estimate(&Hpa::at(count).cpu(cpu).row()).unwrap().cmp(&count);
             assert_eq!(
                 [at(up + 1), at(up), at(down + 1), at(down - 1)],
                 [Ordering::Greater, Ordering::Equal, Ordering::Equal, Ordering::Less],

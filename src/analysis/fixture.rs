@@ -75,6 +75,19 @@ impl Hpa {
         })
     }
 
+    /// The controller says that this limit applied.
+    pub fn limited(self, reason: &str) -> Self {
+        self.condition(Condition::LIMITED, true, reason)
+    }
+
+    pub fn counts(self, requested: u32, existing: u32, ready: u32) -> Self {
+        Self { target: TargetStatus::Found(Replicas { requested, existing, ready: Some(ready) }), ..self }
+    }
+
+    pub fn keda(self, keda: Keda) -> Self {
+        self.named(Kind::ScaledObject, "web").with(|so| so.particulars = Particulars::ScaledObject(Box::new(keda)))
+    }
+
     pub fn workload(mut self, workload: Workload) -> Self {
         self.evidence.workload = Some(Arc::new(workload));
         self

@@ -1,6 +1,6 @@
 //! Carries what has been seen of a row from one version of it to the next.
 
-use super::{Before, findings::RECENT, state::desired};
+use super::{Before, findings::RECENT, keda::differing_hpa_bounds, state::desired};
 use crate::model::{Condition, Memory, Row, Time};
 
 pub fn carry(row: &Row, before: Option<Before>, now: Time) -> Memory {
@@ -20,6 +20,11 @@ pub fn carry(row: &Row, before: Option<Before>, now: Time) -> Memory {
     if old.autoscaler.written != row.autoscaler.written {
         memory.rebounded = watched.then_some(now);
     }
+    if differing_hpa_bounds(row).is_none() {
+        memory.hpa_differs = None;
+    } else if watched && differing_hpa_bounds(old).is_none() {
+        memory.hpa_differs = Some(now);
+    }
     if old_status.current != status.current {
         // The controller is alive, though it may be a step behind again.
         memory.unnoticed = memory.unnoticed.map(|_| now);
@@ -29,9 +34,20 @@ pub fn carry(row: &Row, before: Option<Before>, now: Time) -> Memory {
             memory.overruled.push(now);
         }
     }
-    if let Some((from, to)) = old.requested().zip(row.requested()).filter(|(from, to)| from != to) {
-        let turned = memory.rising.replace(to > from) == Some(to < from);
-        memory.turns.extend((turned && watched).then_some(now));
+    if let (Some(from), Some(to)) = (old.requested(), row.requested())
+        && from != to
+    {
+        let rising = to > from;
+        if to == 0 {
+            // A worker that goes back to zero after each burst of work is doing its job.
+            memory.rising = None;
+            memory.turns.clear();
+        } else {
+            if watched && memory.rising.is_some_and(|was_rising| was_rising != rising) {
+                memory.turns.push(now);
+            }
+            memory.rising = Some(rising);
+        }
     }
     for times in [&mut memory.turns, &mut memory.overruled] {
         times.retain(|time| now - *time < RECENT);

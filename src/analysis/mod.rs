@@ -5,7 +5,11 @@ mod clock;
 pub mod demand;
 pub mod explain;
 pub mod findings;
+pub mod headroom;
+pub mod keda;
+pub mod last_sync;
 mod memory;
+pub mod pods;
 pub mod removals;
 pub mod state;
 pub mod summary;
@@ -47,7 +51,7 @@ pub fn assess(
         Some(Before { watched: true, .. }) => Some(now),
         _ => state::since(&row),
     };
-    row.findings = findings::of(&row, &clock);
+    findings::add_to(&mut row, &clock);
     row.expires = clock.next_change();
     row
 }

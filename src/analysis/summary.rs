@@ -1,16 +1,19 @@
 //! A row's state in one or two plain sentences.
 
-use std::cmp::Ordering;
-
 use super::{
     demand::demand,
     findings::without_preamble,
+    headroom::partition_limit,
+    keda,
     state::{Hold, desired, hold},
 };
-use crate::model::{Kind, Row, State, Time, age, or_unknown, plural, span};
+use crate::{
+    controller::{Direction, rules},
+    model::{Kind, Row, State, Time, age, or_unknown, plural, span},
+};
 
 /// Findings that explain more than the state does, and so are said first.
-const LEADING: [&str; 7] = [
+const LEADING: [&str; 8] = [
     "target-missing",
     "duplicate-target",
     "controller-stalled",
@@ -18,10 +21,13 @@ const LEADING: [&str; 7] = [
     "missing-request",
     "metric-unavailable",
     "not-ready",
+    "unexplained-count",
 ];
 
 pub fn summary(row: &Row, now: Time) -> String {
-    let Some(finding) = row.findings.iter().find(|finding| LEADING.contains(&finding.id)) else {
+    let leading = row.findings.iter().find(|finding| LEADING.contains(&finding.id));
+    // A failing row's state says nothing, so it is told by whichever finding it has.
+    let Some(finding) = leading.or(row.findings.first().filter(|_| row.state == State::Failing)) else {
         return state(row, now);
     };
     let says_more =
@@ -40,7 +46,8 @@ fn state(row: &Row, now: Time) -> String {
     let lasting = row.since.map(|since| format!(" for {}", age(since, now).0)).unwrap_or_default();
     let load = demand(row).map(|demand| format!(" Load asks for ~{demand}.")).unwrap_or_default();
     match row.state {
-        State::Paused => format!("Paused in KEDA at {count}."),
+        State::Paused if autoscaler.is_paused() => format!("Paused in KEDA at {count}."),
+        State::Paused => format!("Kept at zero by {}. Work cannot wake it.", keda::PAUSED_SCALE_OUT),
         State::Failing | State::NoMetrics => {
             let cause = autoscaler.status.stopped_at().map_or("?", |stop| without_preamble(&stop.message));
             format!("It stays at {count}: {cause}.")
@@ -48,26 +55,75 @@ fn state(row: &Row, now: Time) -> String {
         State::Idle if row.key().kind() == Kind::MachineAutoscaler => {
             "No machines. It grows when pods need a node.".to_owned()
         }
-        State::Idle => "At zero by design. It wakes when there is work.".to_owned(),
+        State::Idle => match &row.evidence.parked_by {
+            Some(parked_by) => format!("Kept at zero by {parked_by}."),
+            None => "At zero by design. It wakes when there is work.".to_owned(),
+        },
         State::Disabled => format!("{target} was set to zero, which switches autoscaling off."),
         State::Pinned => format!("Pinned at {}: min equals max.{load}", bounds.max),
         State::New => "The controller has not read its metrics yet.".to_owned(),
         State::Capped => format!("Held at max {}{lasting}.{load}", bounds.max),
+        State::ScalingUp if row.count() == Some(0) && autoscaler.keda().is_some() => {
+            format!("{target} is at zero. KEDA restores it to {} at its next poll.", bounds.min.max(1))
+        }
         State::ScalingUp | State::ScalingDown => moving(row) + &load,
-        State::Holding => format!("Held at {count} {}.{load}", held_by(row, hold(row).unwrap_or(Hold::DeadMetric))),
+        State::Holding => match hold(row).unwrap_or(Hold::DeadMetric) {
+            Hold::Cooldown => {
+                format!("No trigger is active. KEDA takes it to zero {}.", keda::when_cooldown_ends(row, now))
+            }
+            hold => format!("Held at {count} {}.{load}", held_by(row, hold)),
+        },
         State::AtMax if row.key().kind() == Kind::MachineAutoscaler => {
             format!("At max {}: it cannot add a machine.", bounds.max)
         }
-        State::AtMax => format!("At max {}, which is enough for the load.", bounds.max),
-        State::Steady if row.count() == Some(bounds.min) => format!("Resting at min {count}."),
-        State::Steady => format!("Steady at {count}."),
+        State::AtMax => match reservation(row) {
+            Some(reservation) => format!("At max {}. {reservation}", bounds.max),
+            None if demand(row).is_none() => format!("At max {}.", bounds.max),
+            None => format!("At max {}, which is enough for the load.", bounds.max),
+        },
+        State::Steady => {
+            let words = if row.count() == Some(bounds.min) { "Resting at min" } else { "Steady at" };
+            match reservation(row) {
+                Some(reservation) => format!("{words} {count}. {reservation}"),
+                None => format!("{words} {count}."),
+            }
+        }
+    }
+}
+
+/// Why a count that stands still is no proof that it suits the load.
+fn reservation(row: &Row) -> Option<String> {
+    if let (Some(ready), Some(requested)) = (row.ready(), row.requested())
+        && ready < requested
+    {
+        return Some(format!("{ready} of {requested} are ready."));
+    }
+    if let Some(metric) = partition_limit(row) {
+        return Some(format!(
+            "{} reads exactly its target, as any backlog does with one replica for each Kafka partition, so the real lag is unknown.",
+            metric.name
+        ));
+    }
+    let keda = row.autoscaler.keda()?;
+    if keda.forced_active {
+        Some(format!("{} keeps it from going to zero.", keda::FORCE_ACTIVATION))
+    } else if keda.scale_out_paused {
+        Some(format!("{} keeps it from growing.", keda::PAUSED_SCALE_OUT))
+    } else if keda.scale_in_paused {
+        Some(format!("{} keeps it from shrinking.", keda::PAUSED_SCALE_IN))
+    } else {
+        None
     }
 }
 
 fn moving(row: &Row) -> String {
     let bounds = row.autoscaler.bounds();
     let count = row.count().unwrap_or_default();
-    let goal = desired(row).map_or(count, |desired| desired.max(bounds.min).min(bounds.max));
+    let goal = match desired(row) {
+        Some(desired) => desired.max(bounds.min).min(bounds.max),
+        None if row.enforces_min() == Some(true) => count.max(bounds.min),
+        None => count,
+    };
     match (row.state, row.target.replicas()) {
         (State::ScalingDown, Some(counts)) if goal == count => {
             format!("Scaling down to {goal}; {} still exist.", counts.existing)
@@ -82,23 +138,27 @@ fn moving(row: &Row) -> String {
 }
 
 /// `by the scale-down window of 5m`.
-pub(super) fn held_by(row: &Row, hold: Hold) -> String {
+pub fn held_by(row: &Row, hold: Hold) -> String {
     let behavior = row.autoscaler.behavior.as_deref();
-    let side = |direction| match direction {
-        Ordering::Less => ("scale-down", behavior.map(|behavior| &behavior.down)),
-        Ordering::Equal | Ordering::Greater => ("scale-up", behavior.map(|behavior| &behavior.up)),
-    };
+    let keda = row.autoscaler.keda();
     match hold {
-        Hold::Window(direction) => {
-            let (name, rules) = side(direction);
-            let length = rules.and_then(|rules| rules.window).map(|seconds| format!(" of {}", span(seconds)));
-            format!("by the {name} window{}", length.unwrap_or_default())
+        Hold::Window(direction) => match behavior.and_then(|behavior| rules(behavior, direction).window) {
+            Some(seconds) => format!("by the {} window of {}", direction.name(), span(seconds)),
+            None => format!("by the {} window", direction.name()),
+        },
+        // KEDA carries these two out by disabling that direction in the HPA.
+        Hold::Rate(Direction::Up) if keda.is_some_and(|keda| keda.scale_out_paused) => {
+            format!("by {}", keda::PAUSED_SCALE_OUT)
         }
-        Hold::Rate(direction) => match side(direction) {
-            (name, Some(rules)) => format!("by the {name} policy ({})", rules.rate()),
-            (name, None) => format!("by the default {name} rate"),
+        Hold::Rate(Direction::Down) if keda.is_some_and(|keda| keda.scale_in_paused) => {
+            format!("by {}", keda::PAUSED_SCALE_IN)
+        }
+        Hold::Rate(direction) => match behavior {
+            Some(behavior) => format!("by the {} policy ({})", direction.name(), rules(behavior, direction).rate()),
+            None => format!("by the default {} rate", direction.name()),
         },
         Hold::DeadMetric => "by a metric that cannot be read".to_owned(),
+        Hold::Cooldown => "by KEDA's cooldown".to_owned(),
     }
 }
 

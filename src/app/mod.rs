@@ -36,7 +36,7 @@ pub use travel::{Extent, Past, RANGES};
 pub use view::{Inspection, View, ViewKind};
 
 use crate::{
-    analysis::calendar::Calendar,
+    analysis::{calendar::Calendar, pods},
     fleet::{Progress, Update},
     history::Among,
     model::{Kind, Note, Row, Scope, TargetKey, Text, Time, Tone},
@@ -287,9 +287,10 @@ impl App {
         }
     }
 
-    /// The selected row's pods are watched while it has replicas that will not start.
+    /// The selected row's pods are watched while they would explain more than its counts do.
     fn watch_pods(&mut self) {
-        let stuck = self.selected().filter(|row| row.finding("not-ready").is_some() && !self.settings.kiosk);
+        let needs_pods = |row: &&Row| row.finding("not-ready").is_some() || pods::would_help(row);
+        let stuck = self.selected().filter(needs_pods).filter(|_| !self.settings.kiosk);
         let wanted = self.listing.selected().zip(stuck).map(|(id, row)| (id.site, row.autoscaler.target.clone()));
         if wanted != self.watched_pods {
             let old = mem::replace(&mut self.watched_pods, wanted.clone()).map(|(site, _)| (site, None));

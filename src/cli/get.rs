@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     analysis::{
-        demand::{allowed, demand},
+        demand::{allowed, demand, proposal},
         explain::next_moves,
         state::desired,
         summary::summary,
@@ -142,6 +142,8 @@ struct Metric<'a> {
     of: Option<&'a Text>,
     #[serde(skip_serializing_if = "Option::is_none")]
     selector: Option<&'a Text>,
+    /// The count that this metric alone asks for, by scaletop's arithmetic.
+    replicas: Option<u32>,
 }
 
 impl<'a> Item<'a> {
@@ -158,6 +160,7 @@ impl<'a> Item<'a> {
             target_type: metric.aim,
             of: metric.subject.as_ref(),
             selector: metric.selector.as_ref(),
+            replicas: proposal(row, metric).map(|proposal| proposal.replicas),
         };
         let existing = row.target.replicas().map(|replicas| replicas.existing);
         Self {
@@ -180,7 +183,7 @@ impl<'a> Item<'a> {
                 existing,
                 ready: row.ready(),
                 demand: demand(row),
-                allowed: allowed(row).map(|(count, _)| count),
+                allowed: allowed(row),
             },
             metrics: autoscaler.metrics.iter().map(metric).collect(),
             state: row.state,

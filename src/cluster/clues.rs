@@ -1,5 +1,6 @@
-//! Objects that bear on autoscalers: rescale events, VPAs and OpenShift's ClusterAutoscaler.
+//! Objects that bear on autoscalers: events, VPAs and OpenShift's ClusterAutoscaler.
 
+use chrono::{TimeDelta, Utc};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{
@@ -7,12 +8,12 @@ use super::{
     event::WireEvent,
     kinds::Reference,
     resource::{Resource, Selection},
-    stream::{Head, Headed},
+    stream::Head,
     watcher::{Extent, Seen, Watcher},
 };
 use crate::{
     fleet::{Feed, Subject, Update},
-    model::{Clue, ClueKind, ClueName, Kind, Text, Vpa},
+    model::{Autoscaler, Clue, ClueKind, ClueName, Kind, Text, Vpa},
     source::Sink,
 };
 
@@ -28,35 +29,29 @@ pub async fn follow(api: &Api, kind: ClueKind, mut selection: Selection, extent:
             let read = |event: WireEvent| (event.metadata.clone(), event.into_rescale().map(Clue::Rescale));
             relay(api, kind, Resource::new("v1", "events"), selection, extent, sink, read).await;
         }
+        ClueKind::KedaEvents => {
+            selection.fields.push(("involvedObject.kind", Kind::ScaledObject.name().into()));
+            let read = |event: WireEvent| (event.metadata.clone(), event.into_keda_clue());
+            relay(api, kind, Resource::new("v1", "events"), selection, extent, sink, read).await;
+        }
         ClueKind::Vpas => {
-            relay(
-                api,
-                kind,
-                Resource::new(VPA_VERSION, "verticalpodautoscalers"),
-                selection,
-                extent,
-                sink,
-                WireVpa::read,
-            )
-            .await
+            let resource = Resource::new(VPA_VERSION, "verticalpodautoscalers");
+            relay(api, kind, resource, selection, extent, sink, WireVpa::read).await;
         }
         ClueKind::ClusterAutoscalers => {
-            // The operator acts on one name only.
-            let read = |object: Headed| {
-                (object.metadata.clone(), (object.metadata.name == "default").then_some(Clue::ClusterAutoscaler))
-            };
-            relay(
-                api,
-                kind,
-                Resource::new("autoscaling.openshift.io/v1", "clusterautoscalers"),
-                selection,
-                extent,
-                sink,
-                read,
-            )
-            .await;
+            let resource = Resource::new("autoscaling.openshift.io/v1", "clusterautoscalers");
+            relay(api, kind, resource, selection, extent, sink, WireClusterAutoscaler::read).await;
         }
     }
+}
+
+/// KEDA's events give a failing trigger's error, and tell a return to zero from flapping.
+pub fn needs_keda_events(autoscaler: &Autoscaler) -> bool {
+    const EVENTS_LAST: TimeDelta = TimeDelta::hours(1);
+    let Some(keda) = autoscaler.keda() else { return false };
+    let may_rest = autoscaler.bounds().min == 0 || keda.idle == Some(0);
+    let was_active = keda.last_active.is_some_and(|time| Utc::now() - time < EVENTS_LAST);
+    autoscaler.has_failing_trigger() || (may_rest && was_active)
 }
 
 async fn relay<W: DeserializeOwned>(
@@ -80,6 +75,27 @@ async fn relay<W: DeserializeOwned>(
             Seen::Progress(progress) => Update::Feed(feed.clone(), progress),
         };
         sink.send(update).await;
+    }
+}
+
+#[derive(Deserialize)]
+struct WireClusterAutoscaler {
+    metadata: Head,
+    spec: Option<ClusterAutoscalerSpec>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ClusterAutoscalerSpec {
+    enforce_node_group_min_size: Text,
+}
+
+impl WireClusterAutoscaler {
+    fn read(Self { metadata, spec }: Self) -> (Head, Option<Clue>) {
+        let enforces_min = spec.is_some_and(|spec| spec.enforce_node_group_min_size == "Enabled");
+        // The operator acts on one name only.
+        let clue = (metadata.name == "default").then_some(Clue::ClusterAutoscaler { enforces_min });
+        (metadata, clue)
     }
 }
 

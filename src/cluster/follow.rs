@@ -141,6 +141,10 @@ impl Follower {
                         self.want(Feed { subject: Subject::Clues(ClueKind::ClusterAutoscalers), namespace: None })
                             .await;
                     }
+                    if items.iter().flatten().any(clues::needs_keda_events) {
+                        let namespace = feed.namespace.clone();
+                        self.want(Feed { subject: Subject::Clues(ClueKind::KedaEvents), namespace }).await;
+                    }
                     let kinds: Vec<_> =
                         items.iter().flatten().map(|autoscaler| &autoscaler.target.kind).dedup().collect();
                     for kind in kinds {

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     fleet::{Feed, Progress, Subject, Update},
-    model::{Autoscaler, ClueKind, Fault, FaultKind, Key, Kind, Text},
+    model::{Autoscaler, ClueKind, Condition, Fault, FaultKind, Key, Kind, Text},
     source::{Name, Query, Sink},
 };
 
@@ -56,26 +56,31 @@ pub async fn run(cluster: &Cluster, name: &Name, query: &Query, sink: &Sink) {
 async fn surroundings(api: &Api, found: Autoscaler, sink: &Sink) {
     let partner = OptionFuture::from(found.partner().map(|key| async move { read(api, &key).await })).await;
     let partner = partner.and_then(Result::ok).flatten();
-    let hpa =
-        partner.iter().chain([&found]).map(|half| &half.key).find(|key| key.kind() == Kind::HorizontalPodAutoscaler);
-    let (kind, selection) = match hpa {
-        Some(hpa) => {
-            let fields = vec![("involvedObject.name", hpa.name().clone())];
-            (Some(ClueKind::Rescales), Selection { namespace: Some(hpa.namespace().clone()), labels: None, fields })
+    let halves = || partner.iter().chain([&found]);
+    let mut wanted = Vec::new();
+    for half in halves() {
+        let fields = vec![("involvedObject.name", half.key.name().clone())];
+        let its_events = Selection { namespace: Some(half.key.namespace().clone()), labels: None, fields };
+        match half.key.kind() {
+            Kind::HorizontalPodAutoscaler => wanted.push((ClueKind::Rescales, its_events)),
+            Kind::ScaledObject if clues::needs_keda_events(half) => wanted.push((ClueKind::KedaEvents, its_events)),
+            Kind::ScaledObject => {}
+            Kind::MachineAutoscaler => wanted.push((ClueKind::ClusterAutoscalers, Selection::default())),
         }
-        None => (
-            (found.key.kind() == Kind::MachineAutoscaler).then_some(ClueKind::ClusterAutoscalers),
-            Selection::default(),
-        ),
-    };
-    let clues = OptionFuture::from(kind.map(|kind| clues::follow(api, kind, selection, Extent::Once, sink)));
+    }
+    let clues = wanted.into_iter().map(|(kind, selection)| clues::follow(api, kind, selection, Extent::Once, sink));
+
+    let is_off = halves().any(|half| half.status.reason(Condition::ACTIVE) == "ScalingDisabled");
     let target = &found.target;
-    sink.send(Update::Autoscalers(partner.into_iter().collect())).await;
-    join(
-        targets::follow(api, &target.kind, Selection::named(&target.namespace, &target.name), Extent::Once, sink),
-        clues,
-    )
-    .await;
+    let targets = async {
+        targets::follow(api, &target.kind, Selection::named(&target.namespace, &target.name), Extent::Once, sink).await;
+        // A target at zero may be one that Flagger has parked, which only its copy shows.
+        if is_off {
+            targets::add(api, &target.primary(), sink).await;
+        }
+    };
+    sink.send(Update::Autoscalers(partner.iter().cloned().collect())).await;
+    join(targets, join_all(clues)).await;
 }
 
 /// Sends the namespace's first page of this kind, and the named one if the page does not reach it.

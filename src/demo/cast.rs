@@ -50,7 +50,7 @@ pub fn all(now: Time) -> Vec<Workload> {
         .with(|app| app.sluggishness = 3),
         app("shop/reviews", 2, 8, |t| 0.9 + wave(t, 13.0, 0.2)).with(|app| {
             app.facts = model::Workload {
-                applied: Some(Applied { by: "kubectl".into(), replicas: 2 }.into()),
+                applied: Some(Applied { by: "kubectl".into(), replicas: 2, may_copy_live_count: false }.into()),
                 ..Default::default()
             }
             .into();
@@ -115,11 +115,9 @@ fn workload(kind: Kind, path: &str, [min, max]: [u32; 2], load: fn(f64) -> f64, 
         Kind::HorizontalPodAutoscaler => {
             ("autoscaling/v2", TargetKind::new("apps/v1", "Deployment"), Particulars::None)
         }
-        Kind::ScaledObject => (
-            "keda.sh/v1alpha1",
-            TargetKind::new("apps/v1", "Deployment"),
-            Particulars::ScaledObject { paused: false, idle: None, hpa: None },
-        ),
+        Kind::ScaledObject => {
+            ("keda.sh/v1alpha1", TargetKind::new("apps/v1", "Deployment"), Particulars::ScaledObject(Box::default()))
+        }
         Kind::MachineAutoscaler => (
             "autoscaling.openshift.io/v1beta1",
             TargetKind::new("machine.openshift.io/v1beta1", "MachineSet"),

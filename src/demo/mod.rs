@@ -167,7 +167,7 @@ impl Source for Demo {
 
     async fn examine(&self, _target: &TargetKey, _live: bool, sink: mpsc::Sender<Examination>) {
         let unready = Some("unschedulable (0/8 nodes are available: 8 Insufficient memory)".into());
-        let _ = sink.send(Examination { missing_requests: Vec::new(), unready }).await;
+        let _ = sink.send(Examination { unready, ..Examination::default() }).await;
     }
 
     async fn log_in(&self) -> Result<(), Fault> {

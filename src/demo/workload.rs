@@ -4,9 +4,12 @@ use std::{collections::VecDeque, sync::Arc};
 
 use chrono::TimeDelta;
 
-use crate::model::{
-    self, Aim, Autoscaler, Clue, ClueKind, ClueName, Condition, Event, Kind, Particulars, PolicyUnit, Quantity,
-    Replicas, Rescale, Time, Writer, WrittenBounds,
+use crate::{
+    controller::{Direction, Limit, Pods, Rounding, Tolerance, limit, propose},
+    model::{
+        self, Aim, Autoscaler, Bounds, Clue, ClueKind, ClueName, Condition, Event, Keda, Kind, Particulars, Quantity,
+        Replicas, Rescale, Time, Writer, WrittenBounds,
+    },
 };
 
 pub const SYNC: TimeDelta = TimeDelta::seconds(5);
@@ -101,28 +104,21 @@ impl Workload {
         } else {
             let wanted = self.measure(current, load, now);
             let stable = self.stabilise(wanted, current, now);
-            let policies = self.autoscaler.behavior.iter().flat_map(|behavior| &behavior.down.policies);
-            let least = policies
-                .filter(|policy| policy.unit == PolicyUnit::Pods)
-                .map(|policy| current.saturating_sub(policy.value))
-                .min()
-                .unwrap_or(0);
-            let (limited, reason, message) = match stable {
-                _ if stable < least => (
-                    true,
-                    "ScaleDownLimit",
-                    "the desired replica count is decreasing faster than the maximum scale rate",
-                ),
-                _ if stable > bounds.max => {
-                    (true, "TooManyReplicas", "the desired replica count is more than the maximum replica count")
+            let limited = limit(stable, current, Bounds { min: floor, ..bounds }, self.autoscaler.behavior.as_deref());
+            let (reason, message) = match limited.by {
+                Some(Limit::Rate(Direction::Up)) => {
+                    ("ScaleUpLimit", "is increasing faster than the maximum scale rate")
                 }
-                _ if stable < floor => {
-                    (true, "TooFewReplicas", "the desired replica count is less than the minimum replica count")
+                Some(Limit::Rate(Direction::Down)) => {
+                    ("ScaleDownLimit", "is decreasing faster than the maximum scale rate")
                 }
-                _ => (false, "DesiredWithinRange", "the desired count is within the acceptable range"),
+                Some(Limit::Max) => ("TooManyReplicas", "is more than the maximum replica count"),
+                Some(Limit::Min) => ("TooFewReplicas", "is less than the minimum replica count"),
+                None => ("DesiredWithinRange", "is within the acceptable range"),
             };
-            self.set(Condition::LIMITED, limited, reason, message, now);
-            stable.clamp(least, (2 * current).max(4)).clamp(floor, bounds.max)
+            let message = format!("the desired replica count {message}");
+            self.set(Condition::LIMITED, limited.by.is_some(), reason, &message, now);
+            limited.replicas.clamp(floor, bounds.max)
         };
         self.autoscaler.status.desired = desired;
         if desired != current {
@@ -139,7 +135,10 @@ impl Workload {
 
     /// Sets the metrics, of which the first leads, and returns the count that they ask for.
     fn measure(&mut self, current: u32, load: f64, now: Time) -> u32 {
-        let ratio = load / f64::from(current);
+        let running = self.replicas.and_then(|replicas| replicas.ready).unwrap_or(current).clamp(1, current);
+        let pods = Pods { ready: running, measured: running, unready: current - running, ..Pods::settled(current) };
+        let sharing = if self.autoscaler.metrics[0].source.is_per_pod() { running } else { current };
+        let ratio = load / f64::from(sharing);
         for (index, metric) in self.autoscaler.metrics.iter_mut().enumerate() {
             let value = metric.target.map_or(0.0, Quantity::to_f64) * ratio * 0.7f64.powi(index as i32);
             metric.current = Some(if metric.aim == Aim::Utilization {
@@ -155,8 +154,10 @@ impl Workload {
             "the HPA was able to successfully calculate a replica count",
             now,
         );
-        let ratio = self.autoscaler.metrics[0].pressure().unwrap_or(1.0);
-        if (ratio - 1.0).abs() <= 0.1 { current } else { (ratio * f64::from(current)).ceil() as u32 }
+        let tolerance = Tolerance::new(self.autoscaler.behavior.as_deref(), None);
+        let proposals =
+            self.autoscaler.metrics.iter().filter_map(|metric| propose(metric, pods, tolerance, Rounding::Least));
+        proposals.map(|proposal| proposal.replicas).max().unwrap_or(current)
     }
 
     fn stabilise(&mut self, wanted: u32, current: u32, now: Time) -> u32 {
@@ -223,6 +224,6 @@ impl Workload {
     }
 
     pub fn pause(&mut self) {
-        self.autoscaler.particulars = Particulars::ScaledObject { paused: true, idle: None, hpa: None };
+        self.autoscaler.particulars = Particulars::ScaledObject(Box::new(Keda { paused: true, ..Keda::default() }));
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use chrono::Utc;
 use itertools::Itertools;
 
 pub use super::lasting::lasting;
@@ -105,8 +106,7 @@ fn section(step: &Step, row: Option<&Row>, replay: Option<&Vec<Note>>, identity:
     let change = step.stored();
     match row {
         Some(row) => {
-            notes.push(effect::at_once(&change, row));
-            notes.extend(effect::caveats(&change, row));
+            notes.extend(effect::predict(&change, row, Utc::now()));
             notes.extend(lasting::notes(&change, row.autoscaler.owner.as_deref(), &step.managers));
         }
         None => notes

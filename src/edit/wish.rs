@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::model::{Autoscaler, Bounds, Change, Particulars, WrittenBounds};
+use crate::model::{Autoscaler, Bounds, Change, WrittenBounds};
 
 /// A bound as typed: `12`, `+2` or `-1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,10 +75,10 @@ impl Wish {
         if new.min > new.max {
             return Err(format!("min {} is above max {}", new.min, new.max));
         }
-        if let Particulars::ScaledObject { idle, .. } = autoscaler.particulars
+        if let Some(keda) = autoscaler.keda()
             && new.min != old.min
         {
-            if let Some(idle) = idle.filter(|idle| *idle >= new.min) {
+            if let Some(idle) = keda.idle.filter(|idle| *idle >= new.min) {
                 return Err(format!("min must be above the idleReplicaCount of {idle}"));
             }
             if new.min == 0 && autoscaler.metrics.iter().all(|metric| metric.source.is_resource()) {
@@ -107,7 +107,10 @@ fn resolve(name: &str, amount: Option<Amount>, old: u32) -> Result<u32, String> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{analysis::fixture::Hpa, model::Kind};
+    use crate::{
+        analysis::fixture::Hpa,
+        model::{Keda, Kind},
+    };
 
     fn wish(hpa: &Hpa, min: &str, max: &str) -> Result<String, String> {
         let change =
@@ -150,11 +153,7 @@ mod tests {
 
     #[test]
     fn kedas_rules_for_zero_are_checked_here() {
-        let so = |idle| {
-            Hpa::at(2)
-                .named(Kind::ScaledObject, "web")
-                .with(|so| so.particulars = Particulars::ScaledObject { paused: false, idle, hpa: None })
-        };
+        let so = |idle| Hpa::at(2).keda(Keda { idle, ..Keda::default() });
         assert!(wish(&so(Some(0)), "0", "keep").unwrap_err().contains("idleReplicaCount"));
         assert!(wish(&so(None), "0", "keep").unwrap_err().contains("CPU and memory triggers"));
     }

@@ -31,9 +31,15 @@ impl Fleet {
             Update::Unreadable(key, cause) => self.objects.put_unreadable(key, cause, stamp, &mut suspects),
             Update::AutoscalerGone(key) => self.objects.remove(&key, &mut suspects),
             Update::Targets(targets) => {
-                targets.into_iter().for_each(|target| suspects.extend_from_slice(self.targets.put(target, stamp)))
+                for target in targets {
+                    suspects.extend_from_slice(self.targets.scaling_original_of(&target.key));
+                    suspects.extend_from_slice(self.targets.put(target, stamp));
+                }
             }
-            Update::TargetGone(key) => suspects = self.targets.remove(&key),
+            Update::TargetGone(key) => {
+                suspects = self.targets.remove(&key);
+                suspects.extend_from_slice(self.targets.scaling_original_of(&key));
+            }
             Update::Examined(key, examination) => suspects = self.targets.examined(&key, examination),
             Update::Clues(clues) => {
                 for (name, clue) in clues {
@@ -88,7 +94,8 @@ impl Fleet {
                 let matches = |target: &TargetKey| target.kind == *kind && feed.covers(&target.namespace);
                 self.targets.sweep(stamp, matches);
                 let outdated = |row: &&Row| {
-                    matches(&row.autoscaler.target) && row.target != self.target_status(&row.autoscaler.target)
+                    let target = &row.autoscaler.target;
+                    matches(target) && (row.target != self.target_status(target) || row.evidence.parked_by.is_some())
                 };
                 suspects.extend(self.rows().filter(outdated).map(|row| row.key().clone()));
             }
@@ -141,9 +148,16 @@ impl Fleet {
 
     fn judge(&self, autoscaler: Arc<Autoscaler>, before: Option<Before>, now: Time) -> Row {
         let (key, target) = (&autoscaler.key, &autoscaler.target);
-        let rescales = self.clues.about(|| About::Autoscaler(self.objects.worker(key).unwrap_or(key).clone()));
+        let mut clues = self.clues.about(|| About::Autoscaler(key.clone())).to_vec();
+        if let Some(hpa) = self.objects.worker(key) {
+            clues.extend_from_slice(self.clues.about(|| About::Autoscaler(hpa.clone())));
+        }
+        clues.extend_from_slice(self.clues.about(|| About::Target(target.clone())));
+        if key.kind() == Kind::MachineAutoscaler {
+            clues.extend_from_slice(self.clues.about(|| About::NodeGroups));
+        }
         let evidence = Evidence {
-            clues: [rescales, self.clues.about(|| About::Target(target.clone()))].concat(),
+            clues,
             no_cluster_autoscaler: key.kind() == Kind::MachineAutoscaler
                 && self.feeds.has_all(ClueKind::ClusterAutoscalers)
                 && self.clues.about(|| About::NodeGroups).is_empty(),

@@ -1,13 +1,25 @@
 //! Folds the HPA that KEDA runs for a ScaledObject into that ScaledObject's row.
 
-use crate::model::{Autoscaler, Metric, MetricSource, Status};
+use crate::model::{Autoscaler, Keda, Metric, MetricSource, Particulars, Status};
 
 pub fn merge(scaled_object: &Autoscaler, hpa: &Autoscaler) -> Autoscaler {
     let conditions = hpa.status.conditions.iter().chain(&scaled_object.status.conditions).cloned().collect();
+    let keda = Keda { hpa_bounds: Some(hpa.bounds()), ..scaled_object.keda().cloned().unwrap_or_default() };
+    let mut metrics = Vec::with_capacity(hpa.metrics.len());
+    for metric in &hpa.metrics {
+        let mut metric = named_after_trigger(metric, &scaled_object.metrics);
+        // A value that the fallback has made up is no reading, and nor is a formula over one.
+        let is_formula = metric.name == "composite-metric";
+        if keda.in_fallback.iter().any(|trigger| is_formula || *trigger == metric.name) {
+            metric.current = None;
+        }
+        metrics.push(metric);
+    }
     Autoscaler {
-        metrics: hpa.metrics.iter().map(|metric| named_after_trigger(metric, &scaled_object.metrics)).collect(),
+        metrics,
         behavior: hpa.behavior.clone(),
         status: Status { conditions, ..hpa.status },
+        particulars: Particulars::ScaledObject(Box::new(keda)),
         ..scaled_object.clone()
     }
 }

@@ -142,6 +142,7 @@ impl Fleet {
         self.feeds.missing().filter_map(|(feed, fault)| {
             let finding = match feed.subject {
                 Subject::Clues(ClueKind::Rescales) => "past flapping",
+                Subject::Clues(ClueKind::KedaEvents) => "why a trigger fails",
                 Subject::Clues(ClueKind::Vpas) => "vpa-conflict",
                 Subject::Clues(ClueKind::ClusterAutoscalers) => "no-cluster-autoscaler",
                 _ => return None,

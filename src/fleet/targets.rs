@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::feeds::Stamp;
-use crate::model::{Evidence, Examination, Key, Replicas, Target, TargetKey, Workload};
+use crate::model::{Evidence, Examination, Key, ParkedBy, Replicas, Target, TargetKey, Workload};
 
 /// A row names this many of the autoscalers that share its target, so that a crowd costs no more.
 const RIVALS_NAMED: usize = 3;
@@ -38,9 +38,29 @@ impl Targets {
         Evidence {
             workload: entry.listed.as_ref().map(|(workload, _)| workload.clone()),
             examination: entry.examination.clone(),
+            parked_by: self.parked_by(key, entry).map(Box::new),
             rivals: entry.scaled_by.iter().filter(|other| *other != autoscaler).take(RIVALS_NAMED).cloned().collect(),
             ..Evidence::default()
         }
+    }
+
+    fn parked_by(&self, key: &TargetKey, entry: &Entry) -> Option<ParkedBy> {
+        let (workload, _) = entry.listed.as_ref()?;
+        if entry.counts?.requested > 0 {
+            return None;
+        }
+        if workload.downscaled {
+            return Some(ParkedBy::Downscaler);
+        }
+        let primary = key.primary();
+        let (copy, _) = self.0.get(&primary)?.listed.as_ref()?;
+        let canary = copy.canary.as_deref()?.clone();
+        Some(ParkedBy::Flagger { canary, primary: primary.to_string().into() })
+    }
+
+    /// The autoscalers of the target that this one may be Flagger's copy of.
+    pub fn scaling_original_of(&self, key: &TargetKey) -> &[Key] {
+        key.original().map_or(&[], |original| self.scaled_by(&original))
     }
 
     pub fn put(&mut self, Target { key, counts, workload }: Target, stamp: Stamp) -> &[Key] {

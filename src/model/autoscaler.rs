@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::{Behavior, Bounds, Key, Kind, Metric, Owner, OwnerKind, TargetKey, Text, Time, WrittenBounds};
+use super::{Behavior, Bounds, Keda, Key, Kind, Metric, Owner, OwnerKind, TargetKey, Text, Time, WrittenBounds};
 
 /// An autoscaler of any kind, read through any API version.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,6 +53,13 @@ pub struct Writers {
     pub max: Option<Writer>,
 }
 
+impl Writers {
+    /// Neither bound has been set since then.
+    pub fn last_write(&self) -> Option<Time> {
+        self.min.iter().chain(&self.max).filter_map(|writer| writer.time).max()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Writer {
     pub manager: Text,
@@ -71,13 +78,7 @@ pub struct OldWriter {
 pub enum Particulars {
     #[default]
     None,
-    ScaledObject {
-        paused: bool,
-        /// `idleReplicaCount`: where KEDA puts the target while no trigger is active.
-        idle: Option<u32>,
-        /// The name of its HPA, once KEDA has made one.
-        hpa: Option<Text>,
-    },
+    ScaledObject(Box<Keda>),
     MachineAutoscaler {
         /// `lastTargetRef`, when the operator has not yet moved to the target in the spec.
         previous_target: Option<Text>,
@@ -115,14 +116,28 @@ impl Autoscaler {
         readable.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(metric, _)| metric)
     }
 
+    pub fn keda(&self) -> Option<&Keda> {
+        match &self.particulars {
+            Particulars::ScaledObject(keda) => Some(keda),
+            Particulars::None | Particulars::MachineAutoscaler { .. } => None,
+        }
+    }
+
     pub fn is_paused(&self) -> bool {
-        matches!(self.particulars, Particulars::ScaledObject { paused: true, .. })
+        self.keda().is_some_and(|keda| keda.paused)
+    }
+
+    /// KEDA says that it cannot read some trigger of this ScaledObject.
+    pub fn has_failing_trigger(&self) -> bool {
+        let Some(keda) = self.keda().filter(|keda| !keda.paused) else { return false };
+        !keda.in_fallback.is_empty()
+            || self.status.condition(Condition::READY).is_some_and(Condition::is_trigger_failure)
     }
 
     /// The other half of a ScaledObject and its HPA.
     pub fn partner(&self) -> Option<Key> {
-        let Particulars::ScaledObject { hpa, .. } = &self.particulars else { return self.scaled_object() };
-        let name = hpa.clone().unwrap_or_else(|| format!("keda-hpa-{}", self.key.name()).into());
+        let Some(keda) = self.keda() else { return self.scaled_object() };
+        let name = keda.hpa.clone().unwrap_or_else(|| format!("keda-hpa-{}", self.key.name()).into());
         Some(Key::new(Kind::HorizontalPodAutoscaler, self.key.namespace().clone(), name))
     }
 
@@ -163,6 +178,13 @@ impl Condition {
     pub const LIMITED: &str = "ScalingLimited";
     /// KEDA's verdict on a ScaledObject.
     pub const READY: &str = "Ready";
+    /// Whether any trigger of a ScaledObject has work.
+    pub const TRIGGERED: &str = "Active";
+
+    /// KEDA's `Ready` is `False` if no trigger is active as well, and `Unknown` if another is.
+    pub fn is_trigger_failure(&self) -> bool {
+        self.holds != Some(true) && matches!(self.reason.as_str(), "TriggerError" | "PartialTriggerError")
+    }
 
     pub fn is_metric_failure(&self) -> bool {
         self.reason == "InvalidMetricSourceType"

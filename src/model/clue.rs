@@ -5,6 +5,7 @@ use super::{Key, TargetKey, Text, Time};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ClueKind {
     Rescales,
+    KedaEvents,
     Vpas,
     ClusterAutoscalers,
 }
@@ -20,8 +21,15 @@ pub struct ClueName {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Clue {
     Rescale(Rescale),
+    /// `KEDAScalerFailed`: a trigger could not be read.
+    ScalerFailure(KedaEvent),
+    /// `KEDAScaleTargetDeactivated`: KEDA took the target to zero.
+    Deactivation(KedaEvent),
     Vpa(Vpa),
-    ClusterAutoscaler,
+    ClusterAutoscaler {
+        /// `enforceNodeGroupMinSize`: a group below its min grows though no pod is waiting.
+        enforces_min: bool,
+    },
 }
 
 /// What a clue bears on.
@@ -43,6 +51,15 @@ pub struct Rescale {
     pub count: u32,
 }
 
+/// An event about a ScaledObject.
+#[derive(Clone, Debug, PartialEq)]
+pub struct KedaEvent {
+    pub scaled_object: Key,
+    /// When it was last seen.
+    pub time: Time,
+    pub message: Text,
+}
+
 /// A VerticalPodAutoscaler that acts, and does not only recommend.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Vpa {
@@ -52,21 +69,13 @@ pub struct Vpa {
     pub policies: Vec<(Text, Vec<Text>)>,
 }
 
-/// What was learnt from a target's pods, which are read only for rows that need it.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Examination {
-    /// Each container that lacks a request, and the resource.
-    pub missing_requests: Vec<(Text, Text)>,
-    /// Why replicas are not ready, or why that could not be learnt.
-    pub unready: Option<Text>,
-}
-
 impl Clue {
     pub fn about(&self) -> About {
         match self {
             Self::Rescale(rescale) => About::Autoscaler(rescale.hpa.clone()),
             Self::Vpa(vpa) => About::Target(vpa.target.clone()),
-            Self::ClusterAutoscaler => About::NodeGroups,
+            Self::ScalerFailure(event) | Self::Deactivation(event) => About::Autoscaler(event.scaled_object.clone()),
+            Self::ClusterAutoscaler { .. } => About::NodeGroups,
         }
     }
 }

@@ -16,6 +16,8 @@ pub struct Metric {
     pub target: Option<Quantity>,
     /// `None` when the controller could not read it, or when the value in the status is left over.
     pub current: Option<Quantity>,
+    /// The status holds the largest or smallest number there is, in place of a value.
+    pub out_of_range: bool,
     pub notation: Notation,
 }
 
@@ -63,7 +65,17 @@ impl Metric {
 
     pub fn new(source: MetricSource, name: &str, aim: Aim, target: Option<Quantity>) -> Self {
         let notation = if source.is_resource() && name != "cpu" { Notation::Binary } else { Notation::Decimal };
-        Self { source, name: name.into(), subject: None, selector: None, aim, target, current: None, notation }
+        Self {
+            source,
+            name: name.into(),
+            subject: None,
+            selector: None,
+            aim,
+            target,
+            current: None,
+            out_of_range: false,
+            notation,
+        }
     }
 
     pub fn unit(&self) -> Unit {

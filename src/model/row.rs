@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use super::{
-    Autoscaler, Clue, Examination, Finding, Key, Metric, Minor, Rescale, Severity, State, TargetStatus, Time, Tone,
-    Workload, or_unknown,
+    Autoscaler, Clue, Examination, Finding, Key, Metric, Minor, ParkedBy, Rescale, Severity, State, TargetStatus, Time,
+    Tone, Workload, or_unknown,
 };
 
 /// An autoscaler, all else that is known about it, and the verdict on them.
@@ -26,6 +26,8 @@ pub struct Row {
 pub struct Evidence {
     pub workload: Option<Arc<Workload>>,
     pub examination: Option<Arc<Examination>>,
+    /// Who keeps the target at zero on purpose.
+    pub parked_by: Option<Box<ParkedBy>>,
     /// Other autoscalers with the same target.
     pub rivals: Vec<Key>,
     pub clues: Vec<Arc<Clue>>,
@@ -47,7 +49,9 @@ pub struct Memory {
     pub unnoticed: Option<Time>,
     /// Since when some metric has been unreadable.
     pub blind: Option<Time>,
-    /// Whether the count's last move was up, and when it has turned round.
+    /// When a ScaledObject and its HPA were seen to come to have different bounds.
+    pub hpa_differs: Option<Time>,
+    /// Whether the count's last move was up, and when it has turned round, since it was last at zero.
     pub rising: Option<bool>,
     pub turns: Vec<Time>,
     /// When the controller has found a count that it did not set.
@@ -108,6 +112,14 @@ impl Row {
             .clues
             .iter()
             .filter_map(|clue| if let Clue::Rescale(rescale) = &**clue { Some(rescale) } else { None })
+    }
+
+    /// Whether OpenShift's ClusterAutoscaler grows a node group to its min, if that could be read.
+    pub fn enforces_min(&self) -> Option<bool> {
+        self.evidence.clues.iter().find_map(|clue| match **clue {
+            Clue::ClusterAutoscaler { enforces_min } => Some(enforces_min),
+            _ => None,
+        })
     }
 
     /// Ready over requested: `9/10`, or `?/~10` when only the autoscaler's word is to be had.

@@ -63,7 +63,7 @@ impl State {
             Self::ScalingUp => ("scaling-up", '↑', Tone::Active, "on its way up to the desired count"),
             Self::ScalingDown => ("scaling-down", '↓', Tone::Active, "on its way down to the desired count"),
             Self::Holding => ("holding", '◆', Tone::Active, "a window, a policy or a dead metric holds it"),
-            Self::AtMax => ("at-max", '△', Tone::Plain, "at max and satisfied"),
+            Self::AtMax => ("at-max", '△', Tone::Plain, "at max, and asking for no more"),
             Self::New => ("new", '◌', Tone::Plain, "no status yet"),
             Self::Paused => ("paused", '‖', Tone::Quiet, "paused in KEDA"),
             Self::Pinned => ("pinned", '=', Tone::Quiet, "min equals max"),

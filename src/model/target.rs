@@ -27,6 +27,21 @@ pub struct TargetKey {
     pub name: Text,
 }
 
+/// What Flagger adds to the name of a target for the copy that it runs.
+const PRIMARY: &str = "-primary";
+
+impl TargetKey {
+    /// The copy that Flagger would run in place of this target.
+    pub fn primary(&self) -> Self {
+        Self { name: format!("{}{PRIMARY}", self.name).into(), ..self.clone() }
+    }
+
+    /// The target that this would be Flagger's copy of.
+    pub fn original(&self) -> Option<Self> {
+        Some(Self { name: self.name.strip_suffix(PRIMARY)?.into(), ..self.clone() })
+    }
+}
+
 impl fmt::Display for TargetKey {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}/{}", self.kind.name, self.name)
@@ -69,7 +84,35 @@ pub struct Workload {
     pub started: Option<Time>,
     /// Some replicas are of an older revision.
     pub rolling: bool,
+    /// When it was last written. Its counts have not changed since.
+    pub written: Option<Time>,
     pub applied: Option<Box<Applied>>,
+    /// The Flagger Canary that owns it.
+    pub canary: Option<Box<Text>>,
+    /// A downscaler has noted the count that it will give back.
+    pub downscaled: bool,
+}
+
+/// Something that keeps a target at zero on purpose, and will wake it itself.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ParkedBy {
+    /// Flagger runs a copy of the target, and starts the target itself only to try a new revision.
+    Flagger {
+        canary: Text,
+        primary: Text,
+    },
+    Downscaler,
+}
+
+impl fmt::Display for ParkedBy {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flagger { canary, primary } => {
+                write!(formatter, "Flagger (Canary {canary}), which serves it from {primary} between releases")
+            }
+            Self::Downscaler => formatter.write_str("a downscaler (downscaler/original-replicas), until its uptime"),
+        }
+    }
 }
 
 /// `replicas:` in a manifest that is applied to the target.
@@ -77,6 +120,8 @@ pub struct Workload {
 pub struct Applied {
     pub by: Text,
     pub replicas: u32,
+    /// Argo CD with `RespectIgnoreDifferences` applies the live count, and the object does not show that option.
+    pub may_copy_live_count: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,19 +1,15 @@
-//! Something else acts on the same replicas, or the autoscaler fights itself.
+//! Something else acts on the same replicas.
 
-use chrono::TimeDelta;
 use itertools::Itertools;
 
 use super::{RECENT, without_preamble};
 use crate::{
-    analysis::clock::Clock,
-    model::{Clue, Finding, Key, Kind, Metric, Rescale, Row, Severity, State, Text, Time},
+    analysis::{clock::Clock, keda},
+    model::{Applied, Clue, Finding, Key, Metric, Row, Severity, State, Text},
 };
 
-const TURNS_TO_FLAP: usize = 4;
 /// Once or twice is a person with kubectl.
-const OVERRULINGS: usize = 3;
-/// Of one merged event, no more than this many occurrences are needed to see flapping.
-const OCCURRENCES: u32 = 16;
+const RESETS: usize = 3;
 
 pub fn duplicate_target(row: &Row, _: &Clock) -> Option<Finding> {
     let message = match &row.evidence.rivals[..] {
@@ -35,79 +31,53 @@ pub fn duplicate_target(row: &Row, _: &Clock) -> Option<Finding> {
 
 pub fn replica_conflict(row: &Row, clock: &Clock) -> Option<Finding> {
     let target = &row.autoscaler.target;
-    let overruled = row.memory.overruled.iter().filter(|time| clock.is_within(RECENT, **time)).count();
-    // A manifest that agrees with a count that is meant to stand still does no harm.
-    let applied = row.evidence.workload.as_ref().and_then(|workload| workload.applied.as_ref());
-    let applied = applied.filter(|applied| {
-        !(matches!(row.state, State::Pinned | State::Paused) && Some(applied.replicas) == row.requested())
-    });
-    let (message, next_step) = match applied {
-        Some(applied) => (
+    let (message, next_step) = if let Some(idle) = keda::contested_idle_count(row) {
+        let min = row.autoscaler.bounds().min;
+        (
+            format!("While no trigger is active, KEDA sets {idle} and its HPA sets min {min} again, at every sync."),
+            "Set idleReplicaCount to 0, the only value that works, or remove it.",
+        )
+    } else if let Some(Applied { by, replicas, .. }) = applied_count(row) {
+        (
             format!(
-                "The manifest that {} applies to {target} has replicas: {}, so each apply resets the count.",
-                applied.by, applied.replicas
+                "The manifest that {by} applies to {target} has replicas: {replicas}, so each apply resets the count."
             ),
             "Take replicas out of the manifest.",
-        ),
-        None if overruled >= OVERRULINGS => (
-            format!("Something else has set the replicas of {target} {overruled} times in 30 minutes."),
-            "Find the writer in its managedFields, and stop it setting replicas.",
-        ),
-        None => return None,
+        )
+    } else {
+        (resets(row, clock)?, "Find the writer in its managedFields, and stop it setting replicas.")
     };
     Some(Finding::new("replica-conflict", Severity::Warning, message, next_step))
 }
 
-pub fn flapping(row: &Row, clock: &Clock) -> Option<Finding> {
-    let recent = |turns: &[Time]| {
-        if turns.len() < TURNS_TO_FLAP {
-            0
-        } else {
-            turns.iter().filter(|time| clock.is_within(RECENT, **time)).count()
-        }
-    };
-    let (seen, told) = (recent(&row.memory.turns), recent(&turns_in_events(row, clock.now)));
-    // Events lose the times of repeats, so what they tell is an estimate.
-    let count = if seen >= told { seen.to_string() } else { format!("~{told}") };
-    let next_step = match row.key().kind() {
-        Kind::MachineAutoscaler => "Lengthen the ClusterAutoscaler's scaleDown delays, or raise min.",
-        _ => "Lengthen the scale-down window, or scale on a steadier metric.",
-    };
-    (seen.max(told) >= TURNS_TO_FLAP && !matches!(row.state, State::Pinned | State::Paused)).then(|| {
-        Finding::new(
-            "flapping",
-            Severity::Warning,
-            format!("The count has reversed {count} times in 30 minutes."),
-            next_step,
-        )
-    })
+fn applied_count(row: &Row) -> Option<&Applied> {
+    let applied = row.evidence.workload.as_ref()?.applied.as_deref()?;
+    // A manifest that agrees with a count that is meant to stand still does no harm.
+    let stands_still = matches!(row.state, State::Pinned | State::Paused) && Some(applied.replicas) == row.requested();
+    // Until the autoscaler has set a count of its own, the manifest's and the live one cannot be told apart.
+    let is_unproven = applied.may_copy_live_count && row.autoscaler.status.last_scaled.is_none();
+    if stands_still || is_unproven { None } else { Some(applied) }
 }
 
-fn turns_in_events(row: &Row, now: Time) -> Vec<Time> {
-    let points = row.rescales().flat_map(|rescale| occurrences(rescale).map(move |time| (time, rescale)));
-    let (mut turns, mut last) = (Vec::new(), None);
-    for (time, rescale) in points.filter(|(time, _)| now - *time < RECENT * 2).sorted_by_key(|(time, _)| *time) {
-        let said = rescale.reason.contains("above target") || rescale.reason.contains("below Spec");
-        let rising = match last {
-            Some((size, _)) if size != rescale.size => rescale.size > size,
-            _ => said,
-        };
-        turns.extend(match last {
-            Some((_, was_rising)) if was_rising != rising => vec![time],
-            // To reach the same size the same way again, it must have gone back in between.
-            Some((size, _)) if size == rescale.size => vec![time; 2],
-            _ => Vec::new(),
-        });
-        last = Some((rescale.size, rising));
+/// The proof that something else keeps setting the count, as a sentence.
+pub(super) fn resets(row: &Row, clock: &Clock) -> Option<String> {
+    let target = &row.autoscaler.target;
+    let seen = row.memory.overruled.iter().filter(|time| clock.is_within(RECENT, **time)).count();
+    if seen >= RESETS {
+        return Some(format!("Something else has set the replicas of {target} {seen} times in 30 minutes."));
     }
-    turns
-}
-
-/// The latest occurrences of a merged event, taken to be evenly spaced.
-fn occurrences(rescale: &Rescale) -> impl Iterator<Item = Time> {
-    let gaps = i32::try_from(rescale.count.saturating_sub(1)).unwrap_or(i32::MAX).max(1);
-    let spacing = (rescale.last - rescale.first).max(TimeDelta::zero()) / gaps;
-    (0..rescale.count.min(OCCURRENCES)).map(move |back| rescale.last - spacing * back as i32)
+    // An edit of a bound sends the count there once. To be sent to the same bound again, it must have been moved.
+    for (reason, side) in [("below Spec.MinReplicas", "below min"), ("above Spec.MaxReplicas", "above max")] {
+        let jumps = row.rescales().filter(|rescale| rescale.reason.contains(reason));
+        let by_size = jumps.filter(|rescale| clock.is_within(RECENT, rescale.last)).into_group_map_by(|jump| jump.size);
+        let times = by_size.values().map(|jumps| jumps.iter().map(|jump| jump.count as usize).sum()).max().unwrap_or(0);
+        if times >= RESETS {
+            return Some(format!(
+                "Something else keeps setting the replicas of {target}: the controller has found them {side} {times} times."
+            ));
+        }
+    }
+    None
 }
 
 pub fn vpa_conflict(row: &Row, _: &Clock) -> Option<Finding> {

@@ -2,22 +2,39 @@
 
 use super::{PATIENCE, without_preamble};
 use crate::{
-    analysis::{clock::Clock, demand::demand, state::is_blank},
+    analysis::{
+        clock::Clock,
+        demand::demand,
+        headroom::{runaway, shortage},
+        keda,
+        state::{Hold, is_blank, is_disabled},
+        summary::held_by,
+    },
+    controller::Direction,
     model::{Condition, Finding, Kind, Row, Severity, State, TargetStatus, plural},
 };
 
 pub fn capped(row: &Row, _: &Clock) -> Option<Finding> {
-    (row.state == State::Capped).then(|| {
-        let max = row.autoscaler.bounds().max;
-        let asks =
-            demand(row).filter(|demand| *demand > max).map_or_else(|| "more".to_owned(), |demand| format!("~{demand}"));
-        Finding::new(
-            "capped",
-            Severity::Warning,
-            format!("It is at max {max}, and load asks for {asks}."),
-            "Raise max, or find out why load is this high.",
-        )
-    })
+    if row.state != State::Capped {
+        return None;
+    }
+    let max = row.autoscaler.bounds().max;
+    let message = match demand(row) {
+        Some(demand) => format!("It is at max {max}, and load asks for ~{demand}."),
+        None => format!("It is at max {max}, and the controller asks for more."),
+    };
+    let next_step = if shortage(row).is_some() {
+        "A higher max will not help until the replicas that it has asked for are ready.".to_owned()
+    } else if let Some(runaway) = runaway(row) {
+        format!("{runaway} Check that before you change max.")
+    } else if row.finding("unexplained-count").is_some() {
+        "Find out why it asks for more before you change max.".to_owned()
+    } else if is_disabled(row, Direction::Up) {
+        format!("A higher max alone will not help: it is also held {}.", held_by(row, Hold::Rate(Direction::Up)))
+    } else {
+        "Raise max, or find out why load is this high.".to_owned()
+    };
+    Some(Finding::new("capped", Severity::Warning, message, next_step))
 }
 
 pub fn target_missing(row: &Row, _: &Clock) -> Option<Finding> {
@@ -36,6 +53,9 @@ pub fn target_missing(row: &Row, _: &Clock) -> Option<Finding> {
 }
 
 pub fn controller_stalled(row: &Row, clock: &Clock) -> Option<Finding> {
+    if let Some(finding) = keda_stalled(row, clock) {
+        return Some(finding);
+    }
     let autoscaler = &row.autoscaler;
     let message = if is_blank(row) {
         clock
@@ -60,6 +80,32 @@ pub fn controller_stalled(row: &Row, clock: &Clock) -> Option<Finding> {
         _ => "Check that kube-controller-manager is running and has a leader.",
     };
     Some(Finding::new("controller-stalled", Severity::Critical, message, next_step))
+}
+
+/// KEDA has not done what its operator does without the HPA controller's help.
+fn keda_stalled(row: &Row, clock: &Clock) -> Option<Finding> {
+    let autoscaler = &row.autoscaler;
+    if autoscaler.keda().is_none() || keda::rejection(row).is_some() {
+        return None;
+    }
+    let (bounds, target) = (autoscaler.bounds(), &autoscaler.target);
+    let (severity, message) = if let Some(real) = keda::differing_hpa_bounds(row) {
+        if keda::is_ignoring_bounds(row, clock) {
+            (Severity::Critical, format!("Its HPA still has {real}, not {bounds}, so an edit will not take effect."))
+        } else {
+            (Severity::Info, format!("Its HPA still has {real}, so {bounds} will not take effect until KEDA acts."))
+        }
+    } else if row.count() == Some(0) && row.state == State::ScalingUp && !keda::rests_at_zero(row, bounds) {
+        let count_set = row.evidence.workload.as_ref()?.count_set?;
+        let since = autoscaler.writers.last_write().map_or(count_set, |written| written.max(count_set));
+        if clock.is_within(PATIENCE, since) {
+            return None;
+        }
+        (Severity::Critical, format!("{target} has been at zero for over 3 minutes, and KEDA has not restored min."))
+    } else {
+        return None;
+    };
+    Some(Finding::new("controller-stalled", severity, message, "Check that the KEDA operator is running, and its log."))
 }
 
 pub fn not_ready(row: &Row, clock: &Clock) -> Option<Finding> {

@@ -25,6 +25,11 @@ fn blind(message: &str) -> Hpa {
     })
 }
 
+/// Its last sync found load for one more replica than `count`.
+fn climbing(count: u32) -> Hpa {
+    Hpa::at(count).cpu(60 * (count + 1) / count).desired(count + 1)
+}
+
 /// The last of a run of rows, a minute apart.
 fn after(hpas: impl IntoIterator<Item = Hpa>) -> Row {
     hpas.into_iter()
@@ -36,15 +41,16 @@ fn after(hpas: impl IntoIterator<Item = Hpa>) -> Row {
 #[test]
 fn the_healthy_have_none() {
     let off = || Hpa::at(0).cpu(None).condition(Condition::ACTIVE, false, "ScalingDisabled");
-    let keda = |paused| {
-        off()
-            .named(Kind::ScaledObject, "web")
-            .bounds(0, 9)
-            .with(|so| so.particulars = Particulars::ScaledObject { paused, idle: None, hpa: None })
-    };
+    let keda = |paused| off().bounds(0, 9).keda(Keda { paused, ..Keda::default() });
     let just_bounded = Hpa::at(12).cpu(None).desired(10).target(10, 10);
-    for hpa in [Hpa::at(2).cpu(1), Hpa::at(10), Hpa::at(3).bounds(3, 3).cpu(400), keda(false), keda(true), just_bounded]
-    {
+    for hpa in [
+        Hpa::at(2).cpu(1).limited("TooFewReplicas"),
+        Hpa::at(10),
+        Hpa::at(3).bounds(3, 3).cpu(400),
+        keda(false),
+        keda(true),
+        just_bounded,
+    ] {
         assert_eq!(ids(&hpa.row()), [""; 0]);
     }
 }
@@ -58,9 +64,13 @@ fn a_missing_request_names_its_containers_from_either_source() {
 
     let mut old_controller = blind("missing request for cpu");
     let missing_requests = [("envoy", "cpu"), ("app", "memory"), ("logs", "cpu")]
-        .map(|(container, resource)| (container.into(), resource.into()))
+        .map(|(container, resource)| MissingRequest {
+            container: container.into(),
+            resource: resource.into(),
+            foreign_pod: None,
+        })
         .into();
-    old_controller.evidence.examination = Some(Arc::new(Examination { missing_requests, unready: None }));
+    old_controller.evidence.examination = Some(Arc::new(Examination { missing_requests, ..Examination::default() }));
     assert!(old_controller.row().findings[0].message.starts_with("Containers envoy and logs have no cpu request"));
 }
 
@@ -90,7 +100,7 @@ fn replicas_are_late_only_after_three_minutes_without_catching_up() {
     assert_eq!((ids(&stuck(3)).len(), stuck(3).expires), (0, Some(minutes(3))));
     assert_eq!(ids(&stuck(4)), ["warning not-ready"]);
     assert_eq!(
-        ids(&after((3..9).map(|count| Hpa::at(count - 1).desired(count).target(count, count - 1)))),
+        ids(&after((3..9).map(|count| climbing(count - 1).target(count, count - 1)))),
         [""; 0],
         "a steady climb"
     );
@@ -113,7 +123,7 @@ fn a_controller_is_stalled_only_when_that_is_certain() {
         ["critical controller-stalled"]
     );
     assert_eq!(
-        ids(&after((2..9).map(|count| Hpa::at(count).desired(count + 1).target(count + 1, count + 1)))),
+        ids(&after((2..9).map(|count| climbing(count).target(count + 1, count + 1)))),
         [""; 0],
         "it rescales at every sync"
     );
@@ -171,7 +181,7 @@ fn repeated_resets_are_a_conflict() {
     let applied = |hpa: Hpa| {
         ids(&hpa
             .workload(Workload {
-                applied: Some(Applied { by: "kubectl".into(), replicas: 3 }.into()),
+                applied: Some(Applied { by: "kubectl".into(), replicas: 3, may_copy_live_count: false }.into()),
                 ..Workload::default()
             })
             .row())
@@ -197,4 +207,49 @@ fn a_vpa_conflicts_only_on_a_resource_that_both_use() {
     };
     assert!(conflicts(&[]) && conflicts(&[("sidecar", &[])]) && conflicts(&[("*", &[]), ("app", &["cpu"])]));
     assert!(!conflicts(&[("*", &["memory"])]) && !conflicts(&[("app", &["memory"])]) && !conflicts(&[("app", &[])]));
+}
+
+#[test]
+fn a_count_that_does_not_follow_is_unexplained_once_the_pods_have_settled() {
+    let held =
+        |written| Hpa::at(4).cpu(150).workload(Workload { written: Some(minutes(written)), ..Workload::default() });
+    assert_eq!(ids(&held(-5).row()), ["warning unexplained-count"]);
+    assert!(held(-5).row().findings[0].message.starts_with("The controller asks for 4, where its metrics give ~10."));
+    assert_eq!(ids(&held(-1).row()), ["info unexplained-count"]);
+    assert_eq!(ids(&held(-1).with(|hpa| hpa.status.last_scaled = Some(minutes(-1))).row()), [""; 0]);
+    assert_eq!(ids(&held(-5).target(4, 1).row()), [""; 0], "pods that are not ready explain it");
+
+    let capped = Hpa::at(10).cpu(42).limited("TooManyReplicas").row();
+    assert_eq!(ids(&capped), ["warning unexplained-count", "warning capped"]);
+    assert!(capped.findings[0].message.contains("matches other pods"));
+    assert!(!capped.findings[1].next_step.contains("Raise max"));
+}
+
+#[test]
+fn bursts_from_zero_are_not_flapping() {
+    let is_flapping = |cycle: &[u32]| {
+        let counts = cycle.repeat(6);
+        let step = |pair: &[u32]| Hpa::at(pair[0]).desired(pair[1]).target(pair[1], pair[1]);
+        let workers = counts.windows(2).map(|pair| step(pair).bounds(0, 10).keda(Keda::default()));
+        after(workers).finding("flapping").is_some()
+    };
+    assert!(!is_flapping(&[0, 1, 3, 2]));
+    assert!(is_flapping(&[2, 5]));
+}
+
+#[test]
+fn a_rollouts_first_minute_without_samples_is_no_problem() {
+    let rolling = || blind("no metrics returned").workload(Workload { rolling: true, ..Workload::default() });
+    assert_eq!(rolling().row().state, State::New);
+    assert_eq!(rolling().following(None, minutes(1)).state, State::NoMetrics);
+}
+
+#[test]
+fn keda_gets_a_moment_to_pass_on_new_bounds() {
+    let with_max =
+        |max| Hpa::at(4).bounds(2, max).keda(Keda { hpa_bounds: Some(Bounds { min: 2, max: 10 }), ..Keda::default() });
+    let edited = with_max(20).following(Some(&with_max(10).row()), NOW);
+    assert_eq!((edited.state, ids(&edited)), (State::Steady, vec!["info controller-stalled".to_owned()]));
+    let ignored = with_max(20).following(Some(&edited), edited.expires.unwrap());
+    assert_eq!((ignored.state, ids(&ignored)), (State::Failing, vec!["critical controller-stalled".to_owned()]));
 }

@@ -1,7 +1,7 @@
 use super::*;
 use crate::{
     analysis::fixture::{Hpa, NOW},
-    model::{Evidence, Key, Metric, Replicas, Status},
+    model::{Evidence, Keda, Key, Metric, Replicas, Status},
 };
 
 const ABLE: &str = Condition::ABLE;
@@ -80,14 +80,11 @@ fn zero_is_idle_only_by_design() {
     is(off().target(3, 3), State::New);
     is(Hpa::at(0).bounds(0, 10), State::Idle);
 
-    let keda = |paused, idle| {
-        off()
-            .named(Kind::ScaledObject, "web")
-            .with(|so| so.particulars = Particulars::ScaledObject { paused, idle, hpa: None })
-    };
+    let keda = |paused, idle| off().keda(Keda { paused, idle, ..Keda::default() });
     is(keda(false, None).bounds(0, 10), State::Idle);
     is(keda(false, Some(0)), State::Idle);
     is(keda(true, None), State::Paused);
+    is(keda(false, None), State::ScalingUp);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use tokio::time::sleep;
 
 use super::{
     Reporter,
-    workload::{Metadata, Workload},
+    workload::{Metadata, RolloutStatus, Workload},
 };
 use crate::{
     cluster::{
@@ -69,13 +69,14 @@ async fn attempt(api: &Api, reporter: &Reporter<'_>, selection: Selection, exten
                 return Err(fault);
             }
             (Seen::Items(items), None) => {
-                let requests = stream::iter(items).map(|item| ask_scale(api, &resource, item));
+                let requests = stream::iter(items).map(|item| ask_scale(api, reporter.kind, &resource, item));
                 let counted = requests.buffered(SCALE_REQUESTS_AT_ONCE).try_collect().await?;
                 reporter.report(Seen::Items(counted), |counted| counted).await;
             }
             (seen, paths) => {
-                let counts =
-                    |object: Object| (paths.as_ref().and_then(|paths| paths.read(&object)), object.into_workload());
+                let counts = |object: Object| {
+                    (paths.as_ref().and_then(|paths| paths.read(&object)), object.into_workload(reporter.kind))
+                };
                 reporter.report(seen, counts).await;
             }
         }
@@ -132,9 +133,17 @@ impl Paths {
 }
 
 impl Object {
-    /// A custom kind's spec and status may mean anything, so only its metadata is taken at its word.
-    fn into_workload(self) -> Workload {
-        Workload { metadata: self.metadata, ..Workload::default() }
+    /// A custom kind's spec and status may mean anything, so only an Argo Rollout's status is taken at its word.
+    fn into_workload(self, kind: &TargetKind) -> Workload {
+        let mut workload = Workload { metadata: self.metadata, ..Workload::default() };
+        if kind.group == "argoproj.io"
+            && kind.name == "Rollout"
+            && let Some(status) = &self.status
+            && let Ok(status) = serde_json::from_str::<RolloutStatus>(status.get())
+        {
+            workload.status = status.into();
+        }
+        workload
     }
 
     fn ready(&self) -> Option<u32> {
@@ -151,6 +160,7 @@ fn count(root: &Option<Box<RawValue>>, path: &str) -> Option<u32> {
 
 async fn ask_scale(
     api: &Api,
+    kind: &TargetKind,
     resource: &Resource,
     item: Item<Object>,
 ) -> Result<Item<(Option<Replicas>, Workload)>, Fault> {
@@ -169,7 +179,7 @@ async fn ask_scale(
         Err(fault) if matches!(fault.kind, FaultKind::NotFound | FaultKind::Busy) => None,
         Err(fault) => return Err(fault),
     };
-    Ok(Ok((counts, object.into_workload())))
+    Ok(Ok((counts, object.into_workload(kind))))
 }
 
 #[cfg(test)]

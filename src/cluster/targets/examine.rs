@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use chrono::Utc;
 use itertools::Itertools;
-use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 use tokio::sync::mpsc::Sender;
 
-use super::{custom, well_known};
+use super::{custom, pod::Member, well_known};
 use crate::{
     cluster::{
         api::Api,
@@ -17,79 +17,13 @@ use crate::{
         watcher::{Extent, Seen, Watcher},
     },
     fleet::Progress,
-    model::{Event, Examination, Fault, FaultKind, TargetKey, Text},
+    model::{Census, Event, Examination, Fault, FaultKind, MissingRequest, TargetKey, Text},
 };
-
-/// A pod, or one of a MachineSet's machines.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Member {
-    metadata: Metadata,
-    spec: Spec,
-    status: Status,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Metadata {
-    name: Text,
-    deletion_timestamp: Option<IgnoredAny>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Spec {
-    containers: Vec<Container>,
-    init_containers: Vec<Container>,
-    /// From 1.34, requests for the whole pod stand in for its containers'.
-    resources: Resources,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Container {
-    name: Text,
-    resources: Resources,
-    restart_policy: Text,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Resources {
-    requests: BTreeMap<Text, IgnoredAny>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Status {
-    phase: Text,
-    conditions: Vec<Verdict>,
-    container_statuses: Vec<ContainerStatus>,
-    init_container_statuses: Vec<ContainerStatus>,
-    error_message: Option<Text>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct ContainerStatus {
-    name: Text,
-    state: BTreeMap<Text, Verdict>,
-}
-
-/// A condition, or a container's state.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Verdict {
-    r#type: Text,
-    status: Text,
-    reason: Text,
-    message: Text,
-}
 
 pub async fn examine(api: &Api, target: &TargetKey, extent: Extent, sink: &Sender<Examination>) {
     if let Err(fault) = watch_members(api, target, extent, sink).await {
         let unready = Some(format!("the cause is unknown, as {}", fault.message).into());
-        let _ = sink.send(Examination { missing_requests: Vec::new(), unready }).await;
+        let _ = sink.send(Examination { unready, ..Examination::default() }).await;
     }
 }
 
@@ -118,11 +52,9 @@ async fn watch_members(api: &Api, target: &TargetKey, extent: Extent, sink: &Sen
             Seen::Progress(Progress::Failed { fault, .. }) => return Err(fault),
         }
         if whole {
-            let causes = members.values().filter_map(Member::trouble).counts();
-            let commonest =
-                causes.into_iter().max_by(|a, b| (a.1, &a.0).cmp(&(b.1, &b.0))).map(|(cause, _)| cause.into());
-            let missing_requests = members.values().flat_map(Member::missing_requests).unique().collect();
-            let _ = sink.send(Examination { missing_requests, unready: commonest.or_else(|| refusal.clone()) }).await;
+            let mut examination = summarise(members.values(), target);
+            examination.unready = examination.unready.or_else(|| refusal.clone());
+            let _ = sink.send(examination).await;
         }
     }
     Ok(())
@@ -179,49 +111,27 @@ async fn refused_creation(api: &Api, target: &TargetKey) -> Option<Text> {
         .map(|event| event.message)
 }
 
-impl Member {
-    /// Sidecars that are init containers count too.
-    fn missing_requests(&self) -> impl Iterator<Item = (Text, Text)> {
-        let sidecars = self.spec.init_containers.iter().filter(|container| container.restart_policy == "Always");
-        let pairs = self.spec.containers.iter().chain(sidecars).cartesian_product(["cpu", "memory"]);
-        let lacks = |resources: &Resources, name: &str| !resources.requests.contains_key(name);
-        pairs
-            .filter(move |(container, name)| lacks(&container.resources, name) && lacks(&self.spec.resources, name))
-            .map(|(container, name)| (container.name.clone(), name.into()))
+fn summarise<'a>(members: impl Iterator<Item = &'a Member> + Clone, target: &TargetKey) -> Examination {
+    let now = Utc::now();
+    let mut census = Census::default();
+    let mut missing_requests = Vec::new();
+    for member in members.clone() {
+        let foreign_pod = member.as_foreign_to(target);
+        member.count_into(&mut census.all, now);
+        if foreign_pod.is_none() {
+            member.count_into(&mut census.own, now);
+        }
+        for (container, resource) in member.missing_requests() {
+            missing_requests.push(MissingRequest { container, resource, foreign_pod: foreign_pod.clone() });
+        }
+        census.foreign_pod = census.foreign_pod.or(foreign_pod);
     }
-
-    fn trouble(&self) -> Option<String> {
-        let status = &self.status;
-        let condition = |kind: &str| status.conditions.iter().find(|condition| condition.r#type == kind);
-        if let Some(error) = &status.error_message {
-            return Some(format!("machine error ({error})"));
-        }
-        let is_pod = !self.spec.containers.is_empty();
-        if self.metadata.deletion_timestamp.is_some()
-            || condition("Ready").is_some_and(|ready| ready.status == "True")
-            || !is_pod && status.phase == "Running"
-        {
-            return None;
-        }
-        if let Some(unscheduled) = condition("PodScheduled").filter(|scheduled| scheduled.status == "False") {
-            return Some(format!("unschedulable ({})", unscheduled.message.trim_end_matches('.')));
-        }
-        let containers = status.init_container_statuses.iter().chain(&status.container_statuses);
-        let mut waiting = containers.filter_map(|container| Some((&container.name, container.state.get("waiting")?)));
-        Some(match waiting.find(|(_, wait)| wait.reason != "PodInitializing") {
-            Some((name, wait)) if wait.reason == "CrashLoopBackOff" => {
-                format!("container {name} is in a crash loop (CrashLoopBackOff)")
-            }
-            Some((name, wait)) if wait.reason.contains("Image") => {
-                format!("image pull fails for container {name} ({})", wait.reason)
-            }
-            Some((name, wait)) => format!("container {name} is waiting ({})", wait.reason),
-            None if status.phase == "Running" => "pods run, but do not report ready".to_owned(),
-            None => format!(
-                "{} are {}",
-                if is_pod { "pods" } else { "machines" },
-                if status.phase.is_empty() { "new" } else { &status.phase }
-            ),
-        })
-    }
+    // One pod is enough to show each container, and one more if it is in another workload's pods too.
+    let missing_requests = missing_requests
+        .into_iter()
+        .unique_by(|missing| (missing.container.clone(), missing.resource.clone(), missing.foreign_pod.is_some()))
+        .collect();
+    let causes = members.filter_map(Member::trouble).counts();
+    let commonest = causes.into_iter().max_by_key(|(cause, pods)| (*pods, cause.clone()));
+    Examination { missing_requests, unready: commonest.map(|(cause, _)| cause.into()), census: Some(census) }
 }

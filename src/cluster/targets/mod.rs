@@ -4,6 +4,7 @@
 
 mod custom;
 mod examine;
+mod pod;
 mod workload;
 
 pub use examine::examine;
@@ -45,6 +46,16 @@ pub async fn follow(api: &Api, kind: &TargetKind, selection: Selection, extent: 
     while let Some(seen) = watcher.next().await {
         reporter.report(seen, |workload: Workload| (Some(workload.counts()), workload)).await;
     }
+}
+
+/// Sends one more target of a kind that has been listed already, if it exists and can be read.
+pub async fn add(api: &Api, key: &TargetKey, sink: &Sink) {
+    let Some(resource) = well_known(&key.kind) else { return };
+    let selection = Selection::named(&key.namespace, &key.name);
+    let Ok(items) = Watcher::new(api, vec![resource], selection, Extent::Once).collect().await else { return };
+    let feed = Feed { subject: Subject::Targets(key.kind.clone()), namespace: Some(key.namespace.clone()) };
+    let reporter = Reporter { kind: &key.kind, feed, sink };
+    reporter.report(Seen::Items(items), |workload: Workload| (Some(workload.counts()), workload)).await;
 }
 
 fn well_known(kind: &TargetKind) -> Option<Resource> {

@@ -1,6 +1,6 @@
 //! A target as the API sends it.
 
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
     cluster::{
@@ -28,7 +28,9 @@ pub struct Metadata {
     generation: Option<i64>,
     #[serde(deserialize_with = "timestamp::read")]
     creation_timestamp: Option<Time>,
+    labels: Labels,
     annotations: Annotations,
+    owner_references: Vec<OwnerReference>,
     managed_fields: Vec<ManagedFields>,
 }
 
@@ -37,6 +39,27 @@ pub struct Metadata {
 struct Annotations {
     #[serde(rename = "kubectl.kubernetes.io/last-applied-configuration")]
     last_applied: LastApplied,
+    #[serde(rename = "argocd.argoproj.io/tracking-id")]
+    argo_tracking_id: Option<IgnoredAny>,
+    #[serde(rename = "downscaler/original-replicas")]
+    original_replicas: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Labels {
+    #[serde(rename = "argocd.argoproj.io/instance")]
+    argo_instance: Option<IgnoredAny>,
+    #[serde(rename = "app.kubernetes.io/instance")]
+    instance: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct OwnerReference {
+    pub kind: Text,
+    pub name: Text,
+    pub controller: Option<bool>,
 }
 
 #[derive(Default, Deserialize)]
@@ -71,6 +94,21 @@ pub struct Status {
     conditions: Option<Vec<Condition>>,
     /// A MachineSet's.
     error_message: Option<Text>,
+}
+
+/// The part of an Argo Rollout's status that means what it does in a Deployment.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RolloutStatus {
+    replicas: Option<u32>,
+    updated_replicas: Option<u32>,
+    conditions: Option<Vec<Condition>>,
+}
+
+impl From<RolloutStatus> for Status {
+    fn from(RolloutStatus { replicas, updated_replicas, conditions }: RolloutStatus) -> Self {
+        Self { replicas, updated_replicas, conditions, ..Self::default() }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -108,12 +146,7 @@ impl Workload {
             .flatten()
             .filter_map(|condition| condition.last_transition_time);
 
-        let server_side = owners()
-            .find(|fields| fields.operation == "Apply")
-            .zip(counts)
-            .map(|(fields, counts)| (fields.manager.clone(), counts.requested));
-        let client_side =
-            metadata.annotations.last_applied.replicas.map(|replicas| (Text::literal("kubectl"), replicas));
+        let canary = metadata.owner_references.iter().find(|owner| owner.kind == "Canary");
         let containers =
             spec.template.iter().filter_map(|template| template.spec.as_ref()?.containers.as_ref()).flatten();
         model::Workload {
@@ -123,15 +156,45 @@ impl Workload {
             count_set,
             short_since: unavailable.chain(count_set.and(last_write)).min(),
             error: failure.map(|failure| failure.message.clone()).or_else(|| status.error_message.clone()),
+            // A rollout that pauses between its steps reports `Unknown`.
             rolled: condition("Progressing", "True")
+                .or(condition("Progressing", "Unknown"))
                 .and_then(|progress| progress.last_update_time)
                 .or(metadata.creation_timestamp.filter(|_| !self.is_rolling())),
             started: condition("Available", "True")
                 .or(condition("Available", "False"))
                 .and_then(|own| own.last_transition_time),
             rolling: self.is_rolling(),
-            applied: server_side.or(client_side).map(|(by, replicas)| Box::new(Applied { by, replicas })),
+            written: last_write,
+            applied: self.applied(counts).map(Box::new),
+            canary: canary.map(|owner| Box::new(owner.name.clone())),
+            downscaled: metadata.annotations.original_replicas.is_some(),
         }
+    }
+
+    /// The `replicas` of a manifest that is applied to it, on the server or by a client.
+    fn applied(&self, counts: Option<Replicas>) -> Option<Applied> {
+        let Metadata { labels, annotations, managed_fields, .. } = &self.metadata;
+        let is_argo = |fields: &ManagedFields| fields.manager.starts_with("argocd");
+        let owners = || managed_fields.iter().filter(|fields| fields.owns.replicas);
+        let written_by_argo = managed_fields.iter().any(is_argo);
+        let tracked_by_argo = annotations.argo_tracking_id.is_some()
+            || labels.argo_instance.is_some()
+            || (labels.instance.is_some() && written_by_argo);
+
+        let (by, replicas, by_argo) = match owners().find(|fields| fields.operation == "Apply") {
+            Some(fields) => (fields.manager.clone(), counts?.requested, is_argo(fields)),
+            None if tracked_by_argo || written_by_argo => {
+                (Text::literal("Argo CD"), annotations.last_applied.replicas?, true)
+            }
+            None => (Text::literal("kubectl"), annotations.last_applied.replicas?, false),
+        };
+        // A write that changes the count takes the field from every other manager. One that copies it does not.
+        let set_by_argo = owners().next().is_some() && owners().all(is_argo);
+        if by_argo && !set_by_argo {
+            return None;
+        }
+        Some(Applied { by, replicas, may_copy_live_count: by_argo && tracked_by_argo })
     }
 
     fn is_rolling(&self) -> bool {

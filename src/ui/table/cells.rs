@@ -10,8 +10,9 @@ use unicode_width::UnicodeWidthStr;
 
 use super::columns::Column;
 use crate::{
-    analysis::demand::direction,
+    analysis::demand::tolerance,
     app::editor::Stage,
+    controller::Direction,
     fleet::Link,
     history::{Bucket, Origin, Window},
     model::{Metric, Row, State, Tone},
@@ -157,7 +158,7 @@ fn metrics(canvas: &Canvas, row: &Row, width: usize) -> Line<'static> {
 
 pub fn metric_tone(row: &Row, metric: &Metric) -> Tone {
     match metric.pressure() {
-        Some(ratio) if direction(row, ratio).is_gt() => Tone::Warning,
+        Some(ratio) if tolerance(row).push(ratio) == Some(Direction::Up) => Tone::Warning,
         Some(_) => Tone::Plain,
         None if matches!(row.state, State::Paused | State::Idle | State::Disabled | State::New | State::Failing) => {
             Tone::Quiet

@@ -6,9 +6,12 @@ mod conflicts;
 mod dates;
 mod distributions;
 mod explain;
+mod false_alarms;
 mod healthy;
+mod keda;
 mod kinds;
 mod metrics;
+mod motion;
 mod outages;
 mod readiness;
 mod removals;
@@ -17,6 +20,9 @@ mod scene;
 pub fn tests() -> Vec<libtest_mimic::Trial> {
     let topics = [
         agreement::tests(),
+        motion::tests(),
+        keda::tests(),
+        false_alarms::tests(),
         outages::tests(),
         removals::tests(),
         healthy::tests(),

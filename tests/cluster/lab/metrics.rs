@@ -17,6 +17,9 @@ use super::{Cluster, Namespace, eventually, free_port};
 
 const API_SERVICES: &str = "/apis/apiregistration.k8s.io/v1/apiservices";
 
+/// An annotation. A pod that has it gets no samples.
+pub const NO_SAMPLES: &str = "lab.test/no-samples";
+
 pub struct MetricsApi {
     server: Arc<Server>,
     listener: Listener,
@@ -25,7 +28,7 @@ pub struct MetricsApi {
 #[derive(Default)]
 struct App {
     /// In thousandths, by the metric's name.
-    totals: HashMap<String, u64>,
+    totals: HashMap<String, i64>,
     answers_left: Option<usize>,
 }
 
@@ -61,6 +64,10 @@ impl MetricsApi {
 
     /// `cpu` and `memory` are those of the container `app`, and `side/cpu` is that of the container `side`.
     pub fn set(&self, namespace: &Namespace, app: &str, metric: &str, thousandths: Option<u64>) {
+        self.set_signed(namespace, app, metric, thousandths.map(u64::cast_signed));
+    }
+
+    pub fn set_signed(&self, namespace: &Namespace, app: &str, metric: &str, thousandths: Option<i64>) {
         let mut apps = self.server.apps();
         let totals = &mut apps.entry((namespace.name.clone(), app.to_owned())).or_default().totals;
         match thousandths {
@@ -133,7 +140,7 @@ impl Server {
         let selected = query.split('&').find_map(|part| part.strip_prefix("labelSelector=app%3D"));
         let app = if let ["services", name, _] = rest { name } else { selected? };
         let totals = self.totals(namespace, app)?;
-        let value = |kind: &str, name: &Value, metric: &str, value: u64| {
+        let value = |kind: &str, name: &Value, metric: &str, value: i64| {
             json!({
                 "describedObject": {"apiVersion": "v1", "kind": kind, "namespace": namespace, "name": name},
                 "metric": {"name": metric}, "timestamp": now(), "value": format!("{value}m"),
@@ -162,7 +169,7 @@ impl Server {
         Some(json!({"apiVersion": api, "kind": kind, "items": items}))
     }
 
-    fn totals(&self, namespace: &str, app: &str) -> Option<HashMap<String, u64>> {
+    fn totals(&self, namespace: &str, app: &str) -> Option<HashMap<String, i64>> {
         let mut apps = self.apps();
         let app = apps.entry((namespace.to_owned(), app.to_owned())).or_default();
         if app.answers_left == Some(0) {
@@ -175,12 +182,15 @@ impl Server {
 
     fn pods(&self, namespace: &str, app: &str) -> Option<Vec<Value>> {
         let path = format!("/api/v1/namespaces/{namespace}/pods?labelSelector=app%3D{app}");
-        serde_json::from_value(self.api.try_send("GET", &path, None).ok()?["items"].take()).ok()
+        let mut pods: Vec<Value> =
+            serde_json::from_value(self.api.try_send("GET", &path, None).ok()?["items"].take()).ok()?;
+        pods.retain(|pod| pod["metadata"]["annotations"][NO_SAMPLES].is_null());
+        Some(pods)
     }
 }
 
 /// A sample for each pod, with every resource that the app has a total for.
-fn usage(pods: &[Value], totals: &HashMap<String, u64>) -> Vec<Value> {
+fn usage(pods: &[Value], totals: &HashMap<String, i64>) -> Vec<Value> {
     let resources: Vec<_> = ["cpu", "memory"].into_iter().filter(|name| totals.contains_key(*name)).collect();
     let sample = |(index, pod): (usize, &Value)| {
         let container = |container: &Value| {
@@ -202,6 +212,6 @@ fn usage(pods: &[Value], totals: &HashMap<String, u64>) -> Vec<Value> {
 }
 
 /// One of `parts` nearly equal parts, which add up to exactly `total`.
-fn share(total: u64, index: usize, parts: usize) -> u64 {
-    (total + index as u64) / parts as u64
+fn share(total: i64, index: usize, parts: usize) -> i64 {
+    (total + index as i64).div_euclid(parts as i64)
 }

@@ -34,7 +34,7 @@ pub use injector::Injector;
 pub use kubeconfig::Kubeconfig;
 pub use listener::Listener;
 pub use live::{Controllers, LiveCluster, POD_STATUS};
-pub use metrics::MetricsApi;
+pub use metrics::{MetricsApi, NO_SAMPLES};
 pub use namespace::Namespace;
 pub use process::free_port;
 pub use program::{Output, Scaletop};

@@ -184,9 +184,18 @@ pub fn pair(metrics: &mut [Metric], values: &[Entry]) {
             }
         }
         for owner in owners {
-            // An average over no pods comes out as the largest number there is, or the smallest.
-            metrics[owner].current =
-                numbers.quantity(metrics[owner].aim).filter(|value| value.millis().abs() < i64::MAX.into());
+            let value = numbers.quantity(metrics[owner].aim);
+            metrics[owner].out_of_range = value.is_some_and(is_out_of_range);
+            metrics[owner].current = if metrics[owner].out_of_range { None } else { value };
         }
     }
+}
+
+/// The controller writes the largest int64 for a sum that is negative or has overflowed, and for an
+/// average over no pods. As an average, that number has been divided by the pods, in floating point.
+fn is_out_of_range(value: Quantity) -> bool {
+    const MOST_PODS: f64 = 100_000.0;
+    let size = value.millis().unsigned_abs() as f64;
+    let pods = i64::MAX as f64 / size;
+    pods <= 1.0 || (pods <= MOST_PODS && (pods - pods.round()).abs() < 1e-8)
 }

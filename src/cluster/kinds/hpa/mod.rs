@@ -77,7 +77,10 @@ impl Wire for Hpa {
             some_metric_failed: values.iter().any(metrics::Entry::is_placeholder),
         };
         if values_are_left_over(&status, &values, metrics.len()) {
-            metrics.iter_mut().for_each(|metric| metric.current = None);
+            for metric in &mut metrics {
+                metric.current = None;
+                metric.out_of_range = false;
+            }
         }
 
         let target = spec.scale_target_ref.into_target(&metadata.namespace, ["", ""]);

@@ -105,3 +105,18 @@ fn a_quantity_beyond_reason_is_unknown() {
     assert_eq!(v2(specs.clone(), status(json!("1e999"))), ["memory ?/500M"]);
     assert_eq!(v2(specs, status(json!(250_000_000))), ["memory 250M/500M"]);
 }
+
+#[test]
+fn the_largest_int64_is_no_value_however_many_pods_share_it() {
+    let queue = |field: &str, value: String| json!({"type": "External", "external": {"metric": {"name": "queue"}, field: {"averageValue": value}}});
+    let is_out_of_range = |millis: i64| {
+        let spec = json!({"metrics": [queue("target", "10".to_owned())]});
+        let status = json!({"currentMetrics": [queue("current", format!("{millis}m"))]});
+        read("autoscaling/v2", json!({}), spec, status).metrics[0].out_of_range
+    };
+    for pods in [1, 2, 3, 7, 100, 4999] {
+        assert!(is_out_of_range((i64::MAX as f64 / f64::from(pods)).ceil() as i64), "{pods}");
+    }
+    let petabyte = 1000 << 50;
+    assert!(is_out_of_range(i64::MIN) && !is_out_of_range(petabyte) && !is_out_of_range(0) && !is_out_of_range(-1000));
+}

@@ -25,9 +25,33 @@ const MEBIBYTE: u64 = 1024 * 1024 * 1000;
 pub struct Case {
     pub name: String,
     pub replicas: u64,
+    pub pods: Pods,
     pub hpa: Value,
     /// For the metrics stand-in, in thousandths.
     pub totals: Vec<(String, u64)>,
+}
+
+/// A target's pods, which need not be as many as it requests.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pods {
+    pub ready: u64,
+    /// Ready, but with no samples.
+    pub unsampled: u64,
+    pub pending: u64,
+    /// Running, and not ready yet.
+    pub starting: u64,
+    /// Running, and no longer ready.
+    pub overloaded: u64,
+}
+
+impl Pods {
+    pub fn existing(self) -> u64 {
+        self.ready + self.unsampled + self.pending + self.starting + self.overloaded
+    }
+
+    fn sampled(self) -> u64 {
+        self.ready + self.starting + self.overloaded
+    }
 }
 
 /// Each pod has two, so that a container's metric differs from its pod's.
@@ -61,7 +85,7 @@ pub fn generate(seed: u64, own_tolerance: bool) -> Vec<Case> {
     maker.cases
 }
 
-fn rules(random: &mut Rng, own_tolerance: bool) -> Value {
+pub fn rules(random: &mut Rng, own_tolerance: bool) -> Value {
     let mut rules = json!({"stabilizationWindowSeconds": 0});
     let policy = |_| match random.bool() {
         true => json!({"type": "Pods", "value": random.u32(1..=3), "periodSeconds": 60}),
@@ -80,16 +104,27 @@ fn rules(random: &mut Rng, own_tolerance: bool) -> Value {
     rules
 }
 
-struct Maker {
-    random: Rng,
-    cases: Vec<Case>,
+pub struct Maker {
+    pub random: Rng,
+    pub cases: Vec<Case>,
 }
 
 impl Maker {
     /// Each of `loads` is a metric's shape, and its value in percent of its target.
-    fn add(&mut self, replicas: u64, [min, max]: [u64; 2], loads: &[((&str, &str), u64)], behavior: Value) {
+    fn add(&mut self, replicas: u64, bounds: [u64; 2], loads: &[((&str, &str), u64)], behavior: Value) {
+        self.add_with_pods(replicas, Pods { ready: replicas, ..Pods::default() }, bounds, loads, behavior);
+    }
+
+    pub fn add_with_pods(
+        &mut self,
+        replicas: u64,
+        pods: Pods,
+        [min, max]: [u64; 2],
+        loads: &[((&str, &str), u64)],
+        behavior: Value,
+    ) {
         let name = format!("case-{}", self.cases.len());
-        let mut case = Case { hpa: hpa(&name, min as u32, max as u32), name, replicas, totals: Vec::new() };
+        let mut case = Case { hpa: hpa(&name, min as u32, max as u32), name, replicas, pods, totals: Vec::new() };
         let mut resources = vec!["cpu", "memory"];
         self.random.shuffle(&mut resources);
         let metrics = loads.iter().enumerate().filter_map(|(index, &(shape, percent))| {
@@ -115,7 +150,11 @@ impl Maker {
             "AverageValue" => json!({"type": aim, "averageValue": format!("{}m", size * unit)}),
             _ => json!({"type": aim, "value": format!("{}m", size * unit)}),
         };
-        let pods = if aim == "Value" { 1 } else { case.replicas };
+        let pods = match (source, aim) {
+            (_, "Value") => 1,
+            ("Object" | "External", _) => case.pods.existing(),
+            _ => case.pods.sampled(),
+        };
         let total = size * unit * pods * percent / 100;
         let identity = json!({"name": name, "selector": {"matchLabels": {"app": case.name}}});
         let service = json!({"apiVersion": "v1", "kind": "Service", "name": case.name});

@@ -1,6 +1,7 @@
 //! scaletop's count against the real controller's, for hundreds of HPAs that have each had one sync.
 
 mod cases;
+mod motion;
 
 use std::collections::{BTreeMap, HashMap};
 use std::thread;
@@ -9,8 +10,8 @@ use std::time::{Duration, Instant};
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
-use crate::lab::objects::{DEPLOYMENT, HPA, POD, pod, running_status, workload};
-use crate::lab::{Cluster, Controllers, MetricsApi, Namespace, Release, Scaletop};
+use crate::lab::objects::{DEPLOYMENT, HPA, POD, minutes_ago, pod, running_status, workload};
+use crate::lab::{Cluster, Controllers, MetricsApi, NO_SAMPLES, Namespace, Release, Scaletop};
 use crate::needs_cluster;
 use cases::Case;
 
@@ -23,7 +24,12 @@ const ROUNDS: usize = 4;
 const CASES_IN_A_NAMESPACE: usize = 10;
 
 pub fn tests() -> Vec<Trial> {
-    vec![needs_cluster(with_the_controller_of_1_34), needs_cluster(with_the_controller_of_1_23)]
+    vec![
+        needs_cluster(motion::the_review_agrees_on_1_34),
+        needs_cluster(motion::the_review_agrees_on_1_23),
+        needs_cluster(with_the_controller_of_1_34),
+        needs_cluster(with_the_controller_of_1_23),
+    ]
 }
 
 fn with_the_controller_of_1_34() {
@@ -34,8 +40,12 @@ fn with_the_controller_of_1_23() {
     agree(Release::V1_23, "HPAContainerMetrics=true");
 }
 
+fn seed() -> u64 {
+    std::env::var("SCALETOP_TEST_SEED").map_or(SEED, |seed| seed.parse().expect("a number for the seed"))
+}
+
 fn agree(release: Release, gate: &str) {
-    let seed = std::env::var("SCALETOP_TEST_SEED").map_or(SEED, |seed| seed.parse().expect("a number for the seed"));
+    let seed = seed();
     let cases = cases::generate(seed, release == Release::V1_34);
     let gates = format!("--feature-gates=HPAScaleToZero=true,{gate}");
     let cluster = Cluster::start(release, &[&gates]);
@@ -56,9 +66,10 @@ fn agree(release: Release, gate: &str) {
         let count = |field: &str| status[field].as_u64().unwrap_or(0);
         assert_eq!(count("currentReplicas"), case.replicas, "{} had a second sync", case.name);
         let (desired, limit) = (count("desiredReplicas"), reason(status, "ScalingLimited"));
-        // Where no limit applied, the controller's count is also the demand.
-        let fields = if limit == "DesiredWithinRange" { &["allowed", "demand"][..] } else { &["allowed"] };
-        if fields.iter().any(|field| item["replicas"][field] != desired) {
+        // Where no limit applied, `demand` is taken from the controller, so it is the metrics' own counts that are tested.
+        let asked = item["metrics"].as_array().into_iter().flatten().filter_map(|metric| metric["replicas"].as_u64());
+        let is_unlimited = limit == "DesiredWithinRange";
+        if item["replicas"]["allowed"] != desired || (is_unlimited && asked.max() != Some(desired)) {
             disagreements.push(format!("{}\n  {status}\n  {}", case.hpa["spec"], item["replicas"]));
         }
         for outcome in [limit.to_owned(), format!("{:?}", desired.cmp(&case.replicas))] {
@@ -95,19 +106,40 @@ fn set_up(namespace: &Namespace, metrics: &MetricsApi, case: &Case) {
     let mut deployment = workload(DEPLOYMENT, &case.name, case.replicas as u32);
     deployment["spec"]["template"]["spec"]["containers"] = cases::containers();
     namespace.create(deployment);
-    namespace.set_status(DEPLOYMENT, &case.name, json!({"replicas": case.replicas, "readyReplicas": case.replicas}));
-    for index in 0..case.replicas {
-        let name = format!("{}-{index}", case.name);
-        let mut pod = pod(&name, &case.name);
-        pod["spec"]["containers"] = cases::containers();
-        namespace.create(pod);
-        namespace.set_status(POD, &name, running_status());
+    let pods = case.pods;
+    let counts = json!({"replicas": pods.existing(), "readyReplicas": pods.ready + pods.unsampled});
+    namespace.set_status(DEPLOYMENT, &case.name, counts);
+    let not_ready = |started| {
+        let condition = json!({"type": "Ready", "status": "False", "lastTransitionTime": minutes_ago(0)});
+        json!({"phase": "Running", "startTime": minutes_ago(started), "conditions": [condition]})
+    };
+    for (class, count, status) in [
+        ("ready", pods.ready, running_status()),
+        ("unsampled", pods.unsampled, running_status()),
+        ("pending", pods.pending, json!({"phase": "Pending"})),
+        ("starting", pods.starting, not_ready(0)),
+        ("overloaded", pods.overloaded, not_ready(60)),
+    ] {
+        for index in 0..count {
+            let name = format!("{}-{class}-{index}", case.name);
+            let mut pod = pod(&name, &case.name);
+            pod["spec"]["containers"] = cases::containers();
+            if matches!(class, "unsampled" | "pending") {
+                pod["metadata"]["annotations"] = json!({NO_SAMPLES: "true"});
+            }
+            namespace.create(pod);
+            namespace.set_status(POD, &name, status.clone());
+        }
     }
     for (metric, total) in &case.totals {
         metrics.set(namespace, &case.name, metric, Some(*total));
     }
-    metrics.ration(namespace, &case.name, case.hpa["spec"]["metrics"].as_array().map_or(0, Vec::len));
+    allow_one_sync(namespace, metrics, case);
     namespace.create(case.hpa.clone());
+}
+
+fn allow_one_sync(namespace: &Namespace, metrics: &MetricsApi, case: &Case) {
+    metrics.ration(namespace, &case.name, case.hpa["spec"]["metrics"].as_array().map_or(0, Vec::len));
 }
 
 /// A long sync period would put off the first sync too. Instead, a second one hangs on its metrics.
@@ -117,6 +149,9 @@ fn sync_once(cluster: &Cluster, gates: &str) -> Vec<Value> {
         "--controllers=horizontalpodautoscaling",
         "--horizontal-pod-autoscaler-sync-period=2s",
         "--horizontal-pod-autoscaler-downscale-stabilization=0s",
+        // The defaults, by which pods that are starting are told from those that are overloaded.
+        "--horizontal-pod-autoscaler-cpu-initialization-period=5m",
+        "--horizontal-pod-autoscaler-initial-readiness-delay=30s",
     ];
     let _controllers = Controllers::start(cluster, &flags);
     // A busy machine may take minutes over them all, so only a standstill ends the wait.

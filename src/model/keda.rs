@@ -1,0 +1,27 @@
+use super::{Bounds, Text, Time};
+
+/// What a ScaledObject has that an HPA does not.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Keda {
+    /// `paused` or `paused-replicas`. Either makes KEDA delete the HPA.
+    pub paused: bool,
+    /// A `paused-replicas` that is not a count. KEDA then neither scales nor sets one.
+    pub invalid_pause: Option<Text>,
+    pub scale_in_paused: bool,
+    pub scale_out_paused: bool,
+    /// `force-activation`: the triggers count as active whatever they read.
+    pub forced_active: bool,
+    /// `idleReplicaCount`: where KEDA puts the target while no trigger is active.
+    pub idle: Option<u32>,
+    /// `cooldownPeriod`, in seconds: how long after the last activity KEDA does that.
+    pub cooldown: u32,
+    pub last_active: Option<Time>,
+    /// The triggers that KEDA cannot read, and for which its `fallback` makes up a value.
+    pub in_fallback: Vec<Text>,
+    /// The Kafka triggers that never ask for more replicas than the topic has partitions.
+    pub capped_by_partitions: Vec<Text>,
+    /// The name of its HPA, once KEDA has made one.
+    pub hpa: Option<Text>,
+    /// The bounds that its HPA really has.
+    pub hpa_bounds: Option<Bounds>,
+}
