@@ -9,9 +9,9 @@ use scaletop::{
     analysis::calendar::Calendar,
     app::{App, Settings, ViewKind, consult, messages::News},
     demo::Demo,
-    edit::{Desk, Journal},
+    edit::{Journal, Patcher},
     fleet::{Feed, Progress, Update},
-    history::{Archive, Historian, Limits, Place},
+    history::{Archive, Limits, Place, StoreHandle},
     model::{Autoscaler, Fault, FaultKind, Key, Scope, TargetKey, Text},
     source::{ClusterId, Identity, Source},
     ui::{self, Theme},
@@ -68,14 +68,14 @@ impl Scene {
 
     /// Does what the event loop does with an `enter` in the editor.
     async fn review(mut self) -> Self {
-        let desk = Desk {
+        let patcher = Patcher {
             source: self.demo.clone(),
             journal: Journal::in_memory(),
-            historian: Historian::new(Place::Memory, LIMITS),
+            store_handle: StoreHandle::new(Place::Memory, LIMITS),
         };
         if let Some(ViewKind::Edit(editor)) = self.app.views.last_mut().map(|view| &mut view.kind) {
             let changes = editor.submit().expect("valid bounds");
-            editor.checked(desk.check(changes).await);
+            editor.checked(patcher.check(changes).await);
         }
         self
     }

@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 
 use super::clock::Clock;
-use crate::model::{Bounds, Clue, Condition, Row, Text, Time, span};
+use crate::model::{Bounds, Condition, Related, Row, Text, Time, span};
 
 /// KEDA passes new bounds on to its HPA as soon as it sees them. This allows for a busy operator.
 const RECONCILE: TimeDelta = TimeDelta::seconds(10);
@@ -27,8 +27,8 @@ pub fn rejection(row: &Row) -> Option<String> {
 
 /// The error of the newest `KEDAScalerFailed` event. No condition holds a trigger's real error.
 pub fn trigger_error(row: &Row) -> Option<&Text> {
-    let failures = row.evidence.clues.iter().filter_map(|clue| match &**clue {
-        Clue::ScalerFailure(event) => Some(event),
+    let failures = row.evidence.related.iter().filter_map(|clue| match &**clue {
+        Related::ScalerFailure(event) => Some(event),
         _ => None,
     });
     failures.max_by_key(|event| event.time).map(|event| &event.message)
@@ -36,8 +36,8 @@ pub fn trigger_error(row: &Row) -> Option<&Text> {
 
 /// When KEDA last took the target to zero, as far as its events tell.
 pub fn last_deactivation(row: &Row) -> Option<Time> {
-    let times = row.evidence.clues.iter().filter_map(|clue| match &**clue {
-        Clue::Deactivation(event) => Some(event.time),
+    let times = row.evidence.related.iter().filter_map(|clue| match &**clue {
+        Related::Deactivation(event) => Some(event.time),
         _ => None,
     });
     times.max()

@@ -50,7 +50,11 @@ impl App {
     pub(super) fn start_undo(&mut self) {
         let undo = match self.view() {
             Some(ViewKind::Edits) => {
-                let Some(entry) = self.site().ledger.iter().find_map(|ledger| ledger.entries().get(self.position()))
+                let Some(entry) = self
+                    .site()
+                    .journal_entries
+                    .iter()
+                    .find_map(|journal_entries| journal_entries.entries().get(self.position()))
                 else {
                     return;
                 };
@@ -133,7 +137,7 @@ impl App {
             EditReply::Applied(plan) => {
                 let (sections, applied) = (review::after(&plan), plan.accepted().next().is_some());
                 editor.applied(plan);
-                self.request(Request::LoadLedger);
+                self.request(Request::LoadJournal);
                 if applied {
                     self.marks.clear();
                 }

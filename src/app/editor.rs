@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use crate::{
-    edit::{Plan, Refusal, Step, Wish},
+    edit::{BoundsInput, Plan, Refusal, Step},
     model::{Autoscaler, Change, Key},
 };
 
@@ -89,9 +89,10 @@ impl Editor {
     }
 
     fn changes(&self) -> Result<Vec<Change>, String> {
-        let wish = Wish::parse(&self.fields)?;
+        let input = BoundsInput::parse(&self.fields)?;
         let change = |subject: &Arc<Autoscaler>| {
-            wish.change(subject)
+            input
+                .change(subject)
                 .map_err(|reason| if self.subjects.len() > 1 { format!("{}: {reason}", subject.key) } else { reason })
                 .transpose()
         };

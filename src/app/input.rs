@@ -153,7 +153,7 @@ impl App {
             Action::Sort(by) => self.listing.sort_by(by, &self.sites),
             Action::Freeze => self.listing.toggle_frozen(&self.sites),
             Action::Edits => {
-                self.request(Request::LoadLedger);
+                self.request(Request::LoadJournal);
                 self.open(ViewKind::Edits);
             }
             Action::Versions => {

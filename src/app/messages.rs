@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use super::{charts::Want, keys::Action, listing::RowId};
 use crate::{
-    edit::{Ledger, Plan, Undo},
+    edit::{JournalEntries, Plan, Undo},
     history::{Among, Batch, Move, Recalled, Series},
     model::{ApiUsage, Change, Fault, Key, Scope, TargetKey, Text, Time},
     source::{Inspected, Updates},
@@ -34,7 +34,7 @@ pub enum Request {
     ApiUsage,
     Namespaces,
     HasNamespace(Text),
-    LoadLedger,
+    LoadJournal,
     /// The number tells this editor's answers from those of one that was cancelled.
     Edit(u64, EditRequest),
     Store(Batch),
@@ -59,7 +59,7 @@ pub enum News {
     ApiUsage(ApiUsage),
     Namespaces(Vec<Text>),
     HasNamespace(Text, Result<bool, Fault>),
-    Ledger(Result<Ledger, Text>),
+    Journal(Result<JournalEntries, Text>),
     Edit(u64, EditReply),
     /// With what to say about the store, and whether it is another one that needs every row again.
     Stored {

@@ -174,7 +174,7 @@ impl App {
             News::RowsAt(moment, Among::Scope(_), recalled) => self.arrive(index, moment, recalled),
             News::Moves(moves) => site.moves = Some(moves),
             News::ApiUsage(usage) => site.api_usage = Some(usage),
-            News::Ledger(ledger) => site.ledger = ledger,
+            News::Journal(journal_entries) => site.journal_entries = journal_entries,
             News::Namespaces(names) => {
                 if let Some(View { kind: ViewKind::Picker(picker), .. }) = self.views.last_mut() {
                     picker.offer_namespaces(names);

@@ -70,7 +70,7 @@ pub async fn run(
     loans: &mut Loans,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<Ending> {
-    let identities = connections.iter().map(|connection| connection.desk.source.identity().clone()).collect();
+    let identities = connections.iter().map(|connection| connection.patcher.source.identity().clone()).collect();
     let mut running = Running {
         app: App::new(identities, settings, Utc::now()),
         jobs: Jobs::start(connections),

@@ -19,7 +19,7 @@ use super::{
     messages::{EditReply, EditRequest, News, Request},
 };
 use crate::{
-    edit::{Desk, Stop},
+    edit::{Patcher, Stop},
     fleet::Update,
     history::{Archive, Series, prometheus::Prometheus},
     model::{Examination, Key, TargetKey, Text},
@@ -35,7 +35,7 @@ const HEAD_START: Duration = Duration::from_millis(8);
 
 /// One cluster, and all that goes with it.
 pub struct Connection {
-    pub desk: Desk,
+    pub patcher: Patcher,
     pub query: Query,
     pub prometheus: Option<Prometheus>,
 }
@@ -46,7 +46,7 @@ enum Slot {
     Follow,
     Inspect,
     Pods,
-    Ledger,
+    Journal,
     Remote,
 }
 
@@ -98,8 +98,8 @@ impl Jobs {
 
     /// Waits for the store to have done all that it has been given.
     pub async fn settle(&self) {
-        for connection in self.connections.iter().filter(|connection| connection.desk.historian.is_started()) {
-            let _ = connection.desk.historian.ask(|_| Ok(())).await;
+        for connection in self.connections.iter().filter(|connection| connection.patcher.store_handle.is_started()) {
+            let _ = connection.patcher.store_handle.ask(|_| Ok(())).await;
         }
     }
 
@@ -107,8 +107,8 @@ impl Jobs {
         self.waiting.retain(|waiting| *waiting != site);
         let ((sink, updates), connection) = (Sink::channel(), self.connections[site].clone());
         let job = async move {
-            let Desk { source, historian, .. } = &connection.desk;
-            tokio::join!(source.follow(query, sink), historian.start(&**source, true));
+            let Patcher { source, store_handle, .. } = &connection.patcher;
+            tokio::join!(source.follow(query, sink), store_handle.start(&**source, true));
         };
         self.subscribe(site, Slot::Follow, job, updates, News::Updates);
     }
@@ -131,7 +131,7 @@ impl Jobs {
 
     pub fn serve(&mut self, site: usize, request: Request) {
         let connection = self.connections[site].clone();
-        let source = connection.desk.source.clone();
+        let source = connection.patcher.source.clone();
         match request {
             Request::Follow(scope) => self.follow(site, Query { scope, fallback: None, ..connection.query.clone() }),
             Request::Inspect(None) => drop(self.lasting.remove(&(site, Slot::Inspect))),
@@ -167,13 +167,13 @@ impl Jobs {
                 let answer = source.has_namespace(&name).await;
                 News::HasNamespace(name, answer)
             }),
-            Request::LoadLedger => {
-                let load = async move { News::Ledger(connection.desk.ledger().await.map_err(words)) };
-                self.lasting.insert((site, Slot::Ledger), load.into_stream().boxed());
+            Request::LoadJournal => {
+                let load = async move { News::Journal(connection.patcher.journal_entries().await.map_err(words)) };
+                self.lasting.insert((site, Slot::Journal), load.into_stream().boxed());
             }
             Request::Edit(ticket, request) => {
                 let stop = self.stop_edits.clone();
-                self.once(site, async move { News::Edit(ticket, edit(&connection.desk, request, &stop).await) })
+                self.once(site, async move { News::Edit(ticket, edit(&connection.patcher, request, &stop).await) })
             }
             Request::Remote(want, hpa) => {
                 let ask = async move {
@@ -182,7 +182,7 @@ impl Jobs {
                 self.lasting.insert((site, Slot::Remote), ask.into_stream().filter_map(ready).boxed());
             }
             request => {
-                let news = connection.desk.historian.ask(|archive| Ok(consult(archive, request)));
+                let news = connection.patcher.store_handle.ask(|archive| Ok(consult(archive, request)));
                 self.once(
                     site,
                     news.map(|news| {
@@ -223,17 +223,17 @@ pub fn consult(archive: &mut Archive, request: Request) -> Option<News> {
 async fn remote(connection: &Connection, Want { key, span }: Want, hpa: &Key) -> Option<anyhow::Result<Series>> {
     let prometheus = connection.prometheus.as_ref()?;
     sleep(PASSING_OVER).await;
-    Some(prometheus.series(&*connection.desk.source, &key, hpa, span.start, span.end.min(Utc::now())).await)
+    Some(prometheus.series(&*connection.patcher.source, &key, hpa, span.start, span.end.min(Utc::now())).await)
 }
 
-async fn edit(desk: &Desk, request: EditRequest, stop: &Stop) -> EditReply {
+async fn edit(patcher: &Patcher, request: EditRequest, stop: &Stop) -> EditReply {
     match request {
-        EditRequest::CheckRights(keys) => EditReply::Forbidden(desk.forbidden(keys).await),
-        EditRequest::Check(changes) => EditReply::Checked(desk.check(changes).await),
+        EditRequest::CheckRights(keys) => EditReply::Forbidden(patcher.forbidden(keys).await),
+        EditRequest::Check(changes) => EditReply::Checked(patcher.check(changes).await),
         EditRequest::CheckUndo(undo) => {
-            desk.check_undo(undo).await.map_or_else(|error| EditReply::NoUndo(error.to_string()), EditReply::Checked)
+            patcher.check_undo(undo).await.map_or_else(|error| EditReply::NoUndo(error.to_string()), EditReply::Checked)
         }
-        EditRequest::Apply(plan) => EditReply::Applied(desk.apply(plan, stop).await),
+        EditRequest::Apply(plan) => EditReply::Applied(patcher.apply(plan, stop).await),
     }
 }
 

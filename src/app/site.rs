@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::{Past, charts::Charts, listing::Shown, messages::Request};
 use crate::{
     analysis::findings::needs_pods,
-    edit::{Entry, Ledger, Standing},
+    edit::{EditStatus, Entry, JournalEntries},
     fleet::{Fleet, Update},
     history::{Move, Recorder},
     model::{ApiUsage, Key, Row, Severity, Text, Time},
@@ -22,7 +22,7 @@ pub struct Site {
     pub moves: Option<Vec<Move>>,
     pub api_usage: Option<ApiUsage>,
     /// The journal, or why it cannot be read.
-    pub ledger: Result<Ledger, Text>,
+    pub journal_entries: Result<JournalEntries, Text>,
     pub store_notice: Option<Text>,
     /// A label selector hides part of each namespace.
     partial: bool,
@@ -60,7 +60,7 @@ impl Site {
             charts: Charts::default(),
             moves: None,
             api_usage: None,
-            ledger: Ok(Ledger::default()),
+            journal_entries: Ok(JournalEntries::default()),
             store_notice: None,
             partial,
             recorder: Recorder::new(partial),
@@ -71,7 +71,7 @@ impl Site {
     }
 
     pub(super) fn apply(&mut self, update: Update, time: Time) -> Effect {
-        self.requests.extend(matches!(update, Update::Scope(..)).then_some(Request::LoadLedger));
+        self.requests.extend(matches!(update, Update::Scope(..)).then_some(Request::LoadJournal));
         let settled = !self.fleet.is_loading();
         let changed = self.fleet.apply(update, time);
         self.take_in(changed, settled, time)
@@ -99,7 +99,7 @@ impl Site {
             self.critical.extend((!now.is_empty()).then(|| (key.clone(), now)));
         }
         // The edit may be this user's, from another terminal.
-        self.requests.extend(rebounded.then_some(Request::LoadLedger));
+        self.requests.extend(rebounded.then_some(Request::LoadJournal));
         Effect { changed, alarm }
     }
 
@@ -130,27 +130,30 @@ impl Site {
     }
 
     /// What has become of an edit, as far as the rows being watched can tell.
-    pub fn standing(&self, entry: &Entry) -> Standing {
+    pub fn edit_status(&self, entry: &Entry) -> EditStatus {
         let row = self.fleet.row(&entry.key);
         let would_be_listed =
             self.fleet.scope().contains(entry.key.namespace()) && !self.partial && self.fleet.is_whole();
         let now = (row.is_some() || would_be_listed).then(|| row.map(|row| &*row.autoscaler));
-        let mut standing = self.ledger.as_ref().map_or(Standing::Unknown, |ledger| ledger.standing(entry, now));
+        let mut edit_status = self
+            .journal_entries
+            .as_ref()
+            .map_or(EditStatus::Unknown, |journal_entries| journal_entries.edit_status(entry, now));
         // `managedFields` has no time for a field that was removed, and moves it with any other write.
-        if let Standing::Reverted(overwrite) | Standing::Overwritten(overwrite) = &mut standing {
+        if let EditStatus::Reverted(overwrite) | EditStatus::Overwritten(overwrite) = &mut edit_status {
             overwrite.at = row.and_then(|row| row.memory.rebounded).or(overwrite.at);
         }
-        standing
+        edit_status
     }
 
     /// The user's last edit to this row, and what has become of it.
-    pub fn last_edit(&self, row: &Row) -> Option<(&Entry, Standing)> {
-        let entry = self.ledger.as_ref().ok().filter(|_| self.past.is_none())?.latest(row.key())?;
-        Some((entry, self.standing(entry)))
+    pub fn last_edit(&self, row: &Row) -> Option<(&Entry, EditStatus)> {
+        let entry = self.journal_entries.as_ref().ok().filter(|_| self.past.is_none())?.latest(row.key())?;
+        Some((entry, self.edit_status(entry)))
     }
 
     /// When the user's edits to this autoscaler were made.
     pub fn edit_times(&self, key: &Key) -> Vec<Time> {
-        self.ledger.iter().flat_map(|ledger| ledger.times(key)).collect()
+        self.journal_entries.iter().flat_map(|journal_entries| journal_entries.times(key)).collect()
     }
 }

@@ -15,7 +15,7 @@ use super::{
     signals, stdout,
 };
 use crate::{
-    edit::{Desk, EntryId, Plan, Undo, UndoError, Wish, review},
+    edit::{BoundsInput, EntryId, Patcher, Plan, Undo, UndoError, review},
     fleet::Fleet,
     model::{Autoscaler, Change, Kind, Scope},
     source::Name,
@@ -27,11 +27,11 @@ pub async fn set(
     bounds: [Option<String>; 2],
     consent: Consent,
 ) -> anyhow::Result<()> {
-    let (desk, flags) = (&connector.connect_one()?.desk, &connector.flags);
-    may_proceed(desk, consent)?;
+    let (patcher, flags) = (&connector.connect_one()?.patcher, &connector.flags);
+    may_proceed(patcher, consent)?;
     // An invalid bound is a refusal, as it is in the dashboard, and not a usage error.
-    let wish = Wish::parse(&bounds).map_err(Refused)?;
-    let (fleet, row) = find(&*desk.source, flags.namespace(desk.source.identity())?, name.clone()).await?;
+    let input = BoundsInput::parse(&bounds).map_err(Refused)?;
+    let (fleet, row) = find(&*patcher.source, flags.namespace(patcher.source.identity())?, name.clone()).await?;
     let key = row.key();
     if key.kind() == Kind::ScaledObject
         && (name.kind == Some(Kind::HorizontalPodAutoscaler) || name.name != *key.name())
@@ -42,51 +42,51 @@ pub async fn set(
             key.name()
         ));
     }
-    let Some(change) = wish.change(&row.autoscaler).map_err(|reason| Refused(format!("{key}: {reason}")))? else {
+    let Some(change) = input.change(&row.autoscaler).map_err(|reason| Refused(format!("{key}: {reason}")))? else {
         say(format_args!("{key} already has {}. Nothing was changed.", row.autoscaler.bounds()));
-        return release_left_behind(desk, &row.autoscaler, consent).await;
+        return release_left_behind(patcher, &row.autoscaler, consent).await;
     };
-    let plan = desk.check(vec![change]).await;
-    carry_out(desk, plan, &fleet, consent).await
+    let plan = patcher.check(vec![change]).await;
+    carry_out(patcher, plan, &fleet, consent).await
 }
 
 pub async fn undo(connector: &Connector, id: Option<EntryId>, consent: Consent) -> anyhow::Result<()> {
-    let (scope, desk) = (connector.flags.journal_scope(), &connector.connect_one()?.desk);
-    may_proceed(desk, consent)?;
+    let (scope, patcher) = (connector.flags.journal_scope(), &connector.connect_one()?.patcher);
+    may_proceed(patcher, consent)?;
     if scope != Scope::All {
-        namespaces::require(&[Search::of_journal(&*desk.source, &scope, &desk.ledger().await?)]).await?;
+        namespaces::require(&[Search::of_journal(&*patcher.source, &scope, &patcher.journal_entries().await?)]).await?;
     }
-    let plan = desk.check_undo(Undo { id, scope }).await.map_err(|error| match error {
+    let plan = patcher.check_undo(Undo { id, scope }).await.map_err(|error| match error {
         UndoError::Journal(_) => anyhow::Error::from(error),
         _ => Refused(error.to_string()).into(),
     })?;
     for step in plan.steps.iter().filter(|step| step.has_nothing_to_undo()) {
-        if let Ok(Some(now)) = desk.source.read(&step.change.key).await
-            && let Err(error) = release_left_behind(desk, &now, consent).await
+        if let Ok(Some(now)) = patcher.source.read(&step.change.key).await
+            && let Err(error) = release_left_behind(patcher, &now, consent).await
         {
             super::warn(format!("{error:#}"));
         }
     }
-    carry_out(desk, plan, &Fleet::default(), consent).await
+    carry_out(patcher, plan, &Fleet::default(), consent).await
 }
 
 /// Every edit hands its bounds back. This does so where there is no edit to make.
-async fn release_left_behind(desk: &Desk, autoscaler: &Autoscaler, consent: Consent) -> anyhow::Result<()> {
+async fn release_left_behind(patcher: &Patcher, autoscaler: &Autoscaler, consent: Consent) -> anyhow::Result<()> {
     let (key, unchanged) = (&autoscaler.key, Change::of(autoscaler, autoscaler.written));
-    if !desk.source.field_managers(&unchanged).await.is_ok_and(|managers| managers.left_behind) {
+    if !patcher.source.field_managers(&unchanged).await.is_ok_and(|managers| managers.left_behind) {
         return Ok(());
     }
     say(format_args!("scaletop still owns a bound of {key} from an earlier edit, so a server-side apply may fail."));
     if consent.dry_run || !(consent.yes || ask("Give up that ownership?")?) {
         return Ok(());
     }
-    desk.release(&unchanged).await.with_context(|| format!("{key}: ownership could not be handed back"))?;
+    patcher.release(&unchanged).await.with_context(|| format!("{key}: ownership could not be handed back"))?;
     say("✓ scaletop has given up that ownership.");
     Ok(())
 }
 
-fn may_proceed(desk: &Desk, consent: Consent) -> anyhow::Result<()> {
-    ensure!(!desk.source.identity().read_only, Refused("read-only mode allows no edits".to_owned()));
+fn may_proceed(patcher: &Patcher, consent: Consent) -> anyhow::Result<()> {
+    ensure!(!patcher.source.identity().read_only, Refused("read-only mode allows no edits".to_owned()));
     ensure!(
         consent.yes || consent.dry_run || io::stdin().is_terminal(),
         "there is no terminal to ask on; add --yes to apply, or --dry-run to see the review"
@@ -94,8 +94,8 @@ fn may_proceed(desk: &Desk, consent: Consent) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn carry_out(desk: &Desk, plan: Plan, fleet: &Fleet, consent: Consent) -> anyhow::Result<()> {
-    let identity = desk.source.identity();
+async fn carry_out(patcher: &Patcher, plan: Plan, fleet: &Fleet, consent: Consent) -> anyhow::Result<()> {
+    let identity = patcher.source.identity();
     if plan.accepted().next().is_some() {
         say(review::title(&plan, identity));
         for section in review::before(&plan, fleet, identity) {
@@ -111,7 +111,7 @@ async fn carry_out(desk: &Desk, plan: Plan, fleet: &Fleet, consent: Consent) -> 
         return verdict(&plan);
     }
     signals::defer(async |stop| {
-        let plan = desk.apply(plan, stop).await;
+        let plan = patcher.apply(plan, stop).await;
         print_applied(&plan);
         verdict(&plan)
     })

@@ -109,11 +109,11 @@ pub async fn run(connector: &Connector, CheckFlags { upgrade_to, fail_on, output
 }
 
 async fn check<'a>(
-    Connection { desk, query, .. }: &'a Connection,
+    Connection { patcher, query, .. }: &'a Connection,
     calendar: &Calendar,
     upgrade_to: Option<Minor>,
 ) -> anyhow::Result<(Cluster, Vec<Located>, Search<'a>)> {
-    let (source, context) = (&*desk.source, &desk.source.identity().context);
+    let (source, context) = (&*patcher.source, &patcher.source.identity().context);
     let (mut fleet, usage) = tokio::join!(snapshot(source, query.clone()), source.api_usage());
     require_autoscalers(&fleet, None)?;
     let server = fleet.server().context("the server did not say which version it is")?.clone();

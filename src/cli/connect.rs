@@ -13,9 +13,9 @@ use crate::{
     config::Config,
     console::Console,
     demo::Demo,
-    edit::{Desk, Journal},
+    edit::{Journal, Patcher},
     history::{
-        Historian, Place,
+        Place, StoreHandle,
         prometheus::Prometheus,
         store::{self, Location},
     },
@@ -160,7 +160,7 @@ impl Connector {
         let query = self.flags.query(source.identity(), self.config.namespace.as_ref());
         let prometheus = if self.uses_prometheus { self.prometheus(name)? } else { None };
         Ok(Connection {
-            desk: Desk { source, journal, historian: Historian::new(place, self.config.history.limits()) },
+            patcher: Patcher { source, journal, store_handle: StoreHandle::new(place, self.config.history.limits()) },
             query,
             prometheus,
         })

@@ -34,7 +34,7 @@ pub async fn run(mut connector: Connector, flags: DashboardFlags) -> anyhow::Res
     let stop = signals::stop(connector.console.clone())?.shared();
     if !patient {
         tokio::select! {
-            login = connections[0].desk.source.log_in() => login?,
+            login = connections[0].patcher.source.log_in() => login?,
             () = stop.clone() => anyhow::bail!("the login was interrupted"),
         }
     }

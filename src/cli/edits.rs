@@ -13,30 +13,30 @@ use super::{
     warn,
 };
 use crate::{
-    edit::{Entry, EntryId, Standing},
+    edit::{EditStatus, Entry, EntryId},
     model::{Kind, Scope, Text, Time, WrittenBounds},
 };
 
 pub async fn run(connector: &Connector, format: Format) -> anyhow::Result<()> {
-    let (scope, desk) = (connector.flags.journal_scope(), connector.connect_one()?.desk);
-    let ledger = desk.ledger().await?;
-    let keys = ledger.open_keys().filter(|key| scope.contains(key.namespace())).cloned().collect_vec();
-    let objects: HashMap<_, _> = keys.clone().into_iter().zip(desk.read_all(keys).await).collect();
+    let (scope, patcher) = (connector.flags.journal_scope(), connector.connect_one()?.patcher);
+    let journal_entries = patcher.journal_entries().await?;
+    let keys = journal_entries.open_keys().filter(|key| scope.contains(key.namespace())).cloned().collect_vec();
+    let objects: HashMap<_, _> = keys.clone().into_iter().zip(patcher.read_all(keys).await).collect();
     for fault in objects.values().filter_map(|read| read.as_ref().err()).map(ToString::to_string).unique() {
         warn(fault);
     }
     let mut items = Vec::new();
-    for entry in ledger.entries().iter().filter(|entry| scope.contains(entry.key.namespace())) {
+    for entry in journal_entries.entries().iter().filter(|entry| scope.contains(entry.key.namespace())) {
         let now = objects.get(&entry.key).and_then(|read| read.as_ref().ok()).map(Option::as_ref);
-        items.push(Item::new(entry, ledger.standing(entry, now)));
+        items.push(Item::new(entry, journal_entries.edit_status(entry, now)));
     }
-    let existing = namespaces::require(&[Search::of_journal(&*desk.source, &scope, &ledger)]).await;
+    let existing = namespaces::require(&[Search::of_journal(&*patcher.source, &scope, &journal_entries)]).await;
     if items.is_empty() && existing.is_err() {
         return existing;
     }
     if items.is_empty() {
         let place = if scope == Scope::All { String::new() } else { format!(" in {scope}") };
-        warn(format!("you have made no edits to {}{place}", desk.source.identity().context));
+        warn(format!("you have made no edits to {}{place}", patcher.source.identity().context));
     }
     output::print(&items, format)?;
     existing
@@ -57,14 +57,14 @@ struct Item<'a> {
     #[serde(skip)]
     entry: &'a Entry,
     #[serde(skip)]
-    standing: Standing,
+    edit_status: EditStatus,
 }
 
 impl<'a> Item<'a> {
-    fn new(entry: &'a Entry, standing: Standing) -> Self {
+    fn new(entry: &'a Entry, edit_status: EditStatus) -> Self {
         let Entry { id, time, key, from, to, .. } = entry;
-        let in_force =
-            (standing != Standing::Unknown).then_some(matches!(standing, Standing::InForce | Standing::PartlyInForce));
+        let in_force = (edit_status != EditStatus::Unknown)
+            .then_some(matches!(edit_status, EditStatus::InForce | EditStatus::PartlyInForce));
         Self {
             id: *id,
             time: *time,
@@ -73,10 +73,10 @@ impl<'a> Item<'a> {
             name: key.name(),
             old: *from,
             new: *to,
-            status: standing.id(),
+            status: edit_status.id(),
             in_force,
             entry,
-            standing,
+            edit_status,
         }
     }
 }
@@ -89,7 +89,7 @@ impl Record for Item<'_> {
             ("NAMESPACE", self.namespace.to_string()),
             ("NAME", self.entry.key.label().into_owned()),
             ("CHANGE", self.entry.change().to_string()),
-            ("NOW", self.standing.to_string()),
+            ("NOW", self.edit_status.to_string()),
         ]
     }
 

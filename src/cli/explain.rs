@@ -10,7 +10,7 @@ use crate::{
 };
 
 pub async fn run(connector: &Connector, name: Name) -> anyhow::Result<()> {
-    let (source, flags) = (&*connector.connect_one()?.desk.source, &connector.flags);
+    let (source, flags) = (&*connector.connect_one()?.patcher.source, &connector.flags);
     let identity = source.identity();
     let (mut fleet, row) = find(source, flags.namespace(identity)?, name).await?;
     if row.finding("not-ready").is_some() {

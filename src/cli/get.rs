@@ -33,7 +33,7 @@ pub async fn run(connector: &Connector, name: Option<Name>, format: Format) -> a
 }
 
 async fn one(connector: &Connector, name: Name, format: Format) -> anyhow::Result<()> {
-    let source = connector.connect_one()?.desk.source;
+    let source = connector.connect_one()?.patcher.source;
     let identity = source.identity();
     let (fleet, row) = find(&*source, connector.flags.namespace(identity)?, name).await?;
     fleet.notices().for_each(warn);
@@ -42,10 +42,10 @@ async fn one(connector: &Connector, name: Name, format: Format) -> anyhow::Resul
 
 async fn all(connector: &Connector, format: Format) -> anyhow::Result<()> {
     let connections = connector.connect_all(&connector.chosen()?, Recording::Off)?;
-    let (fleets, mut complete) = ask_all(&connections, async |Connection { desk, query, .. }| {
-        let fleet = snapshot(&*desk.source, query.clone()).await;
+    let (fleets, mut complete) = ask_all(&connections, async |Connection { patcher, query, .. }| {
+        let fleet = snapshot(&*patcher.source, query.clone()).await;
         require_autoscalers(&fleet, None)?;
-        Ok((&*desk.source, fleet))
+        Ok((&*patcher.source, fleet))
     })
     .await?;
     if complete.is_ok() {

@@ -53,12 +53,12 @@ pub async fn run(mut connector: Connector, name: Name, since: TimeDelta, format:
     connector.use_prometheus()?;
     connector.require_store()?;
     let (connection, flags) = (connector.connect_one()?, &connector.flags);
-    let (source, historian) = (&*connection.desk.source, &connection.desk.historian);
+    let (source, store_handle) = (&*connection.patcher.source, &connection.patcher.store_handle);
     let namespace = flags.namespace(source.identity())?;
-    let (found, ()) = tokio::join!(find(source, namespace.clone(), name.clone()), historian.start(source, false));
+    let (found, ()) = tokio::join!(find(source, namespace.clone(), name.clone()), store_handle.start(source, false));
     if source.identity().is_demo {
         let batch = record_once(source, Scope::one(namespace.clone())).await;
-        historian.ask(|archive| archive.write(batch)).await?;
+        store_handle.ask(|archive| archive.write(batch)).await?;
     }
     let now = Utc::now();
     let from = now - since;
@@ -74,7 +74,7 @@ pub async fn run(mut connector: Connector, name: Name, since: TimeDelta, format:
             keys.into_iter().map(|key| archive.series(&key, from, now).map(|series| (key, series))).try_collect()?;
         Ok((all, archive.notice.clone()))
     };
-    let (all, notice) = historian.ask(read).await?;
+    let (all, notice) = store_handle.ask(read).await?;
     notice.into_iter().for_each(warn);
     let (key, mut series) =
         all.into_iter().find_or_first(|(_, series)| *series != Series::default()).context("the name has no kind")?;

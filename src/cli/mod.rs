@@ -141,7 +141,7 @@ async fn ask_all<'a, T>(
 ) -> anyhow::Result<(Vec<T>, anyhow::Result<()>)> {
     // A lone login may prompt, and the note must not be written over its question.
     if let [only] = connections {
-        only.desk.source.log_in().await?;
+        only.patcher.source.log_in().await?;
     }
     let answers = progress::while_waiting(join_all(connections.iter().map(|connection| ask(connection)))).await;
     if connections.len() == 1 {
@@ -150,7 +150,7 @@ async fn ask_all<'a, T>(
     let named = answers
         .into_iter()
         .zip(connections)
-        .map(|(answer, connection)| answer.map_err(|error| (&connection.desk.source.identity().context, error)));
+        .map(|(answer, connection)| answer.map_err(|error| (&connection.patcher.source.identity().context, error)));
     let (answered, failed): (Vec<_>, Vec<_>) = named.partition_result();
     failed.iter().for_each(|(context, error)| warn(format!("{context}: {error:#}")));
     let names = failed.iter().map(|(context, _)| context).join(", ");
@@ -176,7 +176,7 @@ fn require_autoscalers(fleet: &Fleet, kind: Option<Kind>) -> anyhow::Result<()> 
         Subject::Autoscalers(missing) => {
             kind.map_or(!(feed.is_add_on() && fault.kind == FaultKind::Forbidden), |kind| kind == missing)
         }
-        Subject::Server | Subject::Targets(_) | Subject::Clues(_) => false,
+        Subject::Server | Subject::Targets(_) | Subject::Related(_) => false,
     });
     missing.next().map_or(Ok(()), |(_, fault)| Err(fault.clone().into()))
 }

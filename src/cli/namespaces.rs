@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::warn;
 use crate::{
-    edit::Ledger,
+    edit::JournalEntries,
     fleet::Fleet,
     model::{Fault, Scope, Text},
     source::Source,
@@ -44,8 +44,10 @@ impl<'a> Search<'a> {
         Self { source, asked, occupied }
     }
 
-    pub fn of_journal(source: &'a dyn Source, scope: &Scope, ledger: &Ledger) -> Self {
-        Self::new(source, scope, |namespace| ledger.entries().iter().any(|entry| entry.key.namespace() == namespace))
+    pub fn of_journal(source: &'a dyn Source, scope: &Scope, journal_entries: &JournalEntries) -> Self {
+        Self::new(source, scope, |namespace| {
+            journal_entries.entries().iter().any(|entry| entry.key.namespace() == namespace)
+        })
     }
 
     pub fn of_fleet(source: &'a dyn Source, fleet: &Fleet) -> Self {

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     app::Connection,
-    edit::Desk,
+    edit::Patcher,
     fleet::{Fleet, Link},
     history::Recorder,
     model::{FaultKind, plural},
@@ -50,15 +50,15 @@ pub async fn run(connector: &Connector) -> anyhow::Result<()> {
 ///
 /// `listed` is told what the first list found.
 async fn record<'a>(
-    Connection { desk, query, .. }: &'a Connection,
+    Connection { patcher, query, .. }: &'a Connection,
     alone: bool,
     listed: oneshot::Sender<Search<'a>>,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<bool> {
-    let Desk { source, historian, .. } = desk;
+    let Patcher { source, store_handle, .. } = patcher;
     let (sink, mut updates) = Sink::channel();
     let mut following =
-        pin!(async { tokio::join!(source.follow(query.clone(), sink), historian.start(&**source, true)) });
+        pin!(async { tokio::join!(source.follow(query.clone(), sink), store_handle.start(&**source, true)) });
     let (mut fleet, mut recorder) = (Fleet::default(), Recorder::new(query.labels.is_some()));
     let (mut stop, mut ticks, mut said, mut reached) = (pin!(stop), interval(TICK), Vec::new(), false);
     let mut listed = Some(listed);
@@ -99,9 +99,9 @@ async fn record<'a>(
             // Nobody is waiting once the recording is over.
             let _ = listed.send(Search::of_fleet(&**source, &fleet));
         }
-        if historian.is_started() {
+        if store_handle.is_started() {
             let batch = recorder.take();
-            let (same_store, on_disk, notice) = historian
+            let (same_store, on_disk, notice) = store_handle
                 .ask(|archive| Ok((archive.write(batch)?, archive.is_on_disk(), archive.notice.clone())))
                 .await?;
             ensure!(

@@ -24,9 +24,9 @@ use crate::{
 
 /// How long to wait for a sign of life from the server.
 #[derive(Clone, Copy, Debug)]
-pub enum Patience {
+pub enum Timeout {
     /// For small reads, which a healthy server answers at once.
-    Brief,
+    Short,
     /// For whole lists, and for writes, which admission webhooks can hold up.
     Long,
     Exactly(Duration),
@@ -79,11 +79,11 @@ impl Api {
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Fault> {
-        self.open(path, Patience::Brief).await?.json().await
+        self.open(path, Timeout::Short).await?.json().await
     }
 
-    pub async fn open(&self, path: &str, patience: Patience) -> Result<Answer, Fault> {
-        self.send(Request::get(path), Vec::new(), patience).await
+    pub async fn open(&self, path: &str, deadline: Timeout) -> Result<Answer, Fault> {
+        self.send(Request::get(path), Vec::new(), deadline).await
     }
 
     /// Sends a request, and fails unless the server accepts it.
@@ -91,16 +91,16 @@ impl Api {
         &self,
         request: http::request::Builder,
         body: Vec<u8>,
-        patience: Patience,
+        deadline: Timeout,
     ) -> Result<Answer, Fault> {
-        self.exchange(request, body, patience).await?.accepted().await
+        self.exchange(request, body, deadline).await?.accepted().await
     }
 
     pub async fn exchange(
         &self,
         request: http::request::Builder,
         body: Vec<u8>,
-        patience: Patience,
+        deadline: Timeout,
     ) -> Result<Answer, Fault> {
         let request = request.body(body);
         let mut request = request.map_err(|error| Fault::new(FaultKind::Refused, error.to_string()))?;
@@ -108,10 +108,10 @@ impl Api {
         if self.read_only && request.method() != Method::GET {
             return Err(Fault::new(FaultKind::Refused, "scaletop is in read-only mode"));
         }
-        let wait = match patience {
-            Patience::Brief => self.request_timeout.unwrap_or(Duration::from_secs(8)),
-            Patience::Long => self.request_timeout.unwrap_or(Duration::from_secs(45)),
-            Patience::Exactly(wait) => wait,
+        let wait = match deadline {
+            Timeout::Short => self.request_timeout.unwrap_or(Duration::from_secs(8)),
+            Timeout::Long => self.request_timeout.unwrap_or(Duration::from_secs(45)),
+            Timeout::Exactly(wait) => wait,
         };
         let attempt = async |client: &kube::Client| {
             let began = Instant::now();
@@ -247,7 +247,7 @@ mod tests {
                 .send(
                     Request::builder().method(method).uri("/"),
                     Vec::new(),
-                    Patience::Exactly(Duration::from_millis(500)),
+                    Timeout::Exactly(Duration::from_millis(500)),
                 )
                 .await;
             (sent.err().unwrap().kind, server.accept().is_ok())

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{kinds::Reference, stream::Head};
-use crate::model::{Clue, Event, KedaEvent, Key, Kind, Rescale, Text, Time};
+use crate::model::{Event, KedaEvent, Key, Kind, Related, Rescale, Text, Time};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -30,14 +30,14 @@ struct Series {
 
 impl WireEvent {
     /// What an event about a ScaledObject tells, if anything.
-    pub fn into_keda_clue(self) -> Option<Clue> {
+    pub fn into_keda_clue(self) -> Option<Related> {
         let name = self.involved_object.name.clone();
         let scaled_object = Key::new(Kind::ScaledObject, self.metadata.namespace.clone(), name);
         let Event { last_seen, reason, message, .. } = self.into();
         let event = KedaEvent { scaled_object, time: last_seen?, message };
         match reason.as_str() {
-            "KEDAScalerFailed" => Some(Clue::ScalerFailure(event)),
-            "KEDAScaleTargetDeactivated" => Some(Clue::Deactivation(event)),
+            "KEDAScalerFailed" => Some(Related::ScalerFailure(event)),
+            "KEDAScaleTargetDeactivated" => Some(Related::Deactivation(event)),
             _ => None,
         }
     }

@@ -22,8 +22,8 @@ use tokio::{
 
 use super::{
     Cluster,
-    api::Patience,
-    clues, kinds,
+    api::Timeout,
+    kinds, related,
     resource::Selection,
     server::{self, Groups},
     targets,
@@ -31,7 +31,7 @@ use super::{
 };
 use crate::{
     fleet::{Feed, Progress, Subject, Update},
-    model::{Autoscaler, ClueKind, Fault, FaultKind, Key, Kind, Scope, Text, Time},
+    model::{Autoscaler, Fault, FaultKind, Key, Kind, RelatedKind, Scope, Text, Time},
     source::{Query, Sink},
 };
 
@@ -122,7 +122,7 @@ impl Follower {
         match &feed.subject {
             Subject::Server => self.probe().await,
             Subject::Targets(kind) => targets::follow(&self.cluster.api, kind, selection, extent, &self.sink).await,
-            Subject::Clues(kind) => clues::follow(&self.cluster.api, *kind, selection, extent, &self.sink).await,
+            Subject::Related(kind) => related::follow(&self.cluster.api, *kind, selection, extent, &self.sink).await,
             Subject::Autoscalers(kind) => {
                 let selection = Selection { labels: self.query.labels.clone(), ..selection };
                 self.autoscalers(*kind, &feed, selection, extent).await?;
@@ -138,12 +138,12 @@ impl Follower {
             match &seen {
                 Seen::Items(items) => {
                     if kind == Kind::MachineAutoscaler {
-                        self.want(Feed { subject: Subject::Clues(ClueKind::ClusterAutoscalers), namespace: None })
+                        self.want(Feed { subject: Subject::Related(RelatedKind::ClusterAutoscalers), namespace: None })
                             .await;
                     }
-                    if items.iter().flatten().any(clues::needs_keda_events) {
+                    if items.iter().flatten().any(related::needs_keda_events) {
                         let namespace = feed.namespace.clone();
-                        self.want(Feed { subject: Subject::Clues(ClueKind::KedaEvents), namespace }).await;
+                        self.want(Feed { subject: Subject::Related(RelatedKind::KedaEvents), namespace }).await;
                     }
                     let kinds: Vec<_> =
                         items.iter().flatten().map(|autoscaler| &autoscaler.target.kind).dedup().collect();
@@ -154,8 +154,11 @@ impl Follower {
                 }
                 // Events are read from etcd, so they wait until the rows are on screen.
                 Seen::Progress(Progress::Live) if !feed.is_add_on() => {
-                    self.want(Feed { subject: Subject::Clues(ClueKind::Rescales), namespace: feed.namespace.clone() })
-                        .await;
+                    self.want(Feed {
+                        subject: Subject::Related(RelatedKind::Rescales),
+                        namespace: feed.namespace.clone(),
+                    })
+                    .await;
                 }
                 Seen::Progress(Progress::Listing) if !feed.is_add_on() => {
                     fallback = None;
@@ -182,13 +185,12 @@ impl Follower {
     /// is there and which add-ons it has. A watch cannot tell a quiet cluster from a dead network.
     async fn probe(&self) {
         let (mut last_answer, mut healthy, mut identified): (_, _, Option<Time>) = (Utc::now(), false, None);
-        let mut patience = Patience::Brief;
+        let mut deadline = Timeout::Short;
         let mut was_down = false;
         loop {
             // A login that hangs is as silent as a dead network, but the first may wait for the user.
-            let limit =
-                if matches!(patience, Patience::Brief) { Duration::MAX } else { PROBE + Duration::from_secs(1) };
-            let read = timeout(limit, Groups::read(&self.cluster.api, patience)).await;
+            let limit = if matches!(deadline, Timeout::Short) { Duration::MAX } else { PROBE + Duration::from_secs(1) };
+            let read = timeout(limit, Groups::read(&self.cluster.api, deadline)).await;
             let answer = match read.unwrap_or_else(|_| Err(Fault::new(FaultKind::Login, "waiting for a login"))) {
                 _ if healthy && Utc::now() - last_answer > SLEPT => {
                     Err(Fault::new(FaultKind::NoAnswer, "scaletop was not running"))
@@ -205,7 +207,7 @@ impl Follower {
                     let kinds =
                         Kind::ALL.into_iter().filter(|kind| groups.serves_kind(*kind)).map(Subject::Autoscalers);
                     for subject in
-                        kinds.chain(groups.serves(clues::VPA_VERSION).then_some(Subject::Clues(ClueKind::Vpas)))
+                        kinds.chain(groups.serves(related::VPA_VERSION).then_some(Subject::Related(RelatedKind::Vpas)))
                     {
                         self.want_in_scope(subject).await;
                     }
@@ -234,7 +236,7 @@ impl Follower {
             if !self.query.live {
                 return;
             }
-            patience = Patience::Exactly(PROBE);
+            deadline = Timeout::Exactly(PROBE);
             sleep(if healthy { PROBE } else { PROBE.mul_f64(0.2 + fastrand::f64() / 5.0) }).await;
         }
     }
@@ -244,10 +246,14 @@ impl Follower {
 pub async fn report(feed: &Feed, kind: Kind, seen: Seen<Autoscaler>, sink: &Sink) {
     match seen {
         Seen::Items(items) => {
-            let (autoscalers, odd): (Vec<_>, Vec<_>) = items.into_iter().partition_result();
+            let (autoscalers, undecodable): (Vec<_>, Vec<_>) = items.into_iter().partition_result();
             sink.send(Update::Autoscalers(autoscalers)).await;
-            for odd in odd {
-                sink.send(Update::Unreadable(Key::new(kind, odd.head.namespace, odd.head.name), odd.cause)).await;
+            for undecodable in undecodable {
+                sink.send(Update::Unreadable(
+                    Key::new(kind, undecodable.head.namespace, undecodable.head.name),
+                    undecodable.cause,
+                ))
+                .await;
             }
         }
         Seen::Gone(head) => sink.send(Update::AutoscalerGone(Key::new(kind, head.namespace, head.name))).await,

@@ -42,7 +42,7 @@ async fn manifest(api: &Api, key: &Key, extent: Extent, sink: &Sender<Inspected>
                         .and_then(|metadata| metadata.remove("managedFields"));
                     Ok(yaml_lines(&object))
                 }
-                Some(Err(odd)) => Err(garbled(odd.cause)),
+                Some(Err(undecodable)) => Err(garbled(undecodable.cause)),
                 _ => continue,
             },
             // An outage leaves the last manifest, which the header then calls stale.

@@ -9,10 +9,9 @@ use futures::{
 
 use super::{
     Cluster,
-    api::{Api, Patience},
-    clues,
+    api::{Api, Timeout},
     follow::report,
-    kinds,
+    kinds, related,
     resource::Selection,
     server::{Groups, identify},
     stream::garbled,
@@ -21,7 +20,7 @@ use super::{
 };
 use crate::{
     fleet::{Feed, Progress, Subject, Update},
-    model::{Autoscaler, ClueKind, Condition, Fault, FaultKind, Key, Kind, Text},
+    model::{Autoscaler, Condition, Fault, FaultKind, Key, Kind, RelatedKind, Text},
     source::{Name, Query, Sink},
 };
 
@@ -29,7 +28,7 @@ pub async fn run(cluster: &Cluster, name: &Name, query: &Query, sink: &Sink) {
     let api = &cluster.api;
     sink.send(Update::Scope(query.scope.clone(), None)).await;
     let Some(namespace) = query.scope.parts().into_iter().flatten().next() else { return };
-    let groups = Groups::read(api, Patience::Brief).map(|groups| Arc::new(groups.unwrap_or_default())).shared();
+    let groups = Groups::read(api, Timeout::Short).map(|groups| Arc::new(groups.unwrap_or_default())).shared();
     let of_kind = async |kind| {
         let served = kind == Kind::HorizontalPodAutoscaler || groups.clone().await.serves_kind(kind);
         let found = if served { find(api, kind, &namespace, &name.name, sink).await } else { None };
@@ -42,8 +41,8 @@ pub async fn run(cluster: &Cluster, name: &Name, query: &Query, sink: &Sink) {
         let selection = Selection { namespace: Some(namespace.clone()), ..Selection::default() };
         let vpas = OptionFuture::from(
             groups
-                .serves(clues::VPA_VERSION)
-                .then(|| clues::follow(api, ClueKind::Vpas, selection, Extent::Once, sink)),
+                .serves(related::VPA_VERSION)
+                .then(|| related::follow(api, RelatedKind::Vpas, selection, Extent::Once, sink)),
         );
         if let (Ok(server), _) = join(identify(cluster, &groups), vpas).await {
             sink.send(Update::Server(server)).await;
@@ -62,13 +61,15 @@ async fn surroundings(api: &Api, found: Autoscaler, sink: &Sink) {
         let fields = vec![("involvedObject.name", half.key.name().clone())];
         let its_events = Selection { namespace: Some(half.key.namespace().clone()), labels: None, fields };
         match half.key.kind() {
-            Kind::HorizontalPodAutoscaler => wanted.push((ClueKind::Rescales, its_events)),
-            Kind::ScaledObject if clues::needs_keda_events(half) => wanted.push((ClueKind::KedaEvents, its_events)),
+            Kind::HorizontalPodAutoscaler => wanted.push((RelatedKind::Rescales, its_events)),
+            Kind::ScaledObject if related::needs_keda_events(half) => {
+                wanted.push((RelatedKind::KedaEvents, its_events))
+            }
             Kind::ScaledObject => {}
-            Kind::MachineAutoscaler => wanted.push((ClueKind::ClusterAutoscalers, Selection::default())),
+            Kind::MachineAutoscaler => wanted.push((RelatedKind::ClusterAutoscalers, Selection::default())),
         }
     }
-    let clues = wanted.into_iter().map(|(kind, selection)| clues::follow(api, kind, selection, Extent::Once, sink));
+    let related = wanted.into_iter().map(|(kind, selection)| related::follow(api, kind, selection, Extent::Once, sink));
 
     let is_off = halves().any(|half| half.status.reason(Condition::ACTIVE) == "ScalingDisabled");
     let target = &found.target;
@@ -80,7 +81,7 @@ async fn surroundings(api: &Api, found: Autoscaler, sink: &Sink) {
         }
     };
     sink.send(Update::Autoscalers(partner.iter().cloned().collect())).await;
-    join(targets, join_all(clues)).await;
+    join(targets, join_all(related)).await;
 }
 
 /// Sends the namespace's first page of this kind, and the named one if the page does not reach it.
@@ -124,7 +125,9 @@ pub async fn read(api: &Api, key: &Key) -> Result<Option<Autoscaler>, Fault> {
     let mut found = None;
     while let Some((seen, _)) = watcher.next().await {
         match seen {
-            Seen::Items(mut items) => found = items.pop().transpose().map_err(|odd| garbled(odd.cause))?,
+            Seen::Items(mut items) => {
+                found = items.pop().transpose().map_err(|undecodable| garbled(undecodable.cause))?
+            }
             Seen::Progress(Progress::Failed { fault, .. }) => return Err(fault),
             Seen::Gone(_) | Seen::Progress(_) => {}
         }

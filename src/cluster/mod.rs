@@ -1,7 +1,6 @@
 //! A real cluster: connect, discover, watch and patch. The API's wire shapes end here.
 
 mod api;
-mod clues;
 mod connect;
 mod deprecations;
 mod event;
@@ -12,6 +11,7 @@ mod lookup;
 mod managed;
 mod ownership;
 mod patch;
+mod related;
 mod resource;
 mod selector;
 mod server;
@@ -109,7 +109,7 @@ impl Source for Cluster {
     }
 
     async fn get(&self, path: &str) -> Result<Box<RawValue>, Fault> {
-        self.api.open(path, api::Patience::Long).await?.json().await
+        self.api.open(path, api::Timeout::Long).await?.json().await
     }
 
     async fn namespaces(&self) -> Result<Vec<Text>, Fault> {

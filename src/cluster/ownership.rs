@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    api::{Api, Patience},
+    api::{Api, Timeout},
     managed::ManagedFields,
     patch::{self, FIELD_MANAGER},
     resource::{Resource, Selection},
@@ -44,7 +44,7 @@ pub async fn hand_back(api: &Api, change: &Change, managers: &FieldManagers) -> 
             return Ok(());
         }
         let body = patch::body(change, object.operations(change.key.kind(), managers));
-        let Err(fault) = api.send(patch::request(change, Write::Real), body, Patience::Brief).await else {
+        let Err(fault) = api.send(patch::request(change, Write::Real), body, Timeout::Short).await else {
             return Ok(());
         };
         attempts += 1;

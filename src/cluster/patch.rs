@@ -5,7 +5,7 @@ use k8s_openapi::api::authorization::v1::SelfSubjectAccessReview;
 use serde_json::{Value, json};
 
 use super::{
-    api::{Api, Patience},
+    api::{Api, Timeout},
     resource::Resource,
 };
 use crate::{
@@ -18,7 +18,7 @@ pub const FIELD_MANAGER: &str = "scaletop";
 
 pub async fn send(api: &Api, change: &Change, write: Write) -> Result<Patched, Fault> {
     let key = &change.key;
-    let answer = api.send(request(change, write), body(change, operations(change)), Patience::Long).await?;
+    let answer = api.send(request(change, write), body(change, operations(change)), Timeout::Long).await?;
 
     let warnings = answer.headers.get_all(header::WARNING).iter().filter_map(|value| warning(value.as_bytes()));
     // That the best version on offer is deprecated says nothing about the edit.
@@ -77,6 +77,6 @@ pub async fn is_allowed(api: &Api, key: &Key) -> Option<bool> {
     }}});
     let request = Request::post("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews")
         .header(header::CONTENT_TYPE, "application/json");
-    let answer = api.send(request, review.to_string().into_bytes(), Patience::Brief).await.ok()?;
+    let answer = api.send(request, review.to_string().into_bytes(), Timeout::Short).await.ok()?;
     Some(answer.json::<SelfSubjectAccessReview>().await.ok()?.status?.allowed)
 }

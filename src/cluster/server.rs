@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{
     Cluster,
-    api::{Api, Patience},
+    api::{Api, Timeout},
     kinds,
 };
 use crate::model::{Distribution, Fault, Kind, Server, Text};
@@ -30,8 +30,8 @@ struct GroupVersion {
 }
 
 impl Groups {
-    pub async fn read(api: &Api, patience: Patience) -> Result<Self, Fault> {
-        api.open("/apis", patience).await?.json().await
+    pub async fn read(api: &Api, deadline: Timeout) -> Result<Self, Fault> {
+        api.open("/apis", deadline).await?.json().await
     }
 
     pub fn serves_kind(&self, kind: Kind) -> bool {

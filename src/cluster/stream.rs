@@ -15,11 +15,11 @@ use crate::model::{Fault, FaultKind, Text};
 /// The most JSON that one object may take. An API server refuses objects of a tenth of this.
 const OBJECT_LIMIT: usize = 32 << 20;
 
-pub type Item<W> = Result<W, Odd>;
+pub type Item<W> = Result<W, Undecodable>;
 
 /// An object that does not have the shape of its kind.
 #[derive(Debug)]
-pub struct Odd {
+pub struct Undecodable {
     pub head: Head,
     pub cause: Text,
 }
@@ -161,12 +161,12 @@ fn item<W: DeserializeOwned>(input: &[u8]) -> Result<(Item<W>, &[u8]), Stop> {
         Err(Stop::Invalid(cause)) => {
             let (_, after) = value::<IgnoredAny>(input)?;
             let head = value::<Headed>(input).map(|(object, _)| object.metadata).unwrap_or_default();
-            Ok((Err(Odd::new(head, &cause)), after))
+            Ok((Err(Undecodable::new(head, &cause)), after))
         }
     }
 }
 
-impl Odd {
+impl Undecodable {
     fn new(head: Head, cause: &str) -> Self {
         // A position in a stream that the user never sees explains nothing.
         Self { head, cause: cause.rsplit_once(" at line ").map_or(cause, |(cause, _)| cause).into() }
@@ -219,7 +219,7 @@ impl WatchDecoder {
             "ERROR" => return Err(object::<Refusal>(line).map_or_else(garbled, Fault::from)),
             "DELETED" => WatchEvent::Gone(head),
             "BOOKMARK" => WatchEvent::Bookmark,
-            _ => WatchEvent::Present(object(line).map_err(|error| Odd::new(head, &error.to_string()))),
+            _ => WatchEvent::Present(object(line).map_err(|error| Undecodable::new(head, &error.to_string()))),
         };
         Ok(Some((event, version)))
     }
@@ -254,7 +254,10 @@ mod tests {
     "#;
 
     fn describe(item: Item<Numbered>) -> String {
-        item.map_or_else(|odd| format!("{}: {}", odd.head.name, odd.cause), |object| object.number.to_string())
+        item.map_or_else(
+            |undecodable| format!("{}: {}", undecodable.head.name, undecodable.cause),
+            |object| object.number.to_string(),
+        )
     }
 
     fn decode<'a>(chunks: impl IntoIterator<Item = &'a [u8]>) -> Result<(Vec<String>, Text), Fault> {

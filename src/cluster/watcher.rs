@@ -12,7 +12,7 @@ use tokio::{
 };
 
 use super::{
-    api::{Answer, Api, Patience},
+    api::{Answer, Api, Timeout},
     resource::{Resource, Selection, escape},
     stream::{Head, Item, ListDecoder, WatchDecoder, WatchEvent},
 };
@@ -158,7 +158,7 @@ impl<W: DeserializeOwned> Watcher<W> {
         self.served = 0;
         loop {
             let url = self.resource().list(&self.selection, format_args!("limit={FIRST_PAGE}"));
-            match self.api.open(&url, Patience::Brief).await {
+            match self.api.open(&url, Timeout::Short).await {
                 Err(fault) if fault.kind == FaultKind::NotFound && self.served + 1 < self.resources.len() => {
                     self.served += 1
                 }
@@ -198,7 +198,7 @@ impl<W: DeserializeOwned> Watcher<W> {
         // The watch cache answers several times faster than etcd, and the watch makes up any lag.
         // After a failure it is not trusted: another server's cache may be behind what was shown.
         let parameters = if self.version.is_empty() { "resourceVersion=0" } else { "" };
-        let answer = self.api.open(&self.resource().list(&self.selection, parameters), Patience::Long).await?;
+        let answer = self.api.open(&self.resource().list(&self.selection, parameters), Timeout::Long).await?;
         Ok((State::Listing(answer, ListDecoder::new(BATCH)), Some(Seen::Progress(Progress::Listing))))
     }
 
@@ -230,7 +230,7 @@ impl<W: DeserializeOwned> Watcher<W> {
         if let Extent::Live(reconnect) = &mut self.extent {
             reconnect.mark_unchanged();
         }
-        let Some(answer) = unless_reconnect(&mut self.extent, self.api.open(&url, Patience::Brief)).await else {
+        let Some(answer) = unless_reconnect(&mut self.extent, self.api.open(&url, Timeout::Short)).await else {
             return Ok(self.reconnect());
         };
         let answer = answer?.wait_for(Duration::from_secs(WATCH_SECONDS + 10));

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 pub use super::connect::Url;
 use super::{
-    api::{Answer, Api, Patience},
+    api::{Answer, Api, Timeout},
     connect::Route,
     resource::escape,
 };
@@ -114,7 +114,7 @@ impl Request {
         server["server"] = url.origin().into();
         let api = Api::new(Route::anonymous(server), url.origin().into(), None, false);
         let body = self.form.clone().unwrap_or_default().into_bytes();
-        api.exchange(request, body, Patience::Long).await.map_err(|fault| self.describe(fault))
+        api.exchange(request, body, Timeout::Long).await.map_err(|fault| self.describe(fault))
     }
 
     /// Leaves out the fault's advice, which is about kubeconfigs.

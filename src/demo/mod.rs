@@ -121,9 +121,9 @@ impl World {
                 workload: workload.facts.clone(),
             })
         });
-        let clues = shown.clone().filter_map(|workload| workload.last_rescale(self.synced)).collect();
+        let related = shown.clone().filter_map(|workload| workload.last_rescale(self.synced)).collect();
         [
-            Update::Clues(clues),
+            Update::Related(related),
             Update::Targets(targets.collect()),
             Update::Autoscalers(shown.map(|workload| workload.autoscaler.clone()).collect()),
         ]

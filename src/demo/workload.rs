@@ -7,8 +7,8 @@ use chrono::TimeDelta;
 use crate::{
     controller::{Direction, Limit, Pods, Rounding, Tolerance, limit, propose},
     model::{
-        self, Aim, Autoscaler, Bounds, Clue, ClueKind, ClueName, Condition, Event, Keda, Kind, Particulars, Quantity,
-        Replicas, Rescale, Time, Writer, WrittenBounds,
+        self, Aim, Autoscaler, Bounds, Condition, Event, Keda, Kind, Particulars, Quantity, Related, RelatedKind,
+        RelatedName, Replicas, Rescale, Time, Writer, WrittenBounds,
     },
 };
 
@@ -212,14 +212,14 @@ impl Workload {
     }
 
     /// The event of a rescale at the last sync, as a watch would deliver it.
-    pub fn last_rescale(&self, synced: Time) -> Option<(ClueName, Option<Clue>)> {
+    pub fn last_rescale(&self, synced: Time) -> Option<(RelatedName, Option<Related>)> {
         let (key, status) = (&self.autoscaler.key, &self.autoscaler.status);
         let time = status.last_scaled.filter(|time| *time == synced)?;
         let reason = self.events.first()?.message.split_once("reason: ")?.1.into();
         let rescale = Rescale { hpa: key.clone(), size: status.desired, reason, first: time, last: time, count: 1 };
         Some((
-            ClueName { kind: ClueKind::Rescales, namespace: key.namespace().clone(), name: key.name().clone() },
-            Some(Clue::Rescale(rescale)),
+            RelatedName { kind: RelatedKind::Rescales, namespace: key.namespace().clone(), name: key.name().clone() },
+            Some(Related::Rescale(rescale)),
         ))
     }
 

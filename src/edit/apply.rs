@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Desk, Plan, Refusal, Step, Stop, in_order, trouble};
+use super::{Patcher, Plan, Refusal, Step, Stop, in_order, trouble};
 use crate::{
     model::{Change, Fault, FaultKind},
     source::{FieldManagers, Patched, Write},
@@ -11,7 +11,7 @@ use crate::{
 /// How often, a second apart, the object is read to learn the fate of a write that got no answer.
 const READS_AFTER_SILENCE: usize = 3;
 
-impl Desk {
+impl Patcher {
     /// Carries out the steps that passed their check, and retires the edits with nothing left to undo.
     /// Each step is in the journal before it is sent. After a stop, every step still gets its result.
     pub async fn apply(&self, mut plan: Plan, stop: &Stop) -> Plan {

@@ -1,21 +1,21 @@
 //! Changing bounds: the one path that keys and commands share.
 //!
 //! ```text
-//! Wish ─▶ Change ─▶ check (dry run) ─▶ Plan ─▶ review ─▶ apply (journal, patch, hand back) ─▶ Plan
+//! BoundsInput ─▶ Change ─▶ check (dry run) ─▶ Plan ─▶ review ─▶ apply (journal, patch, hand back) ─▶ Plan
 //! ```
 
 mod apply;
 mod effect;
+mod input;
 mod journal;
+mod journal_entries;
 mod kubectl;
 mod lasting;
-mod ledger;
 mod plan;
 pub mod review;
-mod standing;
+mod status;
 mod stop;
 mod undo;
-mod wish;
 
 use std::{sync::Arc, time::Duration};
 
@@ -24,16 +24,16 @@ use foldhash::HashMap;
 use futures::{StreamExt, stream};
 use itertools::Itertools;
 
+pub use input::BoundsInput;
 pub use journal::{Entry, EntryId, Fate, Journal};
-pub use ledger::Ledger;
+pub use journal_entries::JournalEntries;
 pub use plan::{Plan, Refusal, Step};
-pub use standing::{Overwrite, Standing};
+pub use status::{EditStatus, Overwrite};
 pub use stop::Stop;
 pub use undo::{Undo, UndoError};
-pub use wish::Wish;
 
 use crate::{
-    history::{Historian, statistics},
+    history::{StoreHandle, statistics},
     model::{Autoscaler, Change, Fault, Key, Note, Row, Text},
     source::{Name, Query, Source, snapshot},
 };
@@ -43,13 +43,13 @@ const REPLAY_WAIT: Duration = Duration::from_secs(1);
 const REQUESTS_AT_ONCE: usize = 8;
 
 /// Where edits to one cluster are made.
-pub struct Desk {
+pub struct Patcher {
     pub source: Arc<dyn Source>,
     pub journal: Journal,
-    pub historian: Historian,
+    pub store_handle: StoreHandle,
 }
 
-impl Desk {
+impl Patcher {
     /// Asks the server what it would make of these changes, and writes nothing.
     pub async fn check(&self, changes: Vec<Change>) -> Plan {
         self.plan(in_order(changes, |change| self.dry_run(change))).await
@@ -66,8 +66,8 @@ impl Desk {
         }
     }
 
-    pub async fn ledger(&self) -> anyhow::Result<Ledger> {
-        self.journal.entries(&*self.source).await.map(Ledger::new)
+    pub async fn journal_entries(&self) -> anyhow::Result<JournalEntries> {
+        self.journal.entries(&*self.source).await.map(JournalEntries::new)
     }
 
     pub async fn read_all(&self, keys: Vec<Key>) -> Vec<Result<Option<Autoscaler>, Fault>> {
@@ -76,14 +76,14 @@ impl Desk {
 
     async fn replay(&self, steps: &[Step]) -> HashMap<Key, Vec<Note>> {
         let (changes, now) = (steps.iter().map(Step::stored).collect_vec(), Utc::now());
-        let replays = self.historian.ask(move |archive| {
+        let replays = self.store_handle.ask(move |archive| {
             let replay = |change: Change| {
                 let series = archive.series(&change.key, now - statistics::REPLAYED, now)?;
                 Ok((change.key.clone(), statistics::replay(&series, change.before(), change.after(), now)))
             };
             changes.into_iter().map(replay).collect()
         });
-        let answered = async { tokio::join!(self.historian.start(&*self.source, false), replays).1 };
+        let answered = async { tokio::join!(self.store_handle.start(&*self.source, false), replays).1 };
         tokio::time::timeout(REPLAY_WAIT, answered).await.ok().and_then(Result::ok).unwrap_or_default()
     }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Desk, Entry, EntryId, Ledger, Plan, Refusal, Step, in_order, ledger::BoundState};
+use super::{Entry, EntryId, JournalEntries, Patcher, Plan, Refusal, Step, in_order, journal_entries::BoundState};
 use crate::model::{Autoscaler, Bound, Change, Fault, FaultKind, Key, Scope};
 
 /// Which edit to undo.
@@ -26,18 +26,19 @@ pub enum UndoError {
     Journal(anyhow::Error),
 }
 
-impl Desk {
+impl Patcher {
     /// Plans the reverse of one edit, or of the latest edits that were made together.
     pub async fn check_undo(&self, Undo { id, scope }: Undo) -> Result<Plan, UndoError> {
-        let ledger = self.ledger().await.map_err(UndoError::Journal)?;
-        if let Some(entry) = ledger.entries().iter().find(|entry| Some(entry.id) == id)
+        let journal_entries = self.journal_entries().await.map_err(UndoError::Journal)?;
+        if let Some(entry) = journal_entries.entries().iter().find(|entry| Some(entry.id) == id)
             && !scope.contains(entry.key.namespace())
         {
             return Err(UndoError::OutOfScope { id: entry.id, key: entry.key.clone(), scope });
         }
-        for mut batch in ledger.open_batches() {
+        for mut batch in journal_entries.open_batches() {
             batch.retain(|entry| scope.contains(entry.key.namespace()) && id.is_none_or(|id| id == entry.id));
-            let steps = in_order(batch.into_iter().cloned().collect(), |entry| self.undo_step(&ledger, entry)).await;
+            let steps =
+                in_order(batch.into_iter().cloned().collect(), |entry| self.undo_step(&journal_entries, entry)).await;
             let steps = steps.into_iter().flatten().collect_vec();
             if !steps.is_empty() {
                 let mut plan = self.plan(async { steps }).await;
@@ -49,11 +50,11 @@ impl Desk {
     }
 
     /// `None` for an edit that never landed.
-    async fn undo_step(&self, ledger: &Ledger, entry: Entry) -> Option<Step> {
+    async fn undo_step(&self, journal_entries: &JournalEntries, entry: Entry) -> Option<Step> {
         let refuse = |refusal| Step::new(Change { from: entry.to, to: entry.from, ..entry.change() }, Err(refusal));
         let step = match self.source.read(&entry.key).await {
-            Ok(Some(now)) if ledger.left_no_trace(&entry, &now) => return None,
-            Ok(Some(now)) if now.uid == entry.uid => self.reverse(ledger, &entry, &now).await,
+            Ok(Some(now)) if journal_entries.left_no_trace(&entry, &now) => return None,
+            Ok(Some(now)) if now.uid == entry.uid => self.reverse(journal_entries, &entry, &now).await,
             Ok(Some(_)) => refuse(gone("it was deleted and made again")),
             // A list is not found only when its whole kind has been uninstalled.
             Ok(None) | Err(Fault { kind: FaultKind::NotFound, .. }) => refuse(gone("it has been deleted")),
@@ -63,11 +64,11 @@ impl Desk {
     }
 
     /// Puts back each bound that still has the count that the edit gave it, and leaves the others.
-    async fn reverse(&self, ledger: &Ledger, entry: &Entry, now: &Autoscaler) -> Step {
+    async fn reverse(&self, journal_entries: &JournalEntries, entry: &Entry, now: &Autoscaler) -> Step {
         let mut change = Change::of(now, now.written);
         let mut left = Vec::new();
-        for bound in ledger.open_bounds(entry) {
-            match ledger.bound_state(entry, bound, now) {
+        for bound in journal_entries.open_bounds(entry) {
+            match journal_entries.bound_state(entry, bound, now) {
                 BoundState::InForce => bound.set(&mut change.to, bound.of(entry.from)),
                 state => left.push((bound, state)),
             }

@@ -5,7 +5,7 @@ use std::{mem, sync::Arc};
 use super::{Feed, Fleet, Link, Subject, Update, feeds::Stamp};
 use crate::{
     analysis::{Before, assess, findings::down_api},
-    model::{About, Autoscaler, ClueKind, Evidence, Key, Kind, Minor, Row, Server, TargetKey, TargetStatus, Time},
+    model::{About, Autoscaler, Evidence, Key, Kind, Minor, RelatedKind, Row, Server, TargetKey, TargetStatus, Time},
 };
 
 impl Fleet {
@@ -41,9 +41,9 @@ impl Fleet {
                 suspects.extend_from_slice(self.targets.scaling_original_of(&key));
             }
             Update::Examined(key, examination) => suspects = self.targets.examined(&key, examination),
-            Update::Clues(clues) => {
-                for (name, clue) in clues {
-                    self.clues.put(name, clue, stamp).for_each(|subject| self.suspect(&subject, &mut suspects));
+            Update::Related(related) => {
+                for (name, clue) in related {
+                    self.related.put(name, clue, stamp).for_each(|subject| self.suspect(&subject, &mut suspects));
                 }
             }
             Update::Feed(feed, progress) => {
@@ -99,10 +99,10 @@ impl Fleet {
                 };
                 suspects.extend(self.rows().filter(outdated).map(|row| row.key().clone()));
             }
-            Subject::Clues(kind) => {
-                let gone = self.clues.sweep(stamp, |name| name.kind == *kind && feed.covers(&name.namespace));
+            Subject::Related(kind) => {
+                let gone = self.related.sweep(stamp, |name| name.kind == *kind && feed.covers(&name.namespace));
                 // That there is no ClusterAutoscaler is news in itself.
-                let absence = (*kind == ClueKind::ClusterAutoscalers).then_some(About::NodeGroups);
+                let absence = (*kind == RelatedKind::ClusterAutoscalers).then_some(About::NodeGroups);
                 gone.into_iter().chain(absence).for_each(|subject| self.suspect(&subject, suspects));
             }
         }
@@ -148,19 +148,19 @@ impl Fleet {
 
     fn judge(&self, autoscaler: Arc<Autoscaler>, before: Option<Before>, now: Time) -> Row {
         let (key, target) = (&autoscaler.key, &autoscaler.target);
-        let mut clues = self.clues.about(|| About::Autoscaler(key.clone())).to_vec();
+        let mut related = self.related.about(|| About::Autoscaler(key.clone())).to_vec();
         if let Some(hpa) = self.objects.worker(key) {
-            clues.extend_from_slice(self.clues.about(|| About::Autoscaler(hpa.clone())));
+            related.extend_from_slice(self.related.about(|| About::Autoscaler(hpa.clone())));
         }
-        clues.extend_from_slice(self.clues.about(|| About::Target(target.clone())));
+        related.extend_from_slice(self.related.about(|| About::Target(target.clone())));
         if key.kind() == Kind::MachineAutoscaler {
-            clues.extend_from_slice(self.clues.about(|| About::NodeGroups));
+            related.extend_from_slice(self.related.about(|| About::NodeGroups));
         }
         let evidence = Evidence {
-            clues,
+            related,
             no_cluster_autoscaler: key.kind() == Kind::MachineAutoscaler
-                && self.feeds.has_all(ClueKind::ClusterAutoscalers)
-                && self.clues.about(|| About::NodeGroups).is_empty(),
+                && self.feeds.has_all(RelatedKind::ClusterAutoscalers)
+                && self.related.about(|| About::NodeGroups).is_empty(),
             kubernetes: self.server.as_ref().and_then(Server::minor),
             upgrade_to: self.upgrade_to,
             ..self.targets.evidence(target, key)

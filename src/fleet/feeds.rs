@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Feed, Progress, Subject};
-use crate::model::{ClueKind, Fault, FaultKind, Kind, TargetKey, Time};
+use crate::model::{Fault, FaultKind, Kind, RelatedKind, TargetKey, Time};
 
 /// Counts lists. An item stamped before a list began, and not since, was not in that list.
 pub type Stamp = u32;
@@ -99,8 +99,8 @@ impl Feeds {
     }
 
     /// We have every one of these in the cluster, if only because it has no such kind.
-    pub fn has_all(&self, kind: ClueKind) -> bool {
-        let state = self.states.get(&Feed { subject: Subject::Clues(kind), namespace: None });
+    pub fn has_all(&self, kind: RelatedKind) -> bool {
+        let state = self.states.get(&Feed { subject: Subject::Related(kind), namespace: None });
         state.is_some_and(|state| {
             state.complete || state.failure.as_ref().is_some_and(|(fault, _)| fault.kind == FaultKind::NotFound)
         })

@@ -1,11 +1,11 @@
 //! What is known now. It changes only by an [`Update`], at a cost that does not depend on its size.
 
 mod apply;
-mod clues;
 mod feeds;
+mod interner;
 mod keda;
 mod objects;
-mod phrases;
+mod related;
 mod targets;
 mod update;
 
@@ -13,14 +13,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use clues::Clues;
 use feeds::Feeds;
 pub use feeds::Link;
 use objects::Objects;
+use related::RelatedObjects;
 use targets::Targets;
 pub use update::{Feed, Progress, Subject, Update};
 
-use crate::model::{ClueKind, Fault, Key, Kind, Minor, Row, Scope, Server, TargetStatus, Text, Time, plural};
+use crate::model::{Fault, Key, Kind, Minor, RelatedKind, Row, Scope, Server, TargetStatus, Text, Time, plural};
 
 #[derive(Default)]
 pub struct Fleet {
@@ -32,7 +32,7 @@ pub struct Fleet {
     feeds: Feeds,
     objects: Objects,
     targets: Targets,
-    clues: Clues,
+    related: RelatedObjects,
     rows: HashMap<Key, Box<Row>>,
     /// Rows whose verdict will change with time alone.
     rechecks: BTreeSet<(Time, Key)>,
@@ -141,10 +141,10 @@ impl Fleet {
     pub fn unchecked(&self) -> impl Iterator<Item = String> {
         self.feeds.missing().filter_map(|(feed, fault)| {
             let finding = match feed.subject {
-                Subject::Clues(ClueKind::Rescales) => "past flapping",
-                Subject::Clues(ClueKind::KedaEvents) => "why a trigger fails",
-                Subject::Clues(ClueKind::Vpas) => "vpa-conflict",
-                Subject::Clues(ClueKind::ClusterAutoscalers) => "no-cluster-autoscaler",
+                Subject::Related(RelatedKind::Rescales) => "past flapping",
+                Subject::Related(RelatedKind::KedaEvents) => "why a trigger fails",
+                Subject::Related(RelatedKind::Vpas) => "vpa-conflict",
+                Subject::Related(RelatedKind::ClusterAutoscalers) => "no-cluster-autoscaler",
                 _ => return None,
             };
             Some(format!("{finding}: {}", fault.message))

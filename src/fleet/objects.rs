@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use foldhash::HashMap;
 
-use super::{feeds::Stamp, keda, phrases::Phrases};
+use super::{feeds::Stamp, interner::Interner, keda};
 use crate::model::{Autoscaler, Key, Text};
 
 #[derive(Default)]
@@ -13,7 +13,7 @@ pub struct Objects {
     unreadable: BTreeMap<Key, (Text, Stamp)>,
     /// The HPA that works for each ScaledObject.
     workers: HashMap<Key, Key>,
-    phrases: Phrases,
+    interner: Interner,
 }
 
 /// Each method that changes something adds the rows that it may have changed to `suspects`.
@@ -25,7 +25,7 @@ impl Objects {
         }
         autoscaler.metrics.shrink_to_fit();
         autoscaler.status.conditions.shrink_to_fit();
-        autoscaler.status.conditions.iter_mut().for_each(|condition| self.phrases.share(&mut condition.message));
+        autoscaler.status.conditions.iter_mut().for_each(|condition| self.interner.share(&mut condition.message));
         let key = autoscaler.key.clone();
         self.remove(&key, suspects);
         if let Some(scaled_object) = autoscaler.scaled_object() {

@@ -3,8 +3,8 @@ use std::fmt;
 use chrono::Utc;
 
 use crate::model::{
-    Autoscaler, Clue, ClueKind, ClueName, Examination, Fault, Key, Kind, Scope, Server, Target, TargetKey, TargetKind,
-    Text, Time,
+    Autoscaler, Examination, Fault, Key, Kind, Related, RelatedKind, RelatedName, Scope, Server, Target, TargetKey,
+    TargetKind, Text, Time,
 };
 
 /// One piece of news from a cluster.
@@ -23,7 +23,7 @@ pub enum Update {
     TargetGone(TargetKey),
     Examined(TargetKey, Examination),
     /// `None` is an object that is gone, or that says nothing.
-    Clues(Vec<(ClueName, Option<Clue>)>),
+    Related(Vec<(RelatedName, Option<Related>)>),
     Feed(Feed, Progress),
 }
 
@@ -41,7 +41,7 @@ pub enum Subject {
     Server,
     Autoscalers(Kind),
     Targets(TargetKind),
-    Clues(ClueKind),
+    Related(RelatedKind),
 }
 
 #[derive(Clone, Debug)]
@@ -80,7 +80,7 @@ impl Feed {
 
     /// The rows' numbers depend on it, and not only their findings.
     pub fn is_essential(&self) -> bool {
-        !matches!(self.subject, Subject::Clues(_))
+        !matches!(self.subject, Subject::Related(_))
     }
 
     pub fn covers(&self, namespace: &Text) -> bool {
@@ -92,7 +92,7 @@ impl fmt::Display for Feed {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.subject {
             Subject::Server => formatter.write_str("the server")?,
-            Subject::Clues(kind) => write!(formatter, "{kind:?}")?,
+            Subject::Related(kind) => write!(formatter, "{kind:?}")?,
             Subject::Autoscalers(kind) => write!(formatter, "{}s", kind.name())?,
             Subject::Targets(kind) => write!(formatter, "{}s", kind.name)?,
         }

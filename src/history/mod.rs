@@ -6,18 +6,18 @@
 //! ```
 
 mod archive;
-mod historian;
 pub mod prometheus;
 mod recorder;
 mod series;
 pub mod statistics;
 pub mod store;
+mod store_handle;
 mod window;
 
 pub use archive::{Among, Archive, Limits, Move, Place, Recalled};
-pub use historian::Historian;
 pub use recorder::{Batch, Recorder};
 pub use series::{Load, Origin, Reading, Series};
+pub use store_handle::StoreHandle;
 pub use window::{Bucket, Window};
 
 use chrono::TimeDelta;

@@ -10,7 +10,7 @@ use super::SHORTEST_GAP;
 use crate::{
     analysis::demand::demand,
     fleet::{Fleet, Link},
-    model::{Autoscaler, Clue, Key, Kind, Metric, Rescale, Row, Text, Time},
+    model::{Autoscaler, Key, Kind, Metric, Related, Rescale, Row, Text, Time},
 };
 
 /// How often the store is told that we are still watching, and so how much a crash can cost.
@@ -100,7 +100,7 @@ struct Stored {
     load: Option<(Time, LoadMark)>,
     /// The load has changed, too soon after the last to be stored.
     load_waits: bool,
-    clues: Vec<Arc<Clue>>,
+    related: Vec<Arc<Related>>,
 }
 
 /// The demand, and the pressure in percent.
@@ -214,12 +214,12 @@ impl Recorder {
             say(Fact::Seen(sighting));
         }
 
-        for clue in row.evidence.clues.iter().filter(|clue| !stored.clues.contains(clue)) {
-            if let Clue::Rescale(rescale) = &**clue {
+        for clue in row.evidence.related.iter().filter(|clue| !stored.related.contains(clue)) {
+            if let Related::Rescale(rescale) = &**clue {
                 say(Fact::Rescale(key.clone(), Box::new(rescale.clone())));
             }
         }
-        stored.clues.clone_from(&row.evidence.clues);
+        stored.related.clone_from(&row.evidence.related);
     }
 }
 

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use super::{
-    Autoscaler, Clue, Examination, Finding, Key, Metric, Minor, ParkedBy, Rescale, Severity, State, TargetStatus, Time,
-    Tone, Workload, or_unknown,
+    Autoscaler, Examination, Finding, Key, Metric, Minor, ParkedBy, Related, Rescale, Severity, State, TargetStatus,
+    Time, Tone, Workload, or_unknown,
 };
 
 /// An autoscaler, all else that is known about it, and the verdict on them.
@@ -30,7 +30,7 @@ pub struct Evidence {
     pub parked_by: Option<Box<ParkedBy>>,
     /// Other autoscalers with the same target.
     pub rivals: Vec<Key>,
-    pub clues: Vec<Arc<Clue>>,
+    pub related: Vec<Arc<Related>>,
     /// The cluster is known to have no ClusterAutoscaler.
     pub no_cluster_autoscaler: bool,
     pub kubernetes: Option<Minor>,
@@ -109,15 +109,15 @@ impl Row {
 
     pub fn rescales(&self) -> impl Iterator<Item = &Rescale> {
         self.evidence
-            .clues
+            .related
             .iter()
-            .filter_map(|clue| if let Clue::Rescale(rescale) = &**clue { Some(rescale) } else { None })
+            .filter_map(|clue| if let Related::Rescale(rescale) = &**clue { Some(rescale) } else { None })
     }
 
     /// Whether OpenShift's ClusterAutoscaler grows a node group to its min, if that could be read.
     pub fn enforces_min(&self) -> Option<bool> {
-        self.evidence.clues.iter().find_map(|clue| match **clue {
-            Clue::ClusterAutoscaler { enforces_min } => Some(enforces_min),
+        self.evidence.related.iter().find_map(|clue| match **clue {
+            Related::ClusterAutoscaler { enforces_min } => Some(enforces_min),
             _ => None,
         })
     }

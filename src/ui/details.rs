@@ -68,8 +68,8 @@ impl Page<'_, '_> {
         if let Some(owner) = &autoscaler.owner {
             self.entry("Owner", Tone::Plain, &lasting(owner, autoscaler.key.kind(), &Bound::BOTH).text);
         }
-        if let Some((entry, standing)) = self.canvas.site().last_edit(row) {
-            self.entry("Your edit", standing.tone(), &format!("{}: {standing}", entry.change()));
+        if let Some((entry, edit_status)) = self.canvas.site().last_edit(row) {
+            self.entry("Your edit", edit_status.tone(), &format!("{}: {edit_status}", entry.change()));
         }
         for reason in self.canvas.site().fleet.unchecked() {
             self.entry("Not checked", Tone::Quiet, &reason);

@@ -8,11 +8,11 @@ use crate::model::Tone;
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     let site = canvas.site();
     let inner = canvas.panel(area, canvas.heading("Your edits", &site.identity.context));
-    let entries = match &site.ledger {
-        Ok(ledger) if ledger.entries().is_empty() => {
+    let entries = match &site.journal_entries {
+        Ok(journal_entries) if journal_entries.entries().is_empty() => {
             return canvas.line(inner, 0, "You have made no edits to this cluster.");
         }
-        Ok(ledger) => ledger.entries(),
+        Ok(journal_entries) => journal_entries.entries(),
         Err(cause) => return canvas.lines(inner, text::wrap(cause, canvas.theme.tone(Tone::Warning), inner.width)),
     };
     list::draw(
@@ -22,11 +22,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         [2, 4],
         entries.len(),
         |canvas, index| {
-            let (entry, standing) = (&entries[index], site.standing(&entries[index]));
+            let (entry, edit_status) = (&entries[index], site.edit_status(&entries[index]));
             let time = canvas.local(entry.time).format("%b %d %H:%M").to_string();
             (
-                standing.tone(),
-                [entry.id.to_string(), time, entry.key.path(), entry.change().to_string(), standing.to_string()],
+                edit_status.tone(),
+                [entry.id.to_string(), time, entry.key.path(), entry.change().to_string(), edit_status.to_string()],
             )
         },
     );

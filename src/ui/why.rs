@@ -106,10 +106,14 @@ pub fn advice(canvas: &Canvas, explanation: &Explanation, width: u16) -> Vec<Lin
 }
 
 fn ownership(canvas: &Canvas, row: &Row, width: u16) -> Vec<Line<'static>> {
-    let edit = canvas.site().last_edit(row).map(|(entry, standing)| {
+    let edit = canvas.site().last_edit(row).map(|(entry, edit_status)| {
         (
-            standing.tone(),
-            format!("Your edit of {} ({}): {standing}.", canvas.local(entry.time).format("%a %H:%M"), entry.change()),
+            edit_status.tone(),
+            format!(
+                "Your edit of {} ({}): {edit_status}.",
+                canvas.local(entry.time).format("%a %H:%M"),
+                entry.change()
+            ),
         )
     });
     let owner = row.autoscaler.owner.as_ref().map(|owner| (Tone::Quiet, format!("Managed by {owner}.")));

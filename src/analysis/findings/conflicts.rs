@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{RECENT, without_preamble};
 use crate::{
     analysis::{clock::Clock, keda},
-    model::{Applied, Clue, Finding, Key, Metric, Row, Severity, State, Text},
+    model::{Applied, Finding, Key, Metric, Related, Row, Severity, State, Text},
 };
 
 /// Once or twice is a person with kubectl.
@@ -89,8 +89,8 @@ pub fn vpa_conflict(row: &Row, _: &Clock) -> Option<Finding> {
         .map(|workload| &workload.containers[..])
         .filter(|names| !names.is_empty())
         .unwrap_or(&any);
-    row.evidence.clues.iter().find_map(|clue| {
-        let Clue::Vpa(vpa) = &**clue else { return None };
+    row.evidence.related.iter().find_map(|clue| {
+        let Related::Vpa(vpa) = &**clue else { return None };
         let clashes = |metric: &&Metric| {
             let measured = metric.subject.as_ref().map_or(containers, std::slice::from_ref);
             metric.source.is_resource() && measured.iter().any(|container| vpa.controls(container, &metric.name))

@@ -163,7 +163,7 @@ fn merged_events_show_flapping_to_a_single_look() {
                 last: minutes(last),
                 count,
             };
-            hpa.evidence.clues.push(Arc::new(Clue::Rescale(rescale)));
+            hpa.evidence.related.push(Arc::new(Related::Rescale(rescale)));
         }
         ids(&hpa.row()).len()
     };
@@ -198,7 +198,7 @@ fn a_vpa_conflicts_only_on_a_resource_that_both_use() {
             .iter()
             .map(|(name, resources)| ((*name).into(), resources.iter().map(|name| (*name).into()).collect()))
             .collect();
-        hpa.evidence.clues.push(Arc::new(Clue::Vpa(Vpa {
+        hpa.evidence.related.push(Arc::new(Related::Vpa(Vpa {
             name: "web".into(),
             target: hpa.autoscaler.target.clone(),
             policies,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::api_version;
 use crate::{
     cluster::{
-        api::{Api, Patience},
+        api::{Api, Timeout},
         stream::check_size,
     },
     model::{ApiUse, Fault, Minor, Text, Witness},
@@ -34,7 +34,7 @@ struct Page {
 
 pub async fn read(api: &Api) -> Result<Vec<ApiUse>, Fault> {
     let request = http::Request::get("/metrics").header(http::header::ACCEPT, "text/plain");
-    let mut answer = api.send(request, Vec::new(), Patience::Long).await?;
+    let mut answer = api.send(request, Vec::new(), Timeout::Long).await?;
     let mut page = Page::default();
     // The page can be tens of megabytes, so only an unfinished line is kept.
     let mut pending = Vec::new();

@@ -4,7 +4,7 @@ mod gauge;
 mod request_counts;
 
 use super::{
-    api::{Api, Patience},
+    api::{Api, Timeout},
     server::Groups,
 };
 use crate::model::{ApiUsage, Fault, Text};
@@ -12,7 +12,7 @@ use crate::model::{ApiUsage, Fault, Text};
 pub async fn usage(api: &Api) -> ApiUsage {
     let mut usage = ApiUsage::default();
     let read_counts = async {
-        let groups = Groups::read(api, Patience::Brief).await?;
+        let groups = Groups::read(api, Timeout::Short).await?;
         usage.served = groups.versions().cloned().collect();
         request_counts::read(api, &groups).await
     };

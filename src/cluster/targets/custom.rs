@@ -166,7 +166,7 @@ async fn ask_scale(
 ) -> Result<Item<(Option<Replicas>, Workload)>, Fault> {
     let object = match item {
         Ok(object) => object,
-        Err(odd) => return Ok(Err(odd)),
+        Err(undecodable) => return Ok(Err(undecodable)),
     };
     let url = resource.object(Some(&object.metadata.namespace), &object.metadata.name) + "/scale";
     let counts = match api.get::<Workload>(&url).await {

@@ -72,9 +72,11 @@ impl Reporter<'_> {
                 counts,
                 key: key(wire.metadata.namespace, wire.metadata.name),
             },
-            Err(odd) => {
-                Target { key: key(odd.head.namespace, odd.head.name), counts: None, workload: Default::default() }
-            }
+            Err(undecodable) => Target {
+                key: key(undecodable.head.namespace, undecodable.head.name),
+                counts: None,
+                workload: Default::default(),
+            },
         };
         let update = match seen {
             Seen::Items(items) => Update::Targets(items.into_iter().map(target).collect()),

@@ -169,9 +169,9 @@ fn readout(
         .map(|(_, size, reason)| format!("Rescaled to {size}: {reason}."));
     let edits = canvas
         .site()
-        .ledger
+        .journal_entries
         .iter()
-        .flat_map(|ledger| ledger.entries())
+        .flat_map(|journal_entries| journal_entries.entries())
         .filter(|entry| entry.key == *row.key() && !entry.had_no_effect() && span.contains(&entry.time));
     [values, edits.map(|entry| format!("▼ Your edit: {}.", entry.change())).chain(rescales).join(" ")]
 }

@@ -18,7 +18,7 @@ use crate::{
         listing::{RowId, Sort},
         messages::Target,
     },
-    edit::Standing,
+    edit::EditStatus,
     fleet::Link,
     model::{Note, Particulars, Row, Scope, State, Tone},
 };
@@ -157,10 +157,10 @@ fn remarks(canvas: &Canvas, site: &Site, row: &Row, selected: bool) -> Vec<Note>
             _ => None,
         });
     }
-    if let Some((entry, standing @ Standing::Reverted(_))) = site.last_edit(row)
+    if let Some((entry, edit_status @ EditStatus::Reverted(_))) = site.last_edit(row)
         && canvas.now - entry.time < chrono::TimeDelta::days(1)
     {
-        notes.push(Note::new(Tone::Warning, format!("Your edit ({}) was {standing}.", entry.change())));
+        notes.push(Note::new(Tone::Warning, format!("Your edit ({}) was {edit_status}.", entry.change())));
     }
     if let Particulars::MachineAutoscaler { previous_target: Some(previous) } = &row.autoscaler.particulars {
         notes.push(Note::new(

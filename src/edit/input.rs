@@ -39,12 +39,12 @@ fn too_large() -> String {
 
 /// `None` leaves a bound as it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Wish {
+pub struct BoundsInput {
     min: Option<Amount>,
     max: Option<Amount>,
 }
 
-impl Wish {
+impl BoundsInput {
     /// Reads what was typed for min and for max.
     pub fn parse([min, max]: &[Option<String>; 2]) -> Result<Self, String> {
         let amount = |name, text: &Option<String>| {
@@ -112,19 +112,19 @@ mod tests {
         model::{Keda, Kind},
     };
 
-    fn wish(hpa: &Hpa, min: &str, max: &str) -> Result<String, String> {
-        let change =
-            Wish::parse(&[min, max].map(|text| (text != "keep").then(|| text.to_owned())))?.change(&hpa.autoscaler)?;
+    fn input(hpa: &Hpa, min: &str, max: &str) -> Result<String, String> {
+        let change = BoundsInput::parse(&[min, max].map(|text| (text != "keep").then(|| text.to_owned())))?
+            .change(&hpa.autoscaler)?;
         Ok(change.map(|change| change.to_string()).unwrap_or_default())
     }
 
     #[test]
     fn amounts_are_absolute_or_relative() {
         let hpa = Hpa::at(2);
-        assert_eq!(wish(&hpa, "004", " 20 ").unwrap(), "min 2 → 4, max 10 → 20");
-        assert_eq!(wish(&hpa, "-1", "+5").unwrap(), "min 2 → 1, max 10 → 15");
-        assert_eq!(wish(&hpa, "keep", "2147483647").unwrap(), "max 10 → ∞");
-        assert_eq!(wish(&hpa, "+0", "10").unwrap(), "");
+        assert_eq!(input(&hpa, "004", " 20 ").unwrap(), "min 2 → 4, max 10 → 20");
+        assert_eq!(input(&hpa, "-1", "+5").unwrap(), "min 2 → 1, max 10 → 15");
+        assert_eq!(input(&hpa, "keep", "2147483647").unwrap(), "max 10 → ∞");
+        assert_eq!(input(&hpa, "+0", "10").unwrap(), "");
     }
 
     #[test]
@@ -140,21 +140,21 @@ mod tests {
             ("keep", "99999999999999999999999", "max is too large: the most is 2147483647"),
             ("keep", "+2147483647", "max is too large: the most is 2147483647"),
         ] {
-            assert_eq!(wish(&Hpa::at(2), min, max).unwrap_err(), reason);
+            assert_eq!(input(&Hpa::at(2), min, max).unwrap_err(), reason);
         }
     }
 
     #[test]
     fn a_scaled_objects_absent_bound_stays_absent() {
         let so = Hpa::at(2).named(Kind::ScaledObject, "web").with(|so| so.written = WrittenBounds::default());
-        let change = Wish { min: Some(Amount::Exactly(0)), max: Some(Amount::By(1)) }.change(&so.autoscaler);
+        let change = BoundsInput { min: Some(Amount::Exactly(0)), max: Some(Amount::By(1)) }.change(&so.autoscaler);
         assert_eq!(change.unwrap().unwrap().to, WrittenBounds { min: None, max: Some(101) });
     }
 
     #[test]
     fn kedas_rules_for_zero_are_checked_here() {
         let so = |idle| Hpa::at(2).keda(Keda { idle, ..Keda::default() });
-        assert!(wish(&so(Some(0)), "0", "keep").unwrap_err().contains("idleReplicaCount"));
-        assert!(wish(&so(None), "0", "keep").unwrap_err().contains("CPU and memory triggers"));
+        assert!(input(&so(Some(0)), "0", "keep").unwrap_err().contains("idleReplicaCount"));
+        assert!(input(&so(None), "0", "keep").unwrap_err().contains("CPU and memory triggers"));
     }
 }

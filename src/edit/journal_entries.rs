@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::{Entry, EntryId, Fate, Overwrite, Standing};
+use super::{EditStatus, Entry, EntryId, Fate, Overwrite};
 use crate::model::{Autoscaler, Bound, Key, Time};
 
 /// One cluster's journal, newest first.
 #[derive(Debug, Default)]
-pub struct Ledger {
+pub struct JournalEntries {
     entries: Vec<Entry>,
     /// For each autoscaler, the bounds that were set and not yet undone, oldest first.
     open: HashMap<Key, Vec<OpenBound>>,
@@ -33,25 +33,25 @@ pub(super) enum BoundState {
     Overwritten,
 }
 
-impl Ledger {
+impl JournalEntries {
     pub fn new(entries: Vec<Entry>) -> Self {
-        let mut ledger = Self { entries, open: HashMap::default() };
-        for index in (0..ledger.entries.len()).rev() {
-            let entry = ledger.entries[index].clone();
+        let mut journal_entries = Self { entries, open: HashMap::default() };
+        for index in (0..journal_entries.entries.len()).rev() {
+            let entry = journal_entries.entries[index].clone();
             if entry.had_no_effect() || entry.fate == Fate::Retired {
                 continue;
             }
             match entry.undoes {
                 None => {
                     let set = entry.change().bounds().into_iter().map(|bound| OpenBound { index, bound });
-                    ledger.open.entry(entry.key).or_default().extend(set);
+                    journal_entries.open.entry(entry.key).or_default().extend(set);
                 }
-                Some(undone) if entry.fate == Fate::Applied => ledger.close(undone, &entry),
+                Some(undone) if entry.fate == Fate::Applied => journal_entries.close(undone, &entry),
                 Some(_) => {}
             }
         }
-        ledger.open.retain(|_, bounds| !bounds.is_empty());
-        ledger
+        journal_entries.open.retain(|_, bounds| !bounds.is_empty());
+        journal_entries
     }
 
     /// An undo ends the bounds that it put back, and those that it found in someone else's hands.
@@ -132,37 +132,37 @@ impl Ledger {
     }
 
     /// `now` is the object as it is, `Some(None)` if there is none, and `None` if that is not known.
-    pub fn standing(&self, entry: &Entry, now: Option<Option<&Autoscaler>>) -> Standing {
+    pub fn edit_status(&self, entry: &Entry, now: Option<Option<&Autoscaler>>) -> EditStatus {
         if entry.had_no_effect() {
-            return Standing::NotApplied;
+            return EditStatus::NotApplied;
         }
         if let Some(id) = entry.undoes {
             let never_landed =
                 entry.fate == Fate::Unconfirmed && now.flatten().is_some_and(|now| self.is_in_force(id, now));
-            return if never_landed { Standing::NotApplied } else { Standing::Undo(id) };
+            return if never_landed { EditStatus::NotApplied } else { EditStatus::Undo(id) };
         }
         if entry.fate == Fate::Retired {
-            return Standing::Retired;
+            return EditStatus::Retired;
         }
         if self.open_bounds(entry).is_empty() {
-            return Standing::Undone;
+            return EditStatus::Undone;
         }
         match now {
-            None => Standing::Unknown,
+            None => EditStatus::Unknown,
             Some(Some(now)) if now.uid == entry.uid => self.compare(entry, now),
-            Some(_) => Standing::Deleted,
+            Some(_) => EditStatus::Deleted,
         }
     }
 
     /// Whether an edit still holds all of its bounds, and so no undo of it has landed.
     fn is_in_force(&self, id: EntryId, now: &Autoscaler) -> bool {
         let edit = self.entries.iter().find(|edit| edit.id == id && edit.undoes.is_none());
-        edit.is_some_and(|edit| self.standing(edit, Some(Some(now))) == Standing::InForce)
+        edit.is_some_and(|edit| self.edit_status(edit, Some(Some(now))) == EditStatus::InForce)
     }
 
-    fn compare(&self, entry: &Entry, now: &Autoscaler) -> Standing {
+    fn compare(&self, entry: &Entry, now: &Autoscaler) -> EditStatus {
         if self.left_no_trace(entry, now) {
-            return if entry.fate == Fate::Unconfirmed { Standing::NotApplied } else { Standing::Undone };
+            return if entry.fate == Fate::Unconfirmed { EditStatus::NotApplied } else { EditStatus::Undone };
         }
         let open = self.open_bounds(entry);
         let partly_undone = open.len() < entry.change().bounds().len();
@@ -177,15 +177,15 @@ impl Ledger {
         // Our copy of the object may be from before our own write.
         let is_behind = now.revision.zip(entry.revision).is_some_and(|(seen, written)| seen < written);
         match lost.first() {
-            None if held == 0 => Standing::Replaced,
-            None if partly_undone => Standing::PartlyInForce,
-            None => Standing::InForce,
-            Some(_) if is_behind => Standing::InForce,
-            Some(_) if held > 0 => Standing::PartlyInForce,
+            None if held == 0 => EditStatus::Replaced,
+            None if partly_undone => EditStatus::PartlyInForce,
+            None => EditStatus::InForce,
+            Some(_) if is_behind => EditStatus::InForce,
+            Some(_) if held > 0 => EditStatus::PartlyInForce,
             Some((first, _)) if lost.iter().all(|(_, state)| *state == BoundState::Reverted) => {
-                Standing::Reverted(Overwrite::of(*first, entry, now))
+                EditStatus::Reverted(Overwrite::of(*first, entry, now))
             }
-            Some((first, _)) => Standing::Overwritten(Overwrite::of(*first, entry, now)),
+            Some((first, _)) => EditStatus::Overwritten(Overwrite::of(*first, entry, now)),
         }
     }
 }
@@ -218,49 +218,53 @@ mod tests {
         }
     }
 
-    /// The standings, oldest first, when the object now has these bounds.
-    fn standings(entries: &[Entry], (min, max): (u32, u32)) -> Vec<&'static str> {
-        let ledger = Ledger::new(entries.iter().rev().cloned().collect());
+    /// The statuses, oldest first, when the object now has these bounds.
+    fn statuses(entries: &[Entry], (min, max): (u32, u32)) -> Vec<&'static str> {
+        let journal_entries = JournalEntries::new(entries.iter().rev().cloned().collect());
         let now = Hpa::at(2).bounds(min, max).autoscaler;
-        entries.iter().map(|entry| ledger.standing(entry, Some(Some(&now))).id()).collect()
+        entries.iter().map(|entry| journal_entries.edit_status(entry, Some(Some(&now))).id()).collect()
     }
 
     #[test]
     fn an_edit_stands_by_the_bounds_that_it_set() {
         let raise = [entry(1, (2, 10), (2, 20))];
-        assert_eq!(standings(&raise, (5, 20)), ["in-force"]);
-        assert_eq!(standings(&raise, (2, 10)), ["reverted"]);
-        assert_eq!(standings(&raise, (2, 15)), ["overwritten"]);
-        assert_eq!(standings(&[entry(1, (2, 10), (4, 20))], (2, 20)), ["partly-in-force"]);
-        assert_eq!(standings(&[Entry { uid: "earlier".into(), ..raise[0].clone() }], (2, 20)), ["deleted"]);
+        assert_eq!(statuses(&raise, (5, 20)), ["in-force"]);
+        assert_eq!(statuses(&raise, (2, 10)), ["reverted"]);
+        assert_eq!(statuses(&raise, (2, 15)), ["overwritten"]);
+        assert_eq!(statuses(&[entry(1, (2, 10), (4, 20))], (2, 20)), ["partly-in-force"]);
+        assert_eq!(statuses(&[Entry { uid: "earlier".into(), ..raise[0].clone() }], (2, 20)), ["deleted"]);
     }
 
     #[test]
     fn undoing_a_later_edit_puts_the_earlier_back_in_force() {
         let mut entries = vec![entry(1, (2, 10), (2, 20)), entry(2, (2, 20), (2, 30))];
-        assert_eq!(standings(&entries, (2, 30)), ["replaced", "in-force"]);
+        assert_eq!(statuses(&entries, (2, 30)), ["replaced", "in-force"]);
         entries.push(Entry { undoes: Some(2), ..entry(3, (2, 30), (2, 20)) });
-        assert_eq!(standings(&entries, (2, 20)), ["in-force", "undone", "undo"]);
+        assert_eq!(statuses(&entries, (2, 20)), ["in-force", "undone", "undo"]);
     }
 
     #[test]
     fn a_copy_from_before_the_write_is_no_revert() {
-        assert_eq!(standings(&[Entry { revision: Some(2), ..entry(1, (2, 10), (2, 20)) }], (2, 10)), ["in-force"]);
+        assert_eq!(statuses(&[Entry { revision: Some(2), ..entry(1, (2, 10), (2, 20)) }], (2, 10)), ["in-force"]);
     }
 
     #[test]
     fn the_object_settles_an_edit_of_unknown_fate() {
         let sent = [Entry { fate: Fate::Unconfirmed, revision: None, ..entry(1, (2, 10), (2, 20)) }];
-        assert_eq!(standings(&sent, (2, 20)), ["in-force"]);
-        assert_eq!(standings(&sent, (2, 10)), ["not-applied"]);
+        assert_eq!(statuses(&sent, (2, 20)), ["in-force"]);
+        assert_eq!(statuses(&sent, (2, 10)), ["not-applied"]);
     }
 
     #[test]
     fn undo_takes_whole_batches_newest_first() {
         let step = |id, batch| Entry { batch, ..entry(id, (2, 10), (2, 20)) };
-        let ledger =
-            Ledger::new(vec![Entry { fate: Fate::NotApplied, ..step(4, 4) }, step(3, 2), step(2, 2), step(1, 1)]);
-        let batches = ledger.open_batches();
+        let journal_entries = JournalEntries::new(vec![
+            Entry { fate: Fate::NotApplied, ..step(4, 4) },
+            step(3, 2),
+            step(2, 2),
+            step(1, 1),
+        ]);
+        let batches = journal_entries.open_batches();
         let ids = batches.iter().map(|batch| batch.iter().map(|entry| entry.id).collect_vec()).collect_vec();
         assert_eq!(ids, [vec![2, 3], vec![1]]);
     }
@@ -269,12 +273,12 @@ mod tests {
     fn a_write_that_changed_nothing_is_neither_an_edit_nor_an_undo() {
         let kept = |id| entry(id, (2, 20), (2, 20));
         let entries = [entry(1, (2, 10), (2, 20)), kept(2), Entry { undoes: Some(1), ..kept(3) }];
-        assert_eq!(standings(&entries, (2, 20)), ["in-force", "not-applied", "not-applied"]);
+        assert_eq!(statuses(&entries, (2, 20)), ["in-force", "not-applied", "not-applied"]);
     }
 
     #[test]
     fn a_bound_that_an_undo_failed_to_move_is_still_in_force() {
         let entries = [entry(1, (2, 10), (4, 20)), Entry { undoes: Some(1), ..entry(2, (4, 20), (2, 20)) }];
-        assert_eq!(standings(&entries, (2, 20)), ["partly-in-force", "undo"]);
+        assert_eq!(statuses(&entries, (2, 20)), ["partly-in-force", "undo"]);
     }
 }

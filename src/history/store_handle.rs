@@ -22,14 +22,14 @@ type Job = Box<dyn FnOnce(&mut Archive) + Send>;
 
 /// Jobs run in the order in which they are given, so a read sees every write given before it.
 #[derive(Clone)]
-pub struct Historian {
+pub struct StoreHandle {
     jobs: mpsc::Sender<Job>,
     /// The thread's end of the queue, until the cluster has been identified.
     waiting: Arc<Mutex<Option<Waiting>>>,
     started: Arc<OnceCell<()>>,
 }
 
-impl Historian {
+impl StoreHandle {
     pub fn new(place: Place, limits: Limits) -> Self {
         let (jobs, queue) = mpsc::channel();
         Self { jobs, waiting: Arc::new(Some((queue, place, limits)).into()), started: Arc::default() }

@@ -3,7 +3,7 @@
 use super::{Key, TargetKey, Text, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum ClueKind {
+pub enum RelatedKind {
     Rescales,
     KedaEvents,
     Vpas,
@@ -12,14 +12,14 @@ pub enum ClueKind {
 
 /// The object that a clue came from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct ClueName {
-    pub kind: ClueKind,
+pub struct RelatedName {
+    pub kind: RelatedKind,
     pub namespace: Text,
     pub name: Text,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Clue {
+pub enum Related {
     Rescale(Rescale),
     /// `KEDAScalerFailed`: a trigger could not be read.
     ScalerFailure(KedaEvent),
@@ -69,7 +69,7 @@ pub struct Vpa {
     pub policies: Vec<(Text, Vec<Text>)>,
 }
 
-impl Clue {
+impl Related {
     pub fn about(&self) -> About {
         match self {
             Self::Rescale(rescale) => About::Autoscaler(rescale.hpa.clone()),

@@ -7,19 +7,19 @@ use foldhash::HashSet;
 use crate::model::Text;
 
 #[derive(Default)]
-pub struct Phrases(HashSet<Arc<Text>>);
+pub struct Interner(HashSet<Arc<Text>>);
 
-impl Phrases {
-    pub fn share(&mut self, phrase: &mut Arc<Text>) {
-        if let Some(known) = self.0.get(phrase) {
-            return *phrase = known.clone();
+impl Interner {
+    pub fn share(&mut self, text: &mut Arc<Text>) {
+        if let Some(known) = self.0.get(text) {
+            return *text = known.clone();
         }
         if self.0.len() == self.0.capacity() {
             self.0.retain(|known| Arc::strong_count(known) > 1);
             // The next clearing is then as far off as this one took long.
             self.0.reserve(self.0.len());
         }
-        self.0.insert(phrase.clone());
+        self.0.insert(text.clone());
     }
 }
 
@@ -29,15 +29,15 @@ mod tests {
 
     #[test]
     fn a_phrase_is_kept_once_and_only_while_it_is_in_use() {
-        let mut phrases = Phrases::default();
+        let mut interner = Interner::default();
         let mut share = |text: String| {
-            let mut phrase = Arc::new(text.into());
-            phrases.share(&mut phrase);
-            phrase
+            let mut text = Arc::new(text.into());
+            interner.share(&mut text);
+            text
         };
         let kept = share("kept".to_owned());
         (0..1000).for_each(|number| drop(share(number.to_string())));
         assert!(Arc::ptr_eq(&kept, &share("kept".to_owned())));
-        assert!(phrases.0.len() < 20, "{}", phrases.0.len());
+        assert!(interner.0.len() < 20, "{}", interner.0.len());
     }
 }

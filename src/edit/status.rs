@@ -8,7 +8,7 @@ use super::{Entry, EntryId};
 use crate::model::{Autoscaler, Bound, Text, Time, Tone};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum EditStatus {
     InForce,
     /// One of the two bounds that it set still holds.
     PartlyInForce,
@@ -51,7 +51,7 @@ impl Overwrite {
     }
 }
 
-impl Standing {
+impl EditStatus {
     pub fn tone(&self) -> Tone {
         match self {
             Self::InForce | Self::PartlyInForce => Tone::Active,
@@ -80,7 +80,7 @@ impl Standing {
     }
 }
 
-impl fmt::Display for Standing {
+impl fmt::Display for EditStatus {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Undo(id) => write!(formatter, "undo of {id}"),

@@ -13,32 +13,32 @@ use super::{
 };
 use crate::{
     fleet::{Feed, Subject, Update},
-    model::{Autoscaler, Clue, ClueKind, ClueName, Kind, Text, Vpa},
+    model::{Autoscaler, Kind, Related, RelatedKind, RelatedName, Text, Vpa},
     source::Sink,
 };
 
 pub const VPA_VERSION: &str = "autoscaling.k8s.io/v1";
 
-pub async fn follow(api: &Api, kind: ClueKind, mut selection: Selection, extent: Extent, sink: &Sink) {
+pub async fn follow(api: &Api, kind: RelatedKind, mut selection: Selection, extent: Extent, sink: &Sink) {
     match kind {
-        ClueKind::Rescales => {
+        RelatedKind::Rescales => {
             selection.fields.extend([
                 ("reason", "SuccessfulRescale".into()),
                 ("involvedObject.kind", Kind::HorizontalPodAutoscaler.name().into()),
             ]);
-            let read = |event: WireEvent| (event.metadata.clone(), event.into_rescale().map(Clue::Rescale));
+            let read = |event: WireEvent| (event.metadata.clone(), event.into_rescale().map(Related::Rescale));
             relay(api, kind, Resource::new("v1", "events"), selection, extent, sink, read).await;
         }
-        ClueKind::KedaEvents => {
+        RelatedKind::KedaEvents => {
             selection.fields.push(("involvedObject.kind", Kind::ScaledObject.name().into()));
             let read = |event: WireEvent| (event.metadata.clone(), event.into_keda_clue());
             relay(api, kind, Resource::new("v1", "events"), selection, extent, sink, read).await;
         }
-        ClueKind::Vpas => {
+        RelatedKind::Vpas => {
             let resource = Resource::new(VPA_VERSION, "verticalpodautoscalers");
             relay(api, kind, resource, selection, extent, sink, WireVpa::read).await;
         }
-        ClueKind::ClusterAutoscalers => {
+        RelatedKind::ClusterAutoscalers => {
             let resource = Resource::new("autoscaling.openshift.io/v1", "clusterautoscalers");
             relay(api, kind, resource, selection, extent, sink, WireClusterAutoscaler::read).await;
         }
@@ -56,22 +56,26 @@ pub fn needs_keda_events(autoscaler: &Autoscaler) -> bool {
 
 async fn relay<W: DeserializeOwned>(
     api: &Api,
-    kind: ClueKind,
+    kind: RelatedKind,
     resource: Resource,
     selection: Selection,
     extent: Extent,
     sink: &Sink,
-    read: impl Fn(W) -> (Head, Option<Clue>),
+    read: impl Fn(W) -> (Head, Option<Related>),
 ) {
-    let feed = Feed { subject: Subject::Clues(kind), namespace: selection.namespace.clone() };
-    let named = |(head, clue): (Head, _)| (ClueName { kind, namespace: head.namespace, name: head.name }, clue);
+    let feed = Feed { subject: Subject::Related(kind), namespace: selection.namespace.clone() };
+    let named = |(head, clue): (Head, _)| (RelatedName { kind, namespace: head.namespace, name: head.name }, clue);
     let mut watcher = Watcher::new(api, vec![resource], selection, extent);
     while let Some(seen) = watcher.next().await {
         let update = match seen {
-            Seen::Items(items) => Update::Clues(
-                items.into_iter().map(|item| item.map_or_else(|odd| (odd.head, None), &read)).map(named).collect(),
+            Seen::Items(items) => Update::Related(
+                items
+                    .into_iter()
+                    .map(|item| item.map_or_else(|undecodable| (undecodable.head, None), &read))
+                    .map(named)
+                    .collect(),
             ),
-            Seen::Gone(head) => Update::Clues(vec![named((head, None))]),
+            Seen::Gone(head) => Update::Related(vec![named((head, None))]),
             Seen::Progress(progress) => Update::Feed(feed.clone(), progress),
         };
         sink.send(update).await;
@@ -91,10 +95,10 @@ struct ClusterAutoscalerSpec {
 }
 
 impl WireClusterAutoscaler {
-    fn read(Self { metadata, spec }: Self) -> (Head, Option<Clue>) {
+    fn read(Self { metadata, spec }: Self) -> (Head, Option<Related>) {
         let enforces_min = spec.is_some_and(|spec| spec.enforce_node_group_min_size == "Enabled");
         // The operator acts on one name only.
-        let clue = (metadata.name == "default").then_some(Clue::ClusterAutoscaler { enforces_min });
+        let clue = (metadata.name == "default").then_some(Related::ClusterAutoscaler { enforces_min });
         (metadata, clue)
     }
 }
@@ -136,7 +140,7 @@ struct ContainerPolicy {
 }
 
 impl WireVpa {
-    fn read(Self { metadata, spec }: Self) -> (Head, Option<Clue>) {
+    fn read(Self { metadata, spec }: Self) -> (Head, Option<Related>) {
         let policy = |policy: ContainerPolicy| {
             let resources = policy.controlled_resources.unwrap_or_else(|| vec!["cpu".into(), "memory".into()]);
             (policy.container_name, if policy.mode == "Off" { Vec::new() } else { resources })
@@ -146,6 +150,6 @@ impl WireVpa {
             target: spec.target_ref.into_target(&metadata.namespace, ["", ""]),
             policies: spec.resource_policy.container_policies.into_iter().map(policy).collect(),
         };
-        (metadata, (spec.update_policy.update_mode != "Off").then_some(Clue::Vpa(vpa)))
+        (metadata, (spec.update_policy.update_mode != "Off").then_some(Related::Vpa(vpa)))
     }
 }
