@@ -25,4 +25,5 @@ pub mod log;
 pub mod model;
 pub mod redact;
 pub mod source;
+pub mod toml_file;
 pub mod ui;

@@ -6,7 +6,10 @@ use anyhow::{Context, bail, ensure};
 use chrono::Utc;
 use itertools::Itertools;
 
-use super::args::{ClusterFlags, HistoryFlags};
+use super::{
+    args::{ClusterFlags, HistoryFlags},
+    config_file::{ConfigFile, DashboardConfig},
+};
 use crate::{
     app::Connection,
     cluster::{Cluster, Contexts},
@@ -15,7 +18,7 @@ use crate::{
     demo::Demo,
     edit::{Journal, Patcher},
     history::{
-        Place, StoreHandle,
+        Limits, Place, StoreHandle,
         prometheus::Prometheus,
         store::{self, Location},
     },
@@ -29,6 +32,7 @@ const TOKEN_VARIABLE: &str = "SCALETOP_PROMETHEUS_TOKEN";
 pub struct Connector {
     pub flags: ClusterFlags,
     pub config: Config,
+    pub dashboard: DashboardConfig,
     pub console: Console,
     history: HistoryFlags,
     /// A mistake in the config's Prometheus must not stop a command that has no use for one.
@@ -45,10 +49,11 @@ pub enum Recording {
 }
 
 impl Connector {
-    pub fn new(flags: ClusterFlags, history: HistoryFlags, config: Config, attended: bool) -> anyhow::Result<Self> {
+    pub fn new(flags: ClusterFlags, history: HistoryFlags, file: ConfigFile, attended: bool) -> anyhow::Result<Self> {
+        let ConfigFile { config, dashboard } = file;
         let console = Console::new(attended, flags.all_contexts || flags.contexts.len() > 1);
         let contexts = (!flags.demo).then(|| Contexts::load(flags.options(console.clone()))).transpose()?;
-        Ok(Self { flags, config, console, history, uses_prometheus: false, contexts })
+        Ok(Self { flags, config, dashboard, console, history, uses_prometheus: false, contexts })
     }
 
     /// For a command that fills gaps from Prometheus. Fails if a flag for that would do nothing.
@@ -157,10 +162,11 @@ impl Connector {
                 )
             }
         };
+        let limits = Limits { retention: self.config.history.retention, bytes: self.config.history.max_size };
         let query = self.flags.query(source.identity(), self.config.namespace.as_ref());
         let prometheus = if self.uses_prometheus { self.prometheus(name)? } else { None };
         Ok(Connection {
-            patcher: Patcher { source, journal, store_handle: StoreHandle::new(place, self.config.history.limits()) },
+            patcher: Patcher { source, journal, store_handle: StoreHandle::new(place, limits) },
             query,
             prometheus,
         })

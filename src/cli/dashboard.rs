@@ -26,8 +26,11 @@ pub async fn run(mut connector: Connector, flags: DashboardFlags) -> anyhow::Res
     let names = connector.current_first(connector.chosen()?);
     let mut connections = connector.connect_all(&names, recording)?;
     anyhow::ensure!(io::stdout().is_terminal(), "the dashboard needs a terminal; `scaletop get` prints the table once");
-    let themes =
-        Themes::load(flags.theme.as_deref().or(config.theme.as_deref()), &config.colours, Depth::of_terminal())?;
+    let themes = Themes::load(
+        flags.theme.as_deref().or(connector.dashboard.theme.as_deref()),
+        &connector.dashboard.colours,
+        Depth::of_terminal(),
+    )?;
     // A wall screen waits for its cluster, and one of many clusters is no reason to stop.
     let mut patient = flags.kiosk || connections.len() > 1;
     // Listening starts first, so that no signal can find the terminal taken and unguarded.
@@ -40,7 +43,7 @@ pub async fn run(mut connector: Connector, flags: DashboardFlags) -> anyhow::Res
     }
     let settings = Settings {
         calendar: dates::calendar(),
-        keymap: config.keys.clone(),
+        keymap: connector.dashboard.keys.clone(),
         labels: connections[0].query.labels.as_deref().map(Text::from),
         contexts: connector.all_names(),
         started_with: names,

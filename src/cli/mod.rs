@@ -3,6 +3,7 @@
 mod args;
 mod change;
 mod check;
+mod config_file;
 mod connect;
 mod dashboard;
 mod dates;
@@ -31,6 +32,7 @@ use itertools::Itertools;
 use tokio::runtime::{Builder, Runtime};
 
 use args::{Arguments, Command, SharedFlags};
+use config_file::ConfigFile;
 use connect::Connector;
 pub use flags::command;
 use namespaces::Search;
@@ -39,7 +41,6 @@ use stdout::OutputLost;
 use crate::{
     app::Connection,
     cluster::finish_logins,
-    config::Config,
     fleet::{Fleet, Subject},
     log,
     model::{FaultKind, Key, Kind, Row, Text},
@@ -112,7 +113,7 @@ async fn run(Arguments { command, flags }: Arguments) -> anyhow::Result<()> {
     }
     cluster.read_only |= dashboard.kiosk;
     let attended = io::stdin().is_terminal() && !dashboard.kiosk && !matches!(command, Some(Command::Record));
-    let connector = || Connector::new(cluster, history, Config::load()?, attended);
+    let connector = || Connector::new(cluster, history, ConfigFile::load()?, attended);
     match command {
         None => dashboard::run(connector()?, dashboard).await,
         Some(Command::Get { name, output }) => get::run(&connector()?, name, output).await,

@@ -9,7 +9,7 @@ use ratatui::style::{Color, Style};
 use serde::Deserialize;
 
 use super::depth::Depth;
-use crate::{config::parse_toml, folders, model::Tone};
+use crate::{folders, model::Tone, toml_file::parse_toml};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/themes");
 /// Dark or light, as the terminal's background is.
