@@ -25,5 +25,6 @@ pub mod log;
 pub mod model;
 pub mod redact;
 pub mod source;
+pub mod store;
 pub mod toml_file;
 pub mod ui;

@@ -11,9 +11,9 @@ use scaletop::{
     demo::Demo,
     edit::{Journal, Patcher},
     fleet::{Feed, Progress, Update},
-    history::{Archive, Limits, Place, StoreHandle},
     model::{Autoscaler, Fault, FaultKind, Key, Scope, TargetKey, Text},
     source::{ClusterId, Identity, Source},
+    store::{Limits, Store, StoreHandle, StoreMode},
     ui::{self, Theme},
 };
 
@@ -23,7 +23,7 @@ const LIMITS: Limits = Limits { retention: TimeDelta::days(1), bytes: u64::MAX }
 struct Scene {
     app: App,
     demo: Arc<Demo>,
-    archives: Vec<Archive>,
+    stores: Vec<Store>,
     now: DateTime<FixedOffset>,
     theme: Theme,
 }
@@ -43,11 +43,11 @@ impl Scene {
         let mut app = App::new(identities.collect(), settings, now.to_utc());
         let opening = demo.opening(&Scope::All, now.to_utc());
         (0..contexts.len()).for_each(|site| app.on_news(site, News::Updates(opening.clone()), now.to_utc()));
-        let archives = contexts
+        let stores = contexts
             .iter()
-            .map(|_| Archive::open(Place::Memory, ClusterId::default(), LIMITS).expect("a store"))
+            .map(|_| Store::open(StoreMode::Memory, ClusterId::default(), LIMITS).expect("a store"))
             .collect();
-        let mut scene = Self { app, demo, archives, now, theme: Theme::named("dark").expect("the default theme") };
+        let mut scene = Self { app, demo, stores, now, theme: Theme::named("dark").expect("the default theme") };
         scene.draw(SIZES[0]);
         scene
     }
@@ -71,7 +71,7 @@ impl Scene {
         let patcher = Patcher {
             source: self.demo.clone(),
             journal: Journal::in_memory(),
-            store_handle: StoreHandle::new(Place::Memory, LIMITS),
+            store_handle: StoreHandle::new(StoreMode::Memory, LIMITS),
         };
         if let Some(ViewKind::Edit(editor)) = self.app.views.last_mut().map(|view| &mut view.kind) {
             let changes = editor.submit().expect("valid bounds");
@@ -85,7 +85,7 @@ impl Scene {
         let (fault, since) =
             (Fault::new(FaultKind::NoAnswer, "no answer from https://example.com in 5s"), self.now.to_utc());
         let update = Update::Feed(Feed::SERVER, Progress::Failed { fault, since });
-        self.app.on_news(self.archives.len() - 1, News::Updates(vec![(since, update)]), since);
+        self.app.on_news(self.stores.len() - 1, News::Updates(vec![(since, update)]), since);
         for _ in 0..48 {
             self.now += TimeDelta::seconds(10);
             self.app.on_time(self.now.to_utc());
@@ -102,7 +102,7 @@ impl Scene {
             self.app.on_drawn(drawn, self.now.to_utc());
             let requests = self.app.take_requests().into_iter();
             let answers: Vec<_> = requests
-                .filter_map(|(site, request)| Some((site, consult(&mut self.archives[site], request)?)))
+                .filter_map(|(site, request)| Some((site, consult(&mut self.stores[site], request)?)))
                 .collect();
             if answers.is_empty() {
                 return buffer;
@@ -142,7 +142,7 @@ fn in_a_large_fleet_the_rows_on_screen_go_back_first_and_no_total_is_given_until
     scene.app.on_input(Event::Key(KeyCode::Char('{').into()), now);
     let mut frames = Vec::new();
     for (site, request) in scene.app.take_requests() {
-        if let Some(news @ News::RowsAt(..)) = consult(&mut scene.archives[site], request) {
+        if let Some(news @ News::RowsAt(..)) = consult(&mut scene.stores[site], request) {
             scene.app.on_news(site, news, now);
             frames.push(scene.draw(SIZES[1]).content.iter().map(|cell| cell.symbol()).collect::<String>());
         }

@@ -7,9 +7,10 @@ use chrono::TimeDelta;
 use super::{charts::Want, keys::Action, listing::RowId};
 use crate::{
     edit::{JournalEntries, Plan, Undo},
-    history::{Among, Batch, Move, Recalled, Series},
+    history::Series,
     model::{ApiUsage, Change, Fault, Key, Scope, TargetKey, Text, Time},
     source::{Inspected, Updates},
+    store::{Batch, PastRows, RowSelection, TimelineEntry},
 };
 
 /// Something for the loop to do to the terminal, or to itself.
@@ -41,7 +42,7 @@ pub enum Request {
     Series(Vec<Want>),
     /// With the HPA that Prometheus knows the row by.
     Remote(Want, Key),
-    RowsAt(Time, Among),
+    RowsAt(Time, RowSelection),
     Moves(Scope, Time),
 }
 
@@ -68,8 +69,8 @@ pub enum News {
     },
     Series(Vec<(Want, Series)>),
     Remote(Result<Series, Text>),
-    RowsAt(Time, Among, Recalled),
-    Moves(Vec<Move>),
+    RowsAt(Time, RowSelection, PastRows),
+    Moves(Vec<TimelineEntry>),
 }
 
 pub enum EditReply {
@@ -94,7 +95,7 @@ pub struct Drawn {
     pub spots: Vec<Spot>,
     /// The history that it drew, or would have, with the site of each.
     pub wants: Vec<(usize, Want)>,
-    /// The large chart's, among those, the moment under its cursor, and its length.
+    /// The large chart's, selection those, the moment under its cursor, and its length.
     pub chart: Option<(usize, Want)>,
     pub cursor: Option<Time>,
     pub range: Option<TimeDelta>,

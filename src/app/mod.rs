@@ -38,9 +38,9 @@ pub use view::{Inspection, View, ViewKind};
 use crate::{
     analysis::{calendar::Calendar, pods},
     fleet::{Progress, Update},
-    history::Among,
     model::{Kind, Note, Row, Scope, TargetKey, Text, Time, Tone},
     source::{Identity, Inspected},
+    store::RowSelection,
 };
 
 const FLASH: TimeDelta = TimeDelta::seconds(8);
@@ -170,8 +170,8 @@ impl App {
             }
             News::Series(answers) => site.charts.on_loaded(answers, now),
             News::Remote(answer) => site.charts.on_remote(answer),
-            News::RowsAt(moment, Among::Keys(_), recalled) => self.glimpse(index, moment, recalled.rows),
-            News::RowsAt(moment, Among::Scope(_), recalled) => self.arrive(index, moment, recalled),
+            News::RowsAt(moment, RowSelection::Keys(_), past_rows) => self.glimpse(index, moment, past_rows.rows),
+            News::RowsAt(moment, RowSelection::Scope(_), past_rows) => self.arrive(index, moment, past_rows),
             News::Moves(moves) => site.moves = Some(moves),
             News::ApiUsage(usage) => site.api_usage = Some(usage),
             News::Journal(journal_entries) => site.journal_entries = journal_entries,

@@ -21,9 +21,10 @@ use super::{
 use crate::{
     edit::{Patcher, Stop},
     fleet::Update,
-    history::{Archive, Series, prometheus::Prometheus},
+    history::{Series, prometheus::Prometheus, read_series},
     model::{Examination, Key, TargetKey, Text},
     source::{EXAMINATIONS_AT_ONCE, Query, Sink, examine},
+    store::Store,
 };
 
 /// A row that is selected for less than this is only being passed over, and nothing is asked for it.
@@ -182,7 +183,7 @@ impl Jobs {
                 self.lasting.insert((site, Slot::Remote), ask.into_stream().filter_map(ready).boxed());
             }
             request => {
-                let news = connection.patcher.store_handle.ask(|archive| Ok(consult(archive, request)));
+                let news = connection.patcher.store_handle.ask(|store| Ok(consult(store, request)));
                 self.once(
                     site,
                     news.map(|news| {
@@ -198,24 +199,24 @@ impl Jobs {
 }
 
 /// Answers a request that is for the store. What cannot be read is shown as not observed.
-pub fn consult(archive: &mut Archive, request: Request) -> Option<News> {
+pub fn consult(store: &mut Store, request: Request) -> Option<News> {
     Some(match request {
         Request::Store(batch) => {
-            let changed_store = !archive.write(batch).unwrap_or(true);
-            News::Stored { notice: archive.notice.clone(), changed_store }
+            let changed_store = !store.write(batch).unwrap_or(true);
+            News::Stored { notice: store.notice.clone(), changed_store }
         }
         Request::Series(wants) => {
             let load = |want: Want| {
-                let series = archive.series(&want.key, want.span.start, want.span.end);
-                (want, archive.or_report(series))
+                let series = read_series(store, &want.key, want.span.start, want.span.end);
+                (want, store.or_report(series))
             };
             News::Series(wants.into_iter().map(load).collect())
         }
-        Request::RowsAt(moment, among) => {
-            let rows = archive.or_report(archive.rows_at(moment, &among));
-            News::RowsAt(moment, among, rows)
+        Request::RowsAt(moment, selection) => {
+            let rows = store.or_report(store.rows_at(moment, &selection));
+            News::RowsAt(moment, selection, rows)
         }
-        Request::Moves(scope, before) => News::Moves(archive.or_report(archive.moves(&scope, before))),
+        Request::Moves(scope, before) => News::Moves(store.or_report(store.timeline(&scope, before))),
         _ => return None,
     })
 }

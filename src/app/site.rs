@@ -7,9 +7,10 @@ use crate::{
     analysis::findings::needs_pods,
     edit::{EditStatus, Entry, JournalEntries},
     fleet::{Fleet, Update},
-    history::{Move, Recorder},
+    history::Recorder,
     model::{ApiUsage, Key, Row, Severity, Text, Time},
     source::Identity,
+    store::TimelineEntry,
 };
 
 pub struct Site {
@@ -19,7 +20,7 @@ pub struct Site {
     pub past: Option<Past>,
     pub charts: Charts,
     /// The timeline, and what clients request. `None` is still on its way.
-    pub moves: Option<Vec<Move>>,
+    pub moves: Option<Vec<TimelineEntry>>,
     pub api_usage: Option<ApiUsage>,
     /// The journal, or why it cannot be read.
     pub journal_entries: Result<JournalEntries, Text>,

@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::{App, ViewKind, listing::RowId, messages::Request};
 use crate::{
     fleet::Fleet,
-    history::{Among, Move, Recalled},
     model::{Row, Time},
+    store::{PastRows, RowSelection, TimelineEntry},
 };
 
 pub const RANGES: [TimeDelta; 7] = [
@@ -78,11 +78,13 @@ impl App {
             site.flush();
             if self.listing.total() > READ_AT_ONCE {
                 let on_screen = self.drawn.rows().filter(|id| id.site == index).map(|id| id.key.clone());
-                site.requests.push(Request::RowsAt(moment, Among::Keys(on_screen.collect())));
+                site.requests.push(Request::RowsAt(moment, RowSelection::Keys(on_screen.collect())));
             }
             let (own, listed) = (site.fleet.scope(), self.listing.scope());
-            site.requests
-                .push(Request::RowsAt(moment, Among::Scope(if own.covers(listed) { listed } else { own }.clone())));
+            site.requests.push(Request::RowsAt(
+                moment,
+                RowSelection::Scope(if own.covers(listed) { listed } else { own }.clone()),
+            ));
         }
         if self.travelling.is_empty() {
             self.moment = None;
@@ -96,7 +98,7 @@ impl App {
         }
     }
 
-    pub(super) fn arrive(&mut self, index: usize, moment: Time, Recalled { mut rows, is_whole }: Recalled) {
+    pub(super) fn arrive(&mut self, index: usize, moment: Time, PastRows { mut rows, is_whole }: PastRows) {
         self.travelling.remove(&index);
         if self.moment.is_some() {
             let site = &mut self.sites[index];
@@ -133,7 +135,7 @@ impl App {
     }
 
     /// Every site's moves, newest first.
-    pub fn moves(&self) -> Vec<(usize, &Move)> {
+    pub fn moves(&self) -> Vec<(usize, &TimelineEntry)> {
         let all = self
             .sites
             .iter()

@@ -17,14 +17,11 @@ use crate::{
     console::Console,
     demo::Demo,
     edit::{Journal, Patcher},
-    history::{
-        Limits, Place, StoreHandle,
-        prometheus::Prometheus,
-        store::{self, Location},
-    },
+    history::prometheus::Prometheus,
     model::Text,
     redact,
     source::Source,
+    store::{self, Limits, Location, StoreHandle, StoreMode},
 };
 
 const TOKEN_VARIABLE: &str = "SCALETOP_PROMETHEUS_TOKEN";
@@ -146,8 +143,8 @@ impl Connector {
         {
             require_readable(path)?;
         }
-        let (source, journal, place): (Arc<dyn Source>, _, _) = match &self.contexts {
-            None => (Arc::new(Demo::new(Utc::now(), self.flags.read_only)), Journal::in_memory(), Place::Memory),
+        let (source, journal, store_mode): (Arc<dyn Source>, _, _) = match &self.contexts {
+            None => (Arc::new(Demo::new(Utc::now(), self.flags.read_only)), Journal::in_memory(), StoreMode::Memory),
             Some(contexts) => {
                 // The name on screen has had its control characters spelt out.
                 let real = contexts
@@ -158,21 +155,24 @@ impl Connector {
                 (
                     Arc::new(Cluster::new(contexts, real, &self.config)?),
                     Journal::in_state_folder(),
-                    self.place(recording),
+                    self.store_mode(recording),
                 )
             }
         };
-        let limits = Limits { retention: self.config.history.retention, bytes: self.config.history.max_size };
         let query = self.flags.query(source.identity(), self.config.namespace.as_ref());
         let prometheus = if self.uses_prometheus { self.prometheus(name)? } else { None };
         Ok(Connection {
-            patcher: Patcher { source, journal, store_handle: StoreHandle::new(place, limits) },
+            patcher: Patcher {
+                source,
+                journal,
+                store_handle: StoreHandle::new(store_mode, Limits::from(&self.config.history)),
+            },
             query,
             prometheus,
         })
     }
 
-    fn place(&self, recording: Recording) -> Place {
+    fn store_mode(&self, recording: Recording) -> StoreMode {
         let shared = self
             .history
             .store
@@ -180,9 +180,9 @@ impl Connector {
             .or_else(|| self.config.history.store.clone())
             .map(|path| Location { path, shared: true });
         match shared.or_else(|| Location::in_state_folder().ok()) {
-            Some(location) if recording == Recording::On => Place::Disk(location),
-            Some(location) => Place::DiskForReading(location),
-            None => Place::Memory,
+            Some(location) if recording == Recording::On => StoreMode::ReadWrite(location),
+            Some(location) => StoreMode::ReadOnly(location),
+            None => StoreMode::Memory,
         }
     }
 
@@ -224,6 +224,6 @@ impl Connector {
 fn require_readable(path: &Path) -> anyhow::Result<()> {
     let cannot_read = || format!("cannot read the store {}", path.display());
     ensure!(path.try_exists().with_context(cannot_read)?, "the store {} does not exist", path.display());
-    store::open_for_reading(&Location { path: path.to_owned(), shared: true }).with_context(cannot_read)?;
+    store::check_readable(&Location { path: path.to_owned(), shared: true }).with_context(cannot_read)?;
     Ok(())
 }

@@ -17,12 +17,13 @@ use super::{
 use crate::{
     fleet::Fleet,
     history::{
-        Origin, Recorder, Series,
+        Origin, Recorder, Series, read_series,
         statistics::{Statistics, gaps},
     },
     model::{Key, Kind, Row, Scope, Time, Tone, rough},
     source::{Name, Query, Source, read_once},
-    ui::{Plot, RightEdge, Theme},
+    store::{Batch, Store},
+    ui::{Plot, RightEdge, Theme, describe_statistics},
 };
 
 const CHART: (u16, u16) = (100, 16);
@@ -58,7 +59,7 @@ pub async fn run(mut connector: Connector, name: Name, since: TimeDelta, format:
     let (found, ()) = tokio::join!(find(source, namespace.clone(), name.clone()), store_handle.start(source, false));
     if source.identity().is_demo {
         let batch = record_once(source, Scope::one(namespace.clone())).await;
-        store_handle.ask(|archive| archive.write(batch)).await?;
+        store_handle.ask(|store| store.write(batch)).await?;
     }
     let now = Utc::now();
     let from = now - since;
@@ -69,10 +70,12 @@ pub async fn run(mut connector: Connector, name: Name, since: TimeDelta, format:
         |_| kinds.map(|kind| Key::new(kind, namespace.clone(), name.name.clone())).collect(),
         |(_, row)| vec![row.key().clone()],
     );
-    let read = move |archive: &mut crate::history::Archive| {
-        let all: Vec<_> =
-            keys.into_iter().map(|key| archive.series(&key, from, now).map(|series| (key, series))).try_collect()?;
-        Ok((all, archive.notice.clone()))
+    let read = move |store: &mut Store| {
+        let all: Vec<_> = keys
+            .into_iter()
+            .map(|key| read_series(store, &key, from, now).map(|series| (key, series)))
+            .try_collect()?;
+        Ok((all, store.notice.clone()))
     };
     let (all, notice) = store_handle.ask(read).await?;
     notice.into_iter().for_each(warn);
@@ -107,7 +110,7 @@ pub async fn run(mut connector: Connector, name: Name, since: TimeDelta, format:
 }
 
 /// The demo's past exists only as the updates that it opens with.
-async fn record_once(source: &dyn Source, scope: Scope) -> crate::history::Batch {
+async fn record_once(source: &dyn Source, scope: Scope) -> Batch {
     let (mut fleet, mut recorder) = (Fleet::default(), Recorder::new(false));
     read_once(source, Query { scope, ..Query::default() }, |time, update| {
         let changed = fleet.apply(update, time);
@@ -183,5 +186,8 @@ fn chart(key: &Key, row: Option<&Row>, series: &Series, report: &Report, length:
     let legend = [(Origin::Event, "┄ from events"), (Origin::Prometheus, "with Prometheus")]
         .into_iter()
         .filter(|(origin, _)| has(*origin));
-    say(report.statistics.phrases().into_iter().chain(legend.map(|(_, words)| words.to_owned())).join(" · "));
+    say(describe_statistics(&report.statistics)
+        .into_iter()
+        .chain(legend.map(|(_, words)| words.to_owned()))
+        .join(" · "));
 }

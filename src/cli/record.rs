@@ -101,9 +101,8 @@ async fn record<'a>(
         }
         if store_handle.is_started() {
             let batch = recorder.take();
-            let (same_store, on_disk, notice) = store_handle
-                .ask(|archive| Ok((archive.write(batch)?, archive.is_on_disk(), archive.notice.clone())))
-                .await?;
+            let (same_store, on_disk, notice) =
+                store_handle.ask(|store| Ok((store.write(batch)?, store.is_on_disk(), store.notice.clone()))).await?;
             ensure!(
                 on_disk,
                 anyhow!(

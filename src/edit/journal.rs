@@ -8,9 +8,9 @@ use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 
 use super::Step;
 use crate::{
-    history::store::{self, Location},
     model::{Bound, Change, Key, Kind, Text, Time, WrittenBounds},
     source::Source,
+    store::{Location, file as store},
 };
 
 pub type EntryId = i64;

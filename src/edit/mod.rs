@@ -12,6 +12,7 @@ mod journal_entries;
 mod kubectl;
 mod lasting;
 mod plan;
+mod replay;
 pub mod review;
 mod status;
 mod stop;
@@ -33,9 +34,10 @@ pub use stop::Stop;
 pub use undo::{Undo, UndoError};
 
 use crate::{
-    history::{StoreHandle, statistics},
+    history::{read_series, replay::REPLAYED},
     model::{Autoscaler, Change, Fault, Key, Note, Row, Text},
     source::{Name, Query, Source, snapshot},
+    store::StoreHandle,
 };
 
 /// A review does not wait longer than this for the store.
@@ -76,10 +78,10 @@ impl Patcher {
 
     async fn replay(&self, steps: &[Step]) -> HashMap<Key, Vec<Note>> {
         let (changes, now) = (steps.iter().map(Step::stored).collect_vec(), Utc::now());
-        let replays = self.store_handle.ask(move |archive| {
+        let replays = self.store_handle.ask(move |store| {
             let replay = |change: Change| {
-                let series = archive.series(&change.key, now - statistics::REPLAYED, now)?;
-                Ok((change.key.clone(), statistics::replay(&series, change.before(), change.after(), now)))
+                let series = read_series(store, &change.key, now - REPLAYED, now)?;
+                Ok((change.key.clone(), replay::notes(&series, change.before(), change.after(), now)))
             };
             changes.into_iter().map(replay).collect()
         });

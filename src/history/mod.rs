@@ -1,26 +1,23 @@
 //! What autoscalers did in the past.
 //!
 //! ```text
-//! fleet ─▶ Recorder ─▶ Batch ─▶ Archive (SQLite, on its own thread) ─▶ Series ─▶ charts, statistics
-//!                                                      Prometheus ─▶ Series, under the archive's
+//! fleet ─▶ Recorder ─▶ Batch ─▶ store ─▶ Series ─▶ charts, statistics, replay
+//!                          Prometheus ─▶ Series, for the time that the store lacks
 //! ```
 
-mod archive;
+#[cfg(test)]
+pub mod fixture;
 pub mod prometheus;
 mod recorder;
+pub mod replay;
 mod series;
 pub mod statistics;
-pub mod store;
-mod store_handle;
+mod stored;
+#[cfg(test)]
+mod tests;
 mod window;
 
-pub use archive::{Among, Archive, Limits, Move, Place, Recalled};
-pub use recorder::{Batch, Recorder};
-pub use series::{Load, Origin, Reading, Series};
-pub use store_handle::StoreHandle;
+pub use recorder::Recorder;
+pub use series::{Origin, Reading, Series};
+pub use stored::read_series;
 pub use window::{Bucket, Window};
-
-use chrono::TimeDelta;
-
-/// Time that nobody watched is a gap once it is longer than this.
-pub const SHORTEST_GAP: TimeDelta = TimeDelta::seconds(10);

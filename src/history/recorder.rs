@@ -4,13 +4,12 @@ use std::{array, mem, sync::Arc};
 
 use chrono::TimeDelta;
 use foldhash::HashMap;
-use itertools::izip;
 
-use super::SHORTEST_GAP;
 use crate::{
     analysis::demand::demand,
     fleet::{Fleet, Link},
-    model::{Autoscaler, Key, Kind, Metric, Related, Rescale, Row, Text, Time},
+    model::{Key, Metric, Related, Row, Time},
+    store::{Batch, Observation, Record, SHORTEST_GAP, Value, WatchScope},
 };
 
 /// How often the store is told that we are still watching, and so how much a crash can cost.
@@ -20,68 +19,11 @@ const BACKLOG: TimeDelta = TimeDelta::seconds(2);
 /// Load is stored when demand has moved and the first has passed, or the value has and the second has.
 const LOAD_INTERVALS: [TimeDelta; 2] = [TimeDelta::seconds(15), TimeDelta::minutes(5)];
 
-/// A kind of autoscaler, in one namespace or all.
-pub type Cover = (Kind, Option<Text>);
-
-/// Each is stored apart, since each comes from one object whose revisions give it an exact order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Track {
-    Requested,
-    Ready,
-    Bounds,
-    /// With no value, the autoscaler is gone.
-    State,
-}
-
-pub type Value = [Option<u32>; 2];
-
-#[derive(Debug)]
-pub enum Fact {
-    /// From now everything in these is being watched, and these autoscalers are all there are.
-    Watching(Vec<Cover>, Vec<Key>),
-    /// Under a label selector, an autoscaler comes into sight or leaves it.
-    InSight(Key, bool),
-    StillWatching,
-    Stopped,
-    Seen(Sighting),
-    Gone(Key),
-    Rescale(Key, Box<Rescale>),
-}
-
-/// What is new of one row. The first batch has one for each row of the fleet, so it is kept small.
-#[derive(Debug)]
-pub struct Sighting {
-    pub autoscaler: Arc<Autoscaler>,
-    /// Nothing has been said of it since watching began.
-    pub is_first: bool,
-    /// For each [`Track`], its value if that has changed.
-    pub changes: [Option<Value>; 4],
-    /// The revision that its counts are from.
-    pub counted: Option<u64>,
-    /// The demand, if it is time to store the load.
-    pub load: Option<Option<u32>>,
-}
-
-impl Track {
-    pub const ALL: [Self; 4] = [Self::Requested, Self::Ready, Self::Bounds, Self::State];
-}
-
-impl Sighting {
-    /// Each track that has changed, with its value and the revision that gave it.
-    pub fn changes(&self) -> impl Iterator<Item = (Track, Value, Option<u64>)> {
-        let revisions = [self.counted, self.counted, self.autoscaler.revision, None];
-        izip!(Track::ALL, self.changes, revisions)
-            .filter_map(|(track, value, revision)| Some((track, value?, revision)))
-    }
-}
-
-pub type Batch = Vec<(Time, Fact)>;
-
 #[derive(Default)]
 pub struct Recorder {
     /// A label selector hides part of each namespace.
     partial: bool,
-    watching: Option<Vec<Cover>>,
+    watching: Option<Vec<WatchScope>>,
     last_seen: Time,
     last_beat: Time,
     /// When an outage, or a sleep, was last noticed.
@@ -95,7 +37,7 @@ pub struct Recorder {
 /// What the store has been told of one row.
 #[derive(Default)]
 struct Stored {
-    /// For each [`Track`].
+    /// For each [`Field`].
     values: Option<[Value; 4]>,
     load: Option<(Time, LoadMark)>,
     /// The load has changed, too soon after the last to be stored.
@@ -159,7 +101,7 @@ impl Recorder {
         }
         if beat {
             self.last_beat = now;
-            self.batch.push((now, Fact::StillWatching));
+            self.batch.push((now, Record::StillWatching));
         }
         false
     }
@@ -167,7 +109,7 @@ impl Recorder {
     /// Ends the watched stretch. The next observation begins another, with every row.
     pub fn stop(&mut self, time: Time) {
         if self.watching.take().is_some() {
-            self.batch.push((time, Fact::Stopped));
+            self.batch.push((time, Record::Stopped));
             self.stored.clear();
         }
     }
@@ -175,7 +117,8 @@ impl Recorder {
     fn start(&mut self, fleet: &Fleet, now: Time) {
         let covers: Vec<_> = fleet.covers().collect();
         if !self.partial {
-            self.batch.push((now, Fact::Watching(covers.clone(), fleet.rows().map(|row| row.key().clone()).collect())));
+            self.batch
+                .push((now, Record::Watching(covers.clone(), fleet.rows().map(|row| row.key().clone()).collect())));
         }
         (self.watching, self.last_beat) = (Some(covers), now);
         // After a sleep the rows may be old, with the connection dead and not yet known to be.
@@ -185,17 +128,17 @@ impl Recorder {
     }
 
     fn record(&mut self, fleet: &Fleet, key: &Key, now: Time) {
-        let mut say = |fact| self.batch.push((now, fact));
+        let mut say = |record| self.batch.push((now, record));
         let Some(row) = fleet.row(key) else {
             if self.stored.remove(key).is_some() {
-                say(if self.partial { Fact::InSight(key.clone(), false) } else { Fact::Gone(key.clone()) });
+                say(if self.partial { Record::InSight(key.clone(), false) } else { Record::Gone(key.clone()) });
             }
             return;
         };
         let stored = self.stored.entry(key.clone()).or_default();
         let is_first = stored.values.is_none();
         if is_first && self.partial {
-            say(Fact::InSight(key.clone(), true));
+            say(Record::InSight(key.clone(), true));
         }
 
         let (autoscaler, bounds) = (row.autoscaler.clone(), row.autoscaler.bounds());
@@ -206,17 +149,17 @@ impl Recorder {
         let changes =
             array::from_fn(|track| Some(values[track]).filter(|new| old.is_none_or(|old| old[track] != *new)));
         let counted = row.evidence.workload.as_ref().map_or(autoscaler.revision, |workload| workload.revision);
-        let sighting = Sighting { autoscaler, is_first, changes, counted, load: stored.load(row, now) };
-        if sighting.changes().any(|(.., revision)| revision.is_some()) {
+        let observation = Observation { autoscaler, is_first, changes, counted, load: stored.load(row, now) };
+        if observation.changes().any(|(.., revision)| revision.is_some()) {
             self.last_news = now;
         }
-        if old != Some(values) || sighting.load.is_some() {
-            say(Fact::Seen(sighting));
+        if old != Some(values) || observation.load.is_some() {
+            say(Record::Seen(observation));
         }
 
         for clue in row.evidence.related.iter().filter(|clue| !stored.related.contains(clue)) {
             if let Related::Rescale(rescale) = &**clue {
-                say(Fact::Rescale(key.clone(), Box::new(rescale.clone())));
+                say(Record::Rescale(key.clone(), Box::new(rescale.clone())));
             }
         }
         stored.related.clone_from(&row.evidence.related);

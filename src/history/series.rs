@@ -6,7 +6,10 @@ use chrono::TimeDelta;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::model::{Metric, Rescale, Text, Time};
+use crate::{
+    model::{Rescale, Text, Time},
+    store::Load,
+};
 
 /// An event says nothing of the time after it, but servers keep the next one for about this long.
 const EVENT_REACH: TimeDelta = TimeDelta::hours(1);
@@ -22,13 +25,6 @@ pub struct Reading {
     pub origin: Origin,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Load {
-    pub demand: Option<u32>,
-    /// The metric that was furthest over its target.
-    pub metric: Metric,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
@@ -41,7 +37,7 @@ pub enum Origin {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Series {
     /// In order of time, each lasting until the next. `None` begins a stretch with nothing known.
-    steps: Vec<(Time, Option<Reading>)>,
+    pub(super) steps: Vec<(Time, Option<Reading>)>,
     /// When the controller rescaled, to what, and its reason, in order of time.
     pub rescales: Vec<(Time, u32, Text)>,
 }
@@ -131,37 +127,9 @@ impl Series {
 }
 
 #[cfg(test)]
-pub(super) mod tests {
+mod tests {
     use super::*;
-
-    pub fn at(seconds: i64) -> Time {
-        Time::UNIX_EPOCH + TimeDelta::days(30) + TimeDelta::seconds(seconds)
-    }
-
-    pub fn series(origin: Origin, steps: &[(i64, Option<u32>)]) -> Series {
-        let mut series = Series::default();
-        steps.iter().for_each(|(seconds, replicas)| {
-            series.push(at(*seconds), replicas.map(|replicas| Reading::of(replicas, origin)))
-        });
-        series
-    }
-
-    /// `10:2w 20:-` is 2 replicas, watched, from second 10, and nothing from second 20.
-    pub fn outline(series: &Series) -> String {
-        let step = |(time, reading): &(Time, Option<Reading>)| {
-            let what = reading
-                .as_ref()
-                .map(|reading| format!("{}{}", reading.replicas, ["w", "p", "e"][reading.origin as usize]));
-            ((*time - at(0)).num_seconds(), what.unwrap_or("-".to_owned()))
-        };
-        series
-            .steps
-            .iter()
-            .map(step)
-            .dedup_by(|a, b| a.1 == b.1)
-            .map(|(second, what)| format!("{second}:{what}"))
-            .join(" ")
-    }
+    use crate::history::fixture::{at, outline, series};
 
     #[test]
     fn other_sources_fill_only_what_was_not_watched() {

@@ -146,7 +146,7 @@ impl<'a> Bucket<'a> {
 mod tests {
     use super::*;
     use crate::history::{
-        series::tests::{at, series},
+        fixture::{at, series},
         statistics::Statistics,
     };
 
@@ -157,7 +157,7 @@ mod tests {
             for window in [Window::ending(at(601), length, 70), Window::covering(at(601), length, 70)] {
                 let statistics = Statistics::of(&series, window.span().start, window.span().end);
                 assert_eq!((statistics.peak, statistics.rescales), (Some(7), 1));
-                assert!(statistics.phrases().contains(&"0.3 replica-hours".to_owned()), "{statistics:?}");
+                assert!((0.25..0.35).contains(&statistics.replica_hours), "{statistics:?}");
             }
         }
     }

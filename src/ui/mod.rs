@@ -43,7 +43,7 @@ use ratatui::{
 };
 
 use canvas::Canvas;
-pub use chart::{Plot, RightEdge};
+pub use chart::{Plot, RightEdge, describe_statistics};
 pub use depth::Depth;
 pub use terminal::Terminal;
 pub use theme::{Colours, Theme, Themes};

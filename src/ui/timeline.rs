@@ -3,7 +3,10 @@
 use ratatui::layout::Rect;
 
 use super::{canvas::Canvas, list};
-use crate::model::Tone;
+use crate::{
+    model::{Limit, Tone},
+    store::{TimelineChange, TimelineEntry},
+};
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     let app = canvas.app;
@@ -28,20 +31,46 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         );
         let context =
             if app.sites.len() > 1 { format!("{} ", app.sites[site].identity.context) } else { String::new() };
-        let (tone, glyph) = match change.rising {
+        let (tone, glyph) = match change.change {
             _ if change.inferred => (Tone::Quiet, '~'),
-            Some(true) => (Tone::Active, '↑'),
-            Some(false) => (Tone::Plain, '↓'),
-            None => (Tone::Warning, '◆'),
+            TimelineChange::Replicas { from, to } if to > from => (Tone::Active, '↑'),
+            TimelineChange::Replicas { .. } | TimelineChange::RescaleEvent { .. } => (Tone::Plain, '↓'),
+            TimelineChange::Bounds { .. } => (Tone::Warning, '◆'),
         };
         (
             tone,
             [
                 time.to_string(),
                 context + &change.key.path(),
-                format!("{glyph} {}", change.what),
-                change.reason.to_string(),
+                format!("{glyph} {}", describe(change.change)),
+                reason(change),
             ],
         )
     });
+}
+
+fn describe(change: TimelineChange) -> String {
+    match change {
+        TimelineChange::Replicas { from, to } => format!("{from} → {to}"),
+        TimelineChange::RescaleEvent { to } => format!("? → {to}"),
+        TimelineChange::Bounds { old_min, new_min, old_max, new_max } => {
+            let mut parts = Vec::new();
+            if old_min != new_min {
+                parts.push(format!("min {old_min} → {new_min}"));
+            }
+            if old_max != new_max {
+                parts.push(format!("max {} → {}", Limit(old_max), Limit(new_max)));
+            }
+            parts.join(", ")
+        }
+    }
+}
+
+fn reason(entry: &TimelineEntry) -> String {
+    match (&entry.reason, entry.change) {
+        (Some(reason), TimelineChange::RescaleEvent { .. }) => format!("{reason} (from an event)"),
+        (Some(reason), _) => reason.to_string(),
+        (None, _) if entry.inferred => "while nobody was watching".to_owned(),
+        (None, _) => String::new(),
+    }
 }

@@ -5,6 +5,7 @@ mod load;
 mod plot;
 mod scale;
 mod sparkline;
+mod statistics;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +18,7 @@ use ratatui::{
 
 pub use plot::{Plot, RightEdge};
 pub use sparkline::Sparkline;
+pub use statistics::describe_statistics;
 
 use super::{canvas::Canvas, details::GONE, text};
 use crate::{
@@ -46,7 +48,7 @@ pub fn draw_full(canvas: &mut Canvas, area: Rect, id: &RowId) {
     canvas.drawn.cursor =
         Some(to - TimeDelta::milliseconds(1)).filter(|_| index + 1 < window.steps || canvas.app.moment.is_some());
 
-    let totals = Statistics::of(series, window.span().start, window.span().end).phrases().join(" · ");
+    let totals = describe_statistics(&Statistics::of(series, window.span().start, window.span().end)).join(" · ");
     // The totals count seconds, where the plot may stand still for hours.
     canvas.expire_if_live(canvas.now + TimeDelta::seconds(1));
     let [values, causes] = readout(canvas, series, row, window, index, from..to);

@@ -8,8 +8,9 @@ use ratatui::{buffer::Buffer, layout::Rect};
 
 use super::{Plot, RightEdge, Sparkline};
 use crate::{
-    history::{Load, Origin, Reading, Series, Window},
+    history::{Origin, Reading, Series, Window},
     model::{Bounds, Metric, Time, Tone},
+    store::Load,
     ui::{Theme, ascii},
 };
 

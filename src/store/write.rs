@@ -3,12 +3,12 @@
 use foldhash::{HashMap, HashSet};
 use rusqlite::{Connection, Result, TransactionBehavior, params};
 
-use super::{SeriesIds, Shelf, find_cluster, find_series, read::unit_code};
+use super::{
+    Batch, Field, Observation, Record, Value, WatchScope,
+    cluster_store::{Database, SeriesIds, find_cluster, find_series},
+    read::unit_code,
+};
 use crate::{
-    history::{
-        Batch,
-        recorder::{Cover, Fact, Sighting, Track, Value},
-    },
     model::{Key, Metric, Quantity, Time},
     source::ClusterId,
 };
@@ -32,7 +32,7 @@ struct Writer<'a> {
     series: SeriesIds,
 }
 
-impl Shelf {
+impl Database {
     pub(super) fn write(&mut self, cluster: &ClusterId, batch: &Batch) -> Result<()> {
         // A transaction that fails must leave the session as it was, too.
         let mut session = self.session.clone();
@@ -41,12 +41,12 @@ impl Shelf {
             *session.cluster.insert(self.session.cluster.map_or_else(|| register(&transaction, cluster), Ok)?);
         let mut writer =
             Writer { connection: &transaction, session: &mut session, cluster, series: SeriesIds::default() };
-        batch.iter().try_for_each(|(time, fact)| writer.write(time.timestamp_millis(), fact))?;
-        // To just past the last fact, or a change that ends the batch would have lasted no time.
+        batch.iter().try_for_each(|(time, record)| writer.write(time.timestamp_millis(), record))?;
+        // To just past the last record, or a change that ends the batch would have lasted no time.
         batch.last().map_or(Ok(()), |(time, _)| writer.extend_watches(time.timestamp_millis() + 1))?;
         transaction.commit()?;
         self.session = session;
-        if matches!(batch.last(), Some((_, Fact::Stopped))) {
+        if matches!(batch.last(), Some((_, Record::Stopped))) {
             // So that a copy of the file alone, without its log, has everything. It is safe without.
             let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
         }
@@ -68,10 +68,10 @@ impl Writer<'_> {
         self.connection.prepare_cached(sql)?.execute(parameters).map(drop)
     }
 
-    fn write(&mut self, time: i64, fact: &Fact) -> Result<()> {
-        match fact {
-            Fact::Watching(covers, present) => self.begin(time, covers, present),
-            Fact::InSight(key, true) => {
+    fn write(&mut self, time: i64, record: &Record) -> Result<()> {
+        match record {
+            Record::Watching(covers, present) => self.begin(time, covers, present),
+            Record::InSight(key, true) => {
                 let series = self.series(key)?;
                 self.run(
                     "INSERT INTO watches (cluster, series, since, until) VALUES (?, ?, ?3, ?3)",
@@ -80,21 +80,21 @@ impl Writer<'_> {
                 self.session.sighted.insert(key.clone(), self.connection.last_insert_rowid());
                 Ok(())
             }
-            Fact::InSight(key, false) => {
+            Record::InSight(key, false) => {
                 self.session.sighted.remove(key).map_or(Ok(()), |watch| self.extend(watch, time))
             }
-            Fact::StillWatching => Ok(()),
-            Fact::Stopped => {
+            Record::StillWatching => Ok(()),
+            Record::Stopped => {
                 self.extend_watches(time)?;
                 (self.session.watches, self.session.sighted) = Default::default();
                 Ok(())
             }
-            Fact::Seen(sighting) => self.seen(time, sighting),
-            Fact::Gone(key) => {
+            Record::Seen(observation) => self.seen(time, observation),
+            Record::Gone(key) => {
                 let series = self.series(key)?;
-                self.change(series, Track::State, time, [None; 2], None)
+                self.change(series, Field::State, time, [None; 2], None)
             }
-            Fact::Rescale(key, rescale) => {
+            Record::Rescale(key, rescale) => {
                 let series = self.series(key)?;
                 let insert = |time: &Time| {
                     self.run(
@@ -107,17 +107,17 @@ impl Writer<'_> {
         }
     }
 
-    fn seen(&mut self, time: i64, sighting: &Sighting) -> Result<()> {
-        let autoscaler = &sighting.autoscaler;
+    fn seen(&mut self, time: i64, observation: &Observation) -> Result<()> {
+        let autoscaler = &observation.autoscaler;
         let series = self.series(&autoscaler.key)?;
-        if sighting.is_first {
+        if observation.is_first {
             let target = autoscaler.target.to_string();
             self.run("UPDATE series SET target = ?1 WHERE id = ?2 AND target != ?1", params![target, series])?;
         }
-        for (track, value, revision) in sighting.changes() {
+        for (track, value, revision) in observation.changes() {
             self.change(series, track, time, value, revision.map(u64::cast_signed))?;
         }
-        sighting.load.map_or(Ok(()), |demand| self.load(series, time, demand, autoscaler.leading_metric()))
+        observation.load.map_or(Ok(()), |demand| self.load(series, time, demand, autoscaler.leading_metric()))
     }
 
     fn series(&mut self, key: &Key) -> Result<i64> {
@@ -137,7 +137,7 @@ impl Writer<'_> {
     }
 
     /// Opens watches, and ends the lines of autoscalers that were deleted while nobody looked.
-    fn begin(&mut self, time: i64, covers: &[Cover], present: &[Key]) -> Result<()> {
+    fn begin(&mut self, time: i64, covers: &[WatchScope], present: &[Key]) -> Result<()> {
         let present: HashSet<_> = present.iter().map(|key| self.series(key)).collect::<Result<_>>()?;
         for (kind, namespace) in covers {
             let (kind, namespace) = (kind.name(), namespace.as_deref());
@@ -154,7 +154,7 @@ impl Writer<'_> {
             known
                 .into_iter()
                 .filter(|id| !present.contains(id))
-                .try_for_each(|id| self.change(id, Track::State, time, [None; 2], None))?;
+                .try_for_each(|id| self.change(id, Field::State, time, [None; 2], None))?;
         }
         Ok(())
     }
@@ -171,7 +171,7 @@ impl Writer<'_> {
     /// Every writer sees a change under the same revision, whenever it sees it. So a revision that
     /// is there is not stored again, and one that comes late goes in before its successors. A writer
     /// that starts later first meets a value under a later revision, and its row then gives way.
-    fn change(&self, series: i64, track: Track, mut time: i64, value: Value, revision: Option<i64>) -> Result<()> {
+    fn change(&self, series: i64, track: Field, mut time: i64, value: Value, revision: Option<i64>) -> Result<()> {
         let mut select = self.connection.prepare_cached(
             "SELECT time, revision, a, b FROM changes WHERE series = ? AND track = ? AND time <= ? ORDER BY time DESC",
         )?;

@@ -7,13 +7,10 @@ use itertools::Itertools;
 use rusqlite::{Result, params};
 use serde_json::json;
 
-use super::{Shelf, read};
-use crate::{
-    history::SHORTEST_GAP,
-    model::{
-        Autoscaler, Bounds, Key, Kind, Replicas, Row, Scope, State, TargetKey, TargetKind, TargetStatus, Text, Time,
-        WrittenBounds,
-    },
+use super::{SHORTEST_GAP, cluster_store::Database, read};
+use crate::model::{
+    Autoscaler, Bounds, Key, Kind, Replicas, Row, Scope, State, TargetKey, TargetKind, TargetStatus, Text, Time,
+    WrittenBounds,
 };
 
 /// Each series with its last values at `?2`, in one statement. Min and max share a number, to share a search.
@@ -29,14 +26,14 @@ const ROWS: &str = "
 
 /// Which rows are wanted.
 #[derive(Clone, Debug)]
-pub enum Among {
+pub enum RowSelection {
     Scope(Scope),
     Keys(Vec<Key>),
 }
 
 /// Rows as they stood, and how much of the fleet they are.
 #[derive(Debug, Default)]
-pub struct Recalled {
+pub struct PastRows {
     pub rows: Vec<Row>,
     /// Every namespace of the scope was being watched, with no label selector.
     pub is_whole: bool,
@@ -49,20 +46,20 @@ struct Watched {
     series: HashSet<i64>,
 }
 
-impl Shelf {
-    pub(super) fn rows_at(&self, cluster: i64, time: Time, among: &Among) -> Result<Recalled> {
+impl Database {
+    pub(super) fn rows_at(&self, cluster: i64, time: Time, selection: &RowSelection) -> Result<PastRows> {
         let time = time.timestamp_millis();
         let watched = self.watched_at(cluster, time)?;
         if watched.covers.is_empty() && watched.series.is_empty() {
-            return Ok(Recalled::default());
+            return Ok(PastRows::default());
         }
-        let (filter, wanted) = match among {
+        let (filter, wanted) = match selection {
             // The `+` leaves the index out, so that the history is read in the order in which it lies.
-            Among::Scope(Scope::All) => ("+s.cluster = ?1 AND ?4 = 'null'", json!(null)),
-            Among::Scope(Scope::Only(namespaces)) => {
+            RowSelection::Scope(Scope::All) => ("+s.cluster = ?1 AND ?4 = 'null'", json!(null)),
+            RowSelection::Scope(Scope::Only(namespaces)) => {
                 ("s.cluster = ?1 AND s.namespace IN (SELECT value FROM json_each(?4))", json!(namespaces))
             }
-            Among::Keys(keys) => (
+            RowSelection::Keys(keys) => (
                 "s.id IN (SELECT series.id FROM json_each(?4) CROSS JOIN series
                           WHERE cluster = ?1 AND namespace = value ->> 0 AND name = value ->> 1 AND kind = value ->> 2)",
                 keys.iter().map(|key| json!([key.namespace(), key.name(), key.kind()])).collect(),
@@ -71,7 +68,7 @@ impl Shelf {
         let mut select = self.connection.prepare_cached(&format!("{ROWS} WHERE {filter}"))?;
         let parameters = params![cluster, time, Bounds::LARGEST, wanted.to_string()];
         let rows = select.query_map(parameters, |stored| row(stored, &watched))?.flatten_ok().try_collect()?;
-        Ok(Recalled { rows, is_whole: matches!(among, Among::Scope(scope) if watched.covers_all(scope)) })
+        Ok(PastRows { rows, is_whole: matches!(selection, RowSelection::Scope(scope) if watched.covers_all(scope)) })
     }
 
     fn watched_at(&self, cluster: i64, time: i64) -> Result<Watched> {

@@ -5,19 +5,22 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rusqlite::{Result, params};
 
-use super::{Shelf, find_series, time_of};
-use crate::{
-    history::{
-        Load, Origin, Reading, SHORTEST_GAP, Series,
-        recorder::{Track, Value},
-    },
-    model::{Aim, Key, Kind, Metric, MetricSource, Notation, Quantity, Text, Time},
+use super::{
+    Field, Load, SHORTEST_GAP, Value,
+    cluster_store::{Database, find_series, time_of},
 };
+use crate::model::{Aim, Key, Kind, Metric, MetricSource, Notation, Quantity, Text, Time};
+
+#[derive(Default)]
+pub struct StoredSeries {
+    pub changes: Vec<(Time, StoredChange)>,
+    pub rescales: Vec<(Time, u32, Text)>,
+}
 
 /// Something that happened to one autoscaler.
-enum Happening {
+pub enum StoredChange {
     Watched(bool),
-    Change(Track, Value),
+    Change(Field, Value),
     Load(Option<Arc<Load>>),
 }
 
@@ -53,24 +56,24 @@ pub fn load(row: &rusqlite::Row, first: usize) -> Result<Option<Load>> {
     Ok(Some(Load { demand: row.get(first)?, metric }))
 }
 
-impl Shelf {
-    pub(super) fn series(&self, cluster: i64, key: &Key, from: Time, to: Time) -> Result<Series> {
-        let mut series = Series::default();
+impl Database {
+    pub(super) fn series(&self, cluster: i64, key: &Key, from: Time, to: Time) -> Result<StoredSeries> {
+        let mut series = StoredSeries::default();
         let Some(id) = find_series(&self.connection, cluster, key)? else { return Ok(series) };
         let (from, to) = (from.timestamp_millis(), to.timestamp_millis());
 
         let mut happenings = Vec::new();
         for (since, until) in self.watched(cluster, id, key, from, to)? {
-            happenings.extend([(since, Happening::Watched(true)), (until, Happening::Watched(false))]);
+            happenings.extend([(since, StoredChange::Watched(true)), (until, StoredChange::Watched(false))]);
         }
         // Each query begins at the last row before the range, which says how the range began.
         let mut select = self.connection.prepare_cached(
             "SELECT time, a, b FROM changes WHERE series = ?1 AND track = ?2 AND time <= ?4
              AND time >= coalesce((SELECT max(time) FROM changes WHERE series = ?1 AND track = ?2 AND time <= ?3), 0)",
         )?;
-        for track in Track::ALL {
+        for track in Field::ALL {
             let rows = select.query_map(params![id, track as u8, from, to], |row| {
-                Ok((row.get(0)?, Happening::Change(track, [row.get(1)?, row.get(2)?])))
+                Ok((row.get(0)?, StoredChange::Change(track, [row.get(1)?, row.get(2)?])))
             })?;
             rows.process_results(|rows| happenings.extend(rows))?;
         }
@@ -78,33 +81,17 @@ impl Shelf {
             "SELECT demand, metric, unit, current, target, time FROM loads WHERE series = ?1 AND time <= ?3
              AND time >= coalesce((SELECT max(time) FROM loads WHERE series = ?1 AND time <= ?2), 0)",
         )?;
-        let rows = select
-            .query_map(params![id, from, to], |row| Ok((row.get(5)?, Happening::Load(load(row, 0)?.map(Arc::new)))))?;
+        let rows = select.query_map(params![id, from, to], |row| {
+            Ok((row.get(5)?, StoredChange::Load(load(row, 0)?.map(Arc::new))))
+        })?;
         rows.process_results(|rows| happenings.extend(rows))?;
         happenings.sort_by_key(|(time, _)| *time);
 
-        let (mut watched, mut values, mut load) = (false, [[None; 2]; 4], None);
-        for (time, happening) in happenings.into_iter().filter(|(time, _)| *time < i64::MAX) {
-            match happening {
-                Happening::Watched(now) => watched = now,
-                Happening::Change(track, value) => values[track as usize] = value,
-                Happening::Load(now) => load = now,
-            }
-            let [[requested, _], [ready, _], [min, max], [state, _]] = values;
-            let replicas = requested.filter(|_| watched && state.is_some());
-            series.push(
-                time_of(time),
-                replicas.map(|replicas| Reading {
-                    replicas,
-                    ready,
-                    min,
-                    max,
-                    load: load.clone(),
-                    origin: Origin::Watch,
-                }),
-            );
-        }
-
+        series.changes = happenings
+            .into_iter()
+            .filter(|(time, _)| *time < i64::MAX)
+            .map(|(time, change)| (time_of(time), change))
+            .collect();
         let mut select = self
             .connection
             .prepare_cached("SELECT time, size, reason FROM rescales WHERE series = ? AND time BETWEEN ? AND ?")?;

@@ -1,16 +1,16 @@
 use std::path::Path;
 
+use chrono::TimeDelta;
 use itertools::Itertools;
 
 use super::*;
 use crate::{
     analysis::fixture::Hpa,
     fleet::{Feed, Fleet, Progress, Subject, Update},
-    history::{
-        Recorder,
-        series::tests::{at, outline},
-    },
+    history::fixture::{at, outline},
     model::*,
+    source::ClusterId,
+    store::*,
 };
 
 const ROOMY: Limits = Limits { retention: TimeDelta::days(14), bytes: u64::MAX };
@@ -20,7 +20,7 @@ const HPA: Kind = Kind::HorizontalPodAutoscaler;
 struct Process {
     fleet: Fleet,
     recorder: Recorder,
-    archive: Archive,
+    store: Store,
     clock: i64,
 }
 
@@ -28,16 +28,20 @@ fn web() -> Key {
     Key::new(HPA, "shop", "web")
 }
 
-fn open(folder: &Path, uid: Option<&str>, address: &str, limits: Limits) -> Archive {
-    let location = store::Location { path: folder.join("store.sqlite"), shared: false };
-    Archive::open(Place::Disk(location), ClusterId { uid: uid.map(Text::from), address: address.to_owned() }, limits)
-        .unwrap()
+fn open(folder: &Path, uid: Option<&str>, address: &str, limits: Limits) -> Store {
+    let location = Location { path: folder.join("store.sqlite"), shared: false };
+    Store::open(
+        StoreMode::ReadWrite(location),
+        ClusterId { uid: uid.map(Text::from), address: address.to_owned() },
+        limits,
+    )
+    .unwrap()
 }
 
 impl Process {
     /// Starts watching `namespace`, where `web` has this count and revision if it is given.
-    fn start(archive: Archive, namespace: &str, second: i64, web: Option<(u32, u64)>) -> Self {
-        let mut process = Self { fleet: Fleet::default(), recorder: Recorder::new(false), archive, clock: second };
+    fn start(store: Store, namespace: &str, second: i64, web: Option<(u32, u64)>) -> Self {
+        let mut process = Self { fleet: Fleet::default(), recorder: Recorder::new(false), store, clock: second };
         if let Some((count, revision)) = web {
             process.apply(Update::Autoscalers(vec![Hpa::at(count).autoscaler]));
             process.scale(second, count, revision);
@@ -79,14 +83,14 @@ impl Process {
     }
 
     fn flush(&mut self) -> &mut Self {
-        assert!(self.archive.write(self.recorder.take()).unwrap());
-        assert_eq!(self.archive.notice, None);
+        assert!(self.store.write(self.recorder.take()).unwrap());
+        assert_eq!(self.store.notice, None);
         self
     }
 }
 
 fn read(folder: &Path) -> Series {
-    open(folder, Some("uid"), "address", ROOMY).series(&web(), at(0), at(10_000_000)).unwrap()
+    read_series(&open(folder, Some("uid"), "address", ROOMY), &web(), at(0), at(10_000_000)).unwrap()
 }
 
 #[test]
@@ -149,7 +153,7 @@ fn writers_that_start_apart_store_each_value_once_whichever_writes_first() {
             for (revision, count) in counts.into_iter().enumerate().skip(start + 1) {
                 process.scale(10 + revision as i64, count, revision as u64);
             }
-            let connection = &process.flush().archive.shelves[0].connection;
+            let connection = process.flush().store.connection();
             let mut select = connection.prepare("SELECT a FROM changes WHERE track = 0 ORDER BY time").unwrap();
             stored = select.query_map([], |row| row.get::<_, u32>(0)).unwrap().try_collect().unwrap();
         }
@@ -167,12 +171,19 @@ fn an_autoscaler_made_again_keeps_its_line_and_has_none_while_it_was_gone() {
     process.wait(70).flush();
     assert_eq!(outline(&read(folder.path())), "10:2w 25:- 60:3w 70:-");
     let counts = [15, 40, 65, 500].map(|second| {
-        process.archive.rows_at(at(second), &Among::Scope(Scope::All)).unwrap().rows.first().and_then(Row::requested)
+        process
+            .store
+            .rows_at(at(second), &RowSelection::Scope(Scope::All))
+            .unwrap()
+            .rows
+            .first()
+            .and_then(Row::requested)
     });
     assert_eq!(counts, [Some(2), None, Some(3), None]);
-    let among = |among| process.archive.rows_at(at(15), &among).unwrap();
-    let [all, shop, other] = [Scope::All, Scope::one("shop"), Scope::one("other")].map(Among::Scope).map(among);
-    assert_eq!(among(Among::Keys(vec![web(), Key::new(HPA, "shop", "other")])).rows, all.rows);
+    let selection = |selection| process.store.rows_at(at(15), &selection).unwrap();
+    let [all, shop, other] =
+        [Scope::All, Scope::one("shop"), Scope::one("other")].map(RowSelection::Scope).map(selection);
+    assert_eq!(selection(RowSelection::Keys(vec![web(), Key::new(HPA, "shop", "other")])).rows, all.rows);
     assert_eq!([all, shop, other].map(|part| (part.rows.len(), part.is_whole)), [(1, false), (1, true), (0, false)]);
 }
 
@@ -181,7 +192,7 @@ fn clusters_are_told_apart_by_uid_and_failing_that_by_address() {
     let folder = tempfile::tempdir().unwrap();
     Process::in_folder(folder.path(), 10, 2, 1).wait(20).flush();
     let sees = |uid, address| {
-        open(folder.path(), uid, address, ROOMY).series(&web(), at(0), at(99)).unwrap().at(at(15)).is_some()
+        read_series(&open(folder.path(), uid, address, ROOMY), &web(), at(0), at(99)).unwrap().at(at(15)).is_some()
     };
     assert!(sees(Some("uid"), "another context") && sees(None, "address"));
     assert!(!sees(Some("rebuilt"), "address") && !sees(None, "another context"));
@@ -197,14 +208,15 @@ fn the_timeline_tells_what_was_seen_from_what_was_found() {
         .apply(Update::Autoscalers(vec![Hpa::at(5).bounds(2, 20).with(|hpa| hpa.revision = Some(3)).autoscaler]));
     process.flush();
     let mut process = Process::in_folder(folder.path(), 100, 3, 4);
-    let moves = process.flush().archive.moves(&Scope::one("shop"), at(999)).unwrap();
-    let told = moves
-        .iter()
-        .map(|change| format!("{}{}", if change.inferred { "~" } else { "" }, change.what))
-        .sorted()
-        .collect_vec();
-    assert_eq!(told, ["2 → 5", "max 10 → 20", "~5 → 3", "~max 20 → 10"]);
-    assert_eq!(process.archive.moves(&Scope::one("other"), at(999)).unwrap(), []);
+    let moves = process.flush().store.timeline(&Scope::one("shop"), at(999)).unwrap();
+    let told = moves.iter().map(|entry| (entry.change, entry.inferred)).collect_vec();
+    let max = |old, new| TimelineChange::Bounds { old_min: 2, new_min: 2, old_max: Some(old), new_max: Some(new) };
+    let replicas = |from, to| TimelineChange::Replicas { from, to };
+    assert_eq!(told.len(), 4);
+    for expected in [(replicas(2, 5), false), (max(10, 20), false), (replicas(5, 3), true), (max(20, 10), true)] {
+        assert!(told.contains(&expected), "{expected:?} is not in {told:?}");
+    }
+    assert_eq!(process.store.timeline(&Scope::one("other"), at(999)).unwrap(), []);
 }
 
 #[test]
@@ -213,12 +225,12 @@ fn age_and_size_take_the_oldest_history_and_never_the_journal() {
         let folder = tempfile::tempdir().unwrap();
         let mut process = Process::start(open(folder.path(), Some("uid"), "address", limits), "shop", 0, Some((2, 0)));
         let edit = "INSERT INTO edits (batch, cluster_address, context, time, kind, namespace, name, uid) VALUES (1, '', '', 0, '', '', '', '')";
-        process.archive.shelves[0].connection.execute(edit, []).unwrap();
+        process.store.connection().execute(edit, []).unwrap();
         for step in 1..=4000 {
             process.scale(step * 5, 2 + step as u32 % 7, step as u64);
             (step % 100 == 0).then(|| process.flush());
         }
-        let connection = &process.archive.shelves[0].connection;
+        let connection = process.store.connection();
         assert_eq!(connection.query_row("SELECT count(*) FROM edits", [], |row| row.get(0)), Ok(1));
         let bytes: i64 = connection
             .query_row("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [], |row| row.get(0))
@@ -239,13 +251,13 @@ fn age_and_size_take_the_oldest_history_and_never_the_journal() {
 fn a_full_disk_moves_history_to_memory_and_keeps_what_was_stored() {
     let folder = tempfile::tempdir().unwrap();
     let mut process = Process::in_folder(folder.path(), 0, 2, 0);
-    process.wait(10).flush().archive.shelves[0].connection.pragma_update(None, "max_page_count", 1).unwrap();
+    process.wait(10).flush().store.connection().pragma_update(None, "max_page_count", 1).unwrap();
     for step in 1..=2000 {
         process.scale(10 + step, 2 + step as u32 % 7, step as u64);
     }
-    assert!(!process.archive.write(process.recorder.take()).unwrap());
-    assert!(process.archive.notice.take().unwrap().contains("memory only"));
+    assert!(!process.store.write(process.recorder.take()).unwrap());
+    assert!(process.store.notice.take().unwrap().contains("memory only"));
     process.recorder.stop(at(2010));
     process.wait(2020).flush();
-    assert_eq!(outline(&process.archive.series(&web(), at(0), at(9999)).unwrap()), "0:2w 10:- 2020:7w");
+    assert_eq!(outline(&read_series(&process.store, &web(), at(0), at(9999)).unwrap()), "0:2w 10:- 2020:7w");
 }

@@ -52,6 +52,12 @@ pub fn open_for_reading(location: &Location) -> anyhow::Result<Option<Connection
     Ok(pending_migrations(&connection)?.is_empty().then_some(connection))
 }
 
+/// Fails, with the reason, unless this is a store that scaletop can read.
+pub fn check_readable(location: &Location) -> anyhow::Result<()> {
+    open_for_reading(location)?;
+    Ok(())
+}
+
 pub fn in_memory() -> anyhow::Result<Connection> {
     let mut connection = Connection::open_in_memory()?;
     migrate(&mut connection)?;

@@ -1,4 +1,4 @@
-//! The archive on a thread of its own, so that a slow disk never holds up a frame.
+//! The store on a thread of its own, so that a slow disk never holds up a frame.
 
 use std::{
     sync::{Arc, Mutex, mpsc},
@@ -9,7 +9,7 @@ use std::{
 use anyhow::anyhow;
 use tokio::sync::{OnceCell, oneshot};
 
-use super::{Archive, Limits, Place};
+use super::{Limits, Store, StoreMode};
 use crate::{
     model::FaultKind,
     source::{ClusterId, Source},
@@ -17,8 +17,8 @@ use crate::{
 
 const RETRY: Duration = Duration::from_secs(2);
 
-type Waiting = (mpsc::Receiver<Job>, Place, Limits);
-type Job = Box<dyn FnOnce(&mut Archive) + Send>;
+type Waiting = (mpsc::Receiver<Job>, StoreMode, Limits);
+type Job = Box<dyn FnOnce(&mut Store) + Send>;
 
 /// Jobs run in the order in which they are given, so a read sees every write given before it.
 #[derive(Clone)]
@@ -30,12 +30,12 @@ pub struct StoreHandle {
 }
 
 impl StoreHandle {
-    pub fn new(place: Place, limits: Limits) -> Self {
+    pub fn new(store_mode: StoreMode, limits: Limits) -> Self {
         let (jobs, queue) = mpsc::channel();
-        Self { jobs, waiting: Arc::new(Some((queue, place, limits)).into()), started: Arc::default() }
+        Self { jobs, waiting: Arc::new(Some((queue, store_mode, limits)).into()), started: Arc::default() }
     }
 
-    /// Opens the archive, once the cluster has said who it is. If it cannot be asked, `patient`
+    /// Opens the store, once the cluster has said who it is. If it cannot be asked, `patient`
     /// waits for it; otherwise its address has to do.
     pub async fn start(&self, source: &dyn Source, patient: bool) {
         let open = async || {
@@ -46,12 +46,13 @@ impl StoreHandle {
                     Err(_) => break ClusterId { uid: None, address: source.identity().address.clone() },
                 }
             };
-            let Some((queue, place, limits)) = self.waiting.lock().ok().and_then(|mut waiting| waiting.take()) else {
+            let Some((queue, store_mode, limits)) = self.waiting.lock().ok().and_then(|mut waiting| waiting.take())
+            else {
                 return;
             };
             thread::spawn(move || {
-                Archive::open(place, cluster, limits)
-                    .map(|mut archive| queue.into_iter().for_each(|job| job(&mut archive)))
+                Store::open(store_mode, cluster, limits)
+                    .map(|mut store| queue.into_iter().for_each(|job| job(&mut store)))
             });
         };
         self.started.get_or_init(open).await;
@@ -65,10 +66,10 @@ impl StoreHandle {
     pub fn ask<T, F>(&self, job: F) -> impl Future<Output = anyhow::Result<T>> + use<T, F>
     where
         T: Send + 'static,
-        F: FnOnce(&mut Archive) -> anyhow::Result<T> + Send + 'static,
+        F: FnOnce(&mut Store) -> anyhow::Result<T> + Send + 'static,
     {
         let (answer, answered) = oneshot::channel();
-        let _ = self.jobs.send(Box::new(move |archive| drop(answer.send(job(archive)))));
+        let _ = self.jobs.send(Box::new(move |store| drop(answer.send(job(store)))));
         async move { answered.await.unwrap_or_else(|_| Err(anyhow!("the history store could not be opened"))) }
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use chrono::TimeDelta;
 use rusqlite::{Connection, Result, TransactionBehavior, params};
 
-use super::{Limits, Shelf};
+use super::{Limits, cluster_store::Database};
 use crate::model::Time;
 
 /// How long one turn may hold the store, so that no writer's change waits long.
@@ -21,7 +21,7 @@ pub struct Pruning {
     pass: Option<(i64, i64)>,
 }
 
-impl Shelf {
+impl Database {
     pub(super) fn prune(&mut self, limits: Limits, now: Time) -> Result<()> {
         if self.pruning.pass.is_none() && now >= self.pruning.next_look {
             self.pruning = Pruning {

@@ -5,11 +5,12 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rusqlite::{Result, params};
 
-use super::{Shelf, read::key, time_of};
-use crate::{
-    history::recorder::{Track, Value},
-    model::{Key, Limit, Scope, Text, Time},
+use super::{
+    Field, Value,
+    cluster_store::{Database, time_of},
+    read::key,
 };
+use crate::model::{Key, Scope, Text, Time};
 
 const MOVES_LISTED: usize = 300;
 /// A rescale event this near to a change of count is about that change.
@@ -17,25 +18,43 @@ const NEAR: i64 = 5000;
 
 /// One change of count or of bounds.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Move {
+pub struct TimelineEntry {
     pub time: Time,
     pub key: Key,
-    pub what: String,
-    /// `None` for a change of bounds, and where the count before is not known.
-    pub rising: Option<bool>,
-    pub reason: Text,
+    pub change: TimelineChange,
+    /// The controller's reason for a rescale.
+    pub reason: Option<Text>,
     /// It was not seen to happen: it was found afterwards, or told by an event.
     pub inferred: bool,
 }
 
-impl Move {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TimelineChange {
+    Replicas {
+        from: u32,
+        to: u32,
+    },
+    /// A max of `None` is no limit.
+    Bounds {
+        old_min: u32,
+        new_min: u32,
+        old_max: Option<u32>,
+        new_max: Option<u32>,
+    },
+    /// A rescale that only its event tells of, so the count before it is not known.
+    RescaleEvent {
+        to: u32,
+    },
+}
+
+impl TimelineEntry {
     fn is_near(&self, other: &Self) -> bool {
         self.key == other.key && (self.time - other.time).num_milliseconds().abs() < NEAR
     }
 }
 
-impl Shelf {
-    pub(super) fn moves(&self, cluster: i64, scope: &Scope, before: Time) -> Result<Vec<Move>> {
+impl Database {
+    pub(super) fn moves(&self, cluster: i64, scope: &Scope, before: Time) -> Result<Vec<TimelineEntry>> {
         let namespaces = match scope {
             Scope::All => None,
             Scope::Only(namespaces) => serde_json::to_string(namespaces).ok(),
@@ -65,58 +84,51 @@ impl Shelf {
     }
 }
 
-fn changed(row: &rusqlite::Row) -> Result<Option<Move>> {
+fn changed(row: &rusqlite::Row) -> Result<Option<TimelineEntry>> {
     let ([new, new_max], [old, old_max]): (Value, Value) = ([row.get(5)?, row.get(6)?], [row.get(7)?, row.get(8)?]);
     let (Some(key), Some(old), Some(new)) = (key(row)?, old, new) else { return Ok(None) };
-    let (what, rising) = if row.get::<_, u8>(4)? == Track::Requested as u8 {
-        (format!("{old} → {new}"), Some(new > old))
+    let change = if row.get::<_, u8>(4)? == Field::Requested as u8 {
+        TimelineChange::Replicas { from: old, to: new }
     } else {
-        let min = (old != new).then(|| format!("min {old} → {new}"));
-        (
-            min.into_iter()
-                .chain((old_max != new_max).then(|| format!("max {} → {}", Limit(old_max), Limit(new_max))))
-                .join(", "),
-            None,
-        )
+        TimelineChange::Bounds { old_min: old, new_min: new, old_max, new_max }
     };
-    let (inferred, reason) = (row.get(10)?, row.get::<_, Option<String>>(9)?);
-    let reason =
-        reason.unwrap_or_else(|| if inferred { "while nobody was watching".to_owned() } else { String::new() }).into();
-    Ok((old != new || old_max != new_max).then_some(Move {
+    let (inferred, reason) = (row.get(10)?, row.get::<_, Option<String>>(9)?.map(Text::from));
+    Ok((old != new || old_max != new_max).then_some(TimelineEntry {
         time: time_of(row.get(3)?),
         key,
-        what,
-        rising,
+        change,
         reason,
         inferred,
     }))
 }
 
-fn told(row: &rusqlite::Row) -> Result<Option<Move>> {
+fn told(row: &rusqlite::Row) -> Result<Option<TimelineEntry>> {
     let (time, size, reason): (_, u32, String) = (time_of(row.get(3)?), row.get(4)?, row.get(5)?);
-    Ok(key(row)?.map(|key| Move {
+    Ok(key(row)?.map(|key| TimelineEntry {
         time,
         key,
-        what: format!("? → {size}"),
-        rising: None,
-        reason: format!("{reason} (from an event)").into(),
+        change: TimelineChange::RescaleEvent { to: size },
+        reason: Some(reason.into()),
         inferred: true,
     }))
 }
 
 /// Newest first. A change that two stores both saw is listed once.
-pub fn merge(parts: Vec<Vec<Move>>) -> Vec<Move> {
-    let mut moves: Vec<Move> = Vec::new();
+pub fn merge(parts: Vec<Vec<TimelineEntry>>) -> Vec<TimelineEntry> {
+    let mut moves: Vec<TimelineEntry> = Vec::new();
     for part in parts {
-        let is_known = |new: &Move| moves.iter().any(|old| old.is_near(new) && old.what == new.what);
+        let is_known = |new: &TimelineEntry| moves.iter().any(|old| old.is_near(new) && old.change == new.change);
         let fresh = part.into_iter().filter(|new| !is_known(new)).collect_vec();
         moves.extend(fresh);
     }
     // One store may hold an event, and the other the change that it tells of.
-    let seen = moves.iter().filter(|change| change.rising.is_some()).cloned().collect_vec();
+    let seen =
+        moves.iter().filter(|change| matches!(change.change, TimelineChange::Replicas { .. })).cloned().collect_vec();
     moves.retain(|event| {
-        let Some(outcome) = event.what.strip_prefix('?') else { return true };
-        !seen.iter().any(|change| change.is_near(event) && change.what.ends_with(outcome))
+        let TimelineChange::RescaleEvent { to: size } = event.change else { return true };
+        !seen.iter().any(|change| {
+            change.is_near(event) && matches!(change.change, TimelineChange::Replicas { to, .. } if to == size)
+        })
     });
     moves.sort_by_key(|change| (Reverse(change.time), change.key.clone()));
     moves.truncate(MOVES_LISTED);

@@ -3,12 +3,6 @@
 //! A value holds from its change until the next, but only while some watch covered it. Starting to
 //! watch an unchanged fleet therefore adds one row, and time outside every watch is a gap.
 
-mod moment;
-mod moves;
-mod prune;
-mod read;
-mod write;
-
 use std::{cell::Cell, path::PathBuf};
 
 use anyhow::anyhow;
@@ -16,11 +10,9 @@ use chrono::TimeDelta;
 use foldhash::HashMap;
 use rusqlite::{Connection, OptionalExtension, params};
 
-pub use moment::{Among, Recalled};
-pub use moves::Move;
-
-use super::{Batch, Series, store};
+use super::{Batch, PastRows, RowSelection, StoredSeries, TimelineEntry, file, prune, timeline, write};
 use crate::{
+    config,
     model::{Key, Scope, Text, Time},
     source::ClusterId,
 };
@@ -34,22 +26,28 @@ pub struct Limits {
     pub bytes: u64,
 }
 
+impl From<&config::History> for Limits {
+    fn from(config: &config::History) -> Self {
+        Self { retention: config.retention, bytes: config.max_size }
+    }
+}
+
 #[derive(Clone, Debug)]
-pub enum Place {
+pub enum StoreMode {
     /// Read and written.
-    Disk(store::Location),
+    ReadWrite(file::Location),
     /// Read, while what is new stays in memory.
-    DiskForReading(store::Location),
+    ReadOnly(file::Location),
     Memory,
 }
 
-pub struct Archive {
+pub struct Store {
     cluster: ClusterId,
     limits: Limits,
     /// The first takes the writes. A second is on disk and only read.
-    shelves: Vec<Shelf>,
+    databases: Vec<Database>,
     /// Where the first is, if on disk.
-    disk: Option<store::Location>,
+    disk: Option<file::Location>,
     /// Facts that met a busy store.
     unwritten: Batch,
     /// What the user should know about the store.
@@ -59,57 +57,62 @@ pub struct Archive {
 }
 
 /// One database.
-struct Shelf {
-    connection: Connection,
-    session: write::Session,
-    pruning: prune::Pruning,
+pub(super) struct Database {
+    pub connection: Connection,
+    pub session: write::Session,
+    pub pruning: prune::Pruning,
 }
 
-impl Archive {
+impl Store {
     /// A store that cannot be used leaves history in memory, and a notice.
-    pub fn open(place: Place, cluster: ClusterId, limits: Limits) -> anyhow::Result<Self> {
-        let mut archive = Self {
+    pub fn open(place: StoreMode, cluster: ClusterId, limits: Limits) -> anyhow::Result<Self> {
+        let mut store = Self {
             cluster,
             limits,
-            shelves: Vec::new(),
+            databases: Vec::new(),
             disk: None,
             unwritten: Batch::new(),
             notice: None,
             unreadable: Cell::new(None),
         };
         match place {
-            Place::Disk(location) => archive.use_disk(location)?,
-            Place::DiskForReading(location) => archive.use_memory(Some(&location))?,
-            Place::Memory => archive.use_memory(None)?,
+            StoreMode::ReadWrite(location) => store.use_disk(location)?,
+            StoreMode::ReadOnly(location) => store.use_memory(Some(&location))?,
+            StoreMode::Memory => store.use_memory(None)?,
         }
-        Ok(archive)
+        Ok(store)
+    }
+
+    #[cfg(test)]
+    pub fn connection(&self) -> &Connection {
+        &self.databases[0].connection
     }
 
     pub fn is_on_disk(&self) -> bool {
         self.disk.is_some()
     }
 
-    fn use_disk(&mut self, location: store::Location) -> anyhow::Result<()> {
-        match store::open(&location) {
+    fn use_disk(&mut self, location: file::Location) -> anyhow::Result<()> {
+        match file::open(&location) {
             Ok((connection, set_aside)) => {
                 // A crash of scaletop loses nothing at this level; a power cut, only the last seconds.
                 connection.pragma_update(None, "synchronous", "NORMAL")?;
                 self.notice = set_aside.map(damage_notice);
-                (self.shelves, self.disk) = (vec![Shelf::new(connection)], Some(location));
+                (self.databases, self.disk) = (vec![Database::new(connection)], Some(location));
                 Ok(())
             }
             Err(error) => self.fall_back(&location, &error),
         }
     }
 
-    fn use_memory(&mut self, reading: Option<&store::Location>) -> anyhow::Result<()> {
-        (self.shelves, self.disk) = (vec![Shelf::new(store::in_memory()?)], None);
+    fn use_memory(&mut self, reading: Option<&file::Location>) -> anyhow::Result<()> {
+        (self.databases, self.disk) = (vec![Database::new(file::in_memory()?)], None);
         self.limits.bytes = self.limits.bytes.min(MEMORY_BYTES);
-        match reading.map(|location| (store::open_for_reading(location), location)) {
+        match reading.map(|location| (file::open_for_reading(location), location)) {
             Some((Ok(None), location)) if location.shared => {
                 self.notice = Some(format!("There is no store at {}.", location.path.display()).into())
             }
-            Some((Ok(connection), _)) => self.shelves.extend(connection.map(Shelf::new)),
+            Some((Ok(connection), _)) => self.databases.extend(connection.map(Database::new)),
             Some((Err(error), location)) => {
                 self.notice = Some(format!("Cannot read the store {}: {error}.", location.path.display()).into())
             }
@@ -118,10 +121,10 @@ impl Archive {
         Ok(())
     }
 
-    fn fall_back(&mut self, location: &store::Location, error: &anyhow::Error) -> anyhow::Result<()> {
+    fn fall_back(&mut self, location: &file::Location, error: &anyhow::Error) -> anyhow::Result<()> {
         self.use_memory(Some(location))?;
         // Someone else's store that can be read is being used as meant.
-        if !(location.shared && self.shelves.len() > 1 && store::is_read_only(error)) {
+        if !(location.shared && self.databases.len() > 1 && file::is_read_only(error)) {
             self.notice = Some(
                 format!("History is kept in memory only. Cannot write {}: {error}.", location.path.display()).into(),
             );
@@ -139,12 +142,12 @@ impl Archive {
             self.unwritten.extend(batch)
         }
         let Some(now) = self.unwritten.last().map(|(time, _)| *time) else { return Ok(true) };
-        let shelf = &mut self.shelves[0];
-        let written = shelf.write(&self.cluster, &self.unwritten).map(|()| self.unwritten = Batch::new());
-        let error = match written.and_then(|()| shelf.prune(self.limits, now)) {
+        let database = &mut self.databases[0];
+        let written = database.write(&self.cluster, &self.unwritten).map(|()| self.unwritten = Batch::new());
+        let error = match written.and_then(|()| database.prune(self.limits, now)) {
             Ok(()) => return Ok(true),
             Err(error)
-                if store::is_busy(&error)
+                if file::is_busy(&error)
                     && self.unwritten.first().is_none_or(|(time, _)| now - *time < TimeDelta::minutes(1)) =>
             {
                 return Ok(true);
@@ -153,9 +156,9 @@ impl Archive {
         };
         let Some(location) = self.disk.take() else { return Err(error) };
         self.unwritten.clear();
-        self.shelves.clear();
-        if store::is_damage(&error)
-            && let Ok(set_aside) = store::set_aside_if_damaged(&location)
+        self.databases.clear();
+        if file::is_damage(&error)
+            && let Ok(set_aside) = file::set_aside_if_damaged(&location)
         {
             self.use_disk(location)?;
             self.notice = set_aside.map(damage_notice).or(self.notice.take());
@@ -173,44 +176,40 @@ impl Archive {
         })
     }
 
-    /// One autoscaler's past. While this archive is watching it, the last step has no end.
-    pub fn series(&self, key: &Key, from: Time, to: Time) -> anyhow::Result<Series> {
-        let mut whole = Series::default();
-        for part in self.each(|shelf, cluster| shelf.series(cluster, key, from, to))? {
-            whole.fill(&part);
-            whole.rescales.extend(part.rescales);
-        }
-        whole.add_rescales([]);
-        Ok(whole)
+    /// One autoscaler's past, from each database, the newest first.
+    pub fn series(&self, key: &Key, from: Time, to: Time) -> anyhow::Result<Vec<StoredSeries>> {
+        self.each(|database, cluster| database.series(cluster, key, from, to))
     }
 
     /// The rows that were being watched at a moment.
-    pub fn rows_at(&self, time: Time, among: &Among) -> anyhow::Result<Recalled> {
+    pub fn rows_at(&self, time: Time, selection: &RowSelection) -> anyhow::Result<PastRows> {
         // Later ones take the place of earlier ones with the same key.
-        let parts = self.each(|shelf, cluster| shelf.rows_at(cluster, time, among))?;
+        let parts = self.each(|database, cluster| database.rows_at(cluster, time, selection))?;
         let is_whole = parts.iter().any(|part| part.is_whole);
-        Ok(Recalled { rows: parts.into_iter().rev().flat_map(|part| part.rows).collect(), is_whole })
+        Ok(PastRows { rows: parts.into_iter().rev().flat_map(|part| part.rows).collect(), is_whole })
     }
 
     /// The latest changes of counts and bounds, newest first.
-    pub fn moves(&self, scope: &Scope, before: Time) -> anyhow::Result<Vec<Move>> {
-        Ok(moves::merge(self.each(|shelf, cluster| shelf.moves(cluster, scope, before))?))
+    pub fn timeline(&self, scope: &Scope, before: Time) -> anyhow::Result<Vec<TimelineEntry>> {
+        Ok(timeline::merge(self.each(|database, cluster| database.moves(cluster, scope, before))?))
     }
 
-    fn each<T>(&self, read: impl Fn(&Shelf, i64) -> rusqlite::Result<T>) -> anyhow::Result<Vec<T>> {
+    fn each<T>(&self, read: impl Fn(&Database, i64) -> rusqlite::Result<T>) -> anyhow::Result<Vec<T>> {
         let mut parts = Vec::new();
-        for shelf in &self.shelves {
+        for database in &self.databases {
             // One snapshot, and one lock, for all of its queries.
-            let _reading = shelf.connection.unchecked_transaction()?;
+            let _reading = database.connection.unchecked_transaction()?;
             parts.extend(
-                find_cluster(&shelf.connection, &self.cluster)?.map(|cluster| read(shelf, cluster)).transpose()?,
+                find_cluster(&database.connection, &self.cluster)?
+                    .map(|cluster| read(database, cluster))
+                    .transpose()?,
             );
         }
         Ok(parts)
     }
 }
 
-impl Shelf {
+impl Database {
     fn new(connection: Connection) -> Self {
         Self { connection, session: write::Session::default(), pruning: prune::Pruning::default() }
     }
@@ -221,7 +220,7 @@ fn damage_notice(set_aside: PathBuf) -> Text {
 }
 
 /// Rights come and go, so where either side lacks the UID the address decides.
-fn find_cluster(connection: &Connection, cluster: &ClusterId) -> rusqlite::Result<Option<i64>> {
+pub(super) fn find_cluster(connection: &Connection, cluster: &ClusterId) -> rusqlite::Result<Option<i64>> {
     let mut select = connection.prepare_cached(
         "SELECT id FROM clusters
          WHERE uid = ?1 OR (uid IS NULL OR ?1 IS NULL) AND id = (SELECT cluster FROM addresses WHERE address = ?2)
@@ -230,7 +229,7 @@ fn find_cluster(connection: &Connection, cluster: &ClusterId) -> rusqlite::Resul
     select.query_row(params![cluster.uid.as_deref(), cluster.address], |row| row.get(0)).optional()
 }
 
-fn find_series(connection: &Connection, cluster: i64, key: &Key) -> rusqlite::Result<Option<i64>> {
+pub(super) fn find_series(connection: &Connection, cluster: i64, key: &Key) -> rusqlite::Result<Option<i64>> {
     let mut select = connection
         .prepare_cached("SELECT id FROM series WHERE cluster = ? AND namespace = ? AND name = ? AND kind = ?")?;
     select
@@ -238,11 +237,8 @@ fn find_series(connection: &Connection, cluster: i64, key: &Key) -> rusqlite::Re
         .optional()
 }
 
-fn time_of(millis: i64) -> Time {
+pub(super) fn time_of(millis: i64) -> Time {
     Time::from_timestamp_millis(millis).unwrap_or(Time::MAX_UTC)
 }
 
-type SeriesIds = HashMap<Key, i64>;
-
-#[cfg(test)]
-mod tests;
+pub(super) type SeriesIds = HashMap<Key, i64>;
