@@ -23,6 +23,7 @@ pub mod history;
 pub mod keyboard;
 pub mod log;
 pub mod model;
+pub mod monitor;
 pub mod redact;
 pub mod source;
 pub mod store;

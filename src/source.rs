@@ -2,16 +2,13 @@
 
 use async_trait::async_trait;
 use chrono::Utc;
-use futures::{StreamExt, stream};
-use itertools::Itertools;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 
 use crate::{
-    analysis::{findings::needs_pods, pods},
-    fleet::{Fleet, Update},
+    fleet::Update,
     model::{
-        ApiUsage, Autoscaler, Bound, Change, Event, Examination, Fault, Key, Kind, Scope, State, TargetKey, Text, Time,
+        ApiUsage, Autoscaler, Bound, Change, Event, Examination, Fault, Key, Kind, Scope, TargetKey, Text, Time,
         WrittenBounds,
     },
 };
@@ -187,48 +184,6 @@ impl Sink {
         // The reader only goes away together with the future that is sending.
         let _ = self.0.send(updates).await;
     }
-}
-
-/// Runs a query once, to its end, and hands over each update.
-pub async fn read_once(source: &dyn Source, query: Query, mut take: impl FnMut(Time, Update)) {
-    let (sink, mut news) = Sink::channel();
-    let collect = async {
-        while let Some(updates) = news.recv().await {
-            updates.into_iter().for_each(|(time, update)| take(time, update));
-        }
-    };
-    tokio::join!(source.follow(Query { live: false, ..query }, sink), collect);
-}
-
-/// What the query matches now.
-pub async fn snapshot(source: &dyn Source, query: Query) -> Fleet {
-    let is_named = query.name.is_some();
-    let mut fleet = Fleet::default();
-    read_once(source, query, |time, update| drop(fleet.apply(update, time))).await;
-
-    // The neighbours that come with a named autoscaler have no target, and so are not examined.
-    let rows = || fleet.rows().filter(|row| row.target.replicas().is_some());
-    // Below max, the controller's own count stands in for what the pods would tell.
-    let unsure = rows().filter(|row| (is_named || row.state == State::Capped) && pods::would_help(row));
-    let unsure = unsure.k_smallest_by_key(MOST_EXAMINED_FOR_DEMAND, |row| row.key());
-    let wanted = rows().filter(|row| needs_pods(row)).chain(unsure);
-    let targets: Vec<_> = wanted.map(|row| row.autoscaler.target.clone()).unique().collect();
-    let examined = |target| async move { (examine(source, &target).await, target) };
-    let mut examinations = stream::iter(targets).map(examined).buffer_unordered(EXAMINATIONS_AT_ONCE);
-    while let Some((examination, target)) = examinations.next().await {
-        fleet.apply(Update::Examined(target, examination), Utc::now());
-    }
-    fleet
-}
-
-pub const EXAMINATIONS_AT_ONCE: usize = 4;
-/// When pods are unready all over a cluster, its server should not be asked about every row.
-const MOST_EXAMINED_FOR_DEMAND: usize = 20;
-
-pub async fn examine(source: &dyn Source, target: &TargetKey) -> Examination {
-    let (sink, mut examinations) = mpsc::channel(1);
-    source.examine(target, false, sink).await;
-    examinations.try_recv().unwrap_or_default()
 }
 
 /// A manifest as [`Inspected::Manifest`] carries it.

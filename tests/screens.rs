@@ -7,7 +7,7 @@ use crossterm::event::{Event, KeyCode};
 use ratatui::{Terminal, backend::TestBackend, buffer::Buffer, layout::Rect};
 use scaletop::{
     analysis::calendar::Calendar,
-    app::{App, Settings, ViewKind, consult, messages::News},
+    app::{App, Settings, ViewKind, answer_from_store, messages::Response},
     demo::Demo,
     edit::{Journal, Patcher},
     fleet::{Feed, Progress, Update},
@@ -42,7 +42,8 @@ impl Scene {
         let identities = contexts.iter().map(|name| Identity { context: (*name).into(), ..demo.identity().clone() });
         let mut app = App::new(identities.collect(), settings, now.to_utc());
         let opening = demo.opening(&Scope::All, now.to_utc());
-        (0..contexts.len()).for_each(|site| app.on_news(site, News::Updates(opening.clone()), now.to_utc()));
+        (0..contexts.len())
+            .for_each(|cluster| app.on_response(cluster, Response::Updates(opening.clone()), now.to_utc()));
         let stores = contexts
             .iter()
             .map(|_| Store::open(StoreMode::Memory, ClusterId::default(), LIMITS).expect("a store"))
@@ -85,7 +86,7 @@ impl Scene {
         let (fault, since) =
             (Fault::new(FaultKind::NoAnswer, "no answer from https://example.com in 5s"), self.now.to_utc());
         let update = Update::Feed(Feed::SERVER, Progress::Failed { fault, since });
-        self.app.on_news(self.stores.len() - 1, News::Updates(vec![(since, update)]), since);
+        self.app.on_response(self.stores.len() - 1, Response::Updates(vec![(since, update)]), since);
         for _ in 0..48 {
             self.now += TimeDelta::seconds(10);
             self.app.on_time(self.now.to_utc());
@@ -98,16 +99,18 @@ impl Scene {
         loop {
             let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
             self.app.refresh();
-            let drawn = ui::draw(&mut buffer, &self.app, &self.theme, self.now);
-            self.app.on_drawn(drawn, self.now.to_utc());
+            let frame = ui::draw(&mut buffer, &self.app, &self.theme, self.now);
+            self.app.on_drawn(frame, self.now.to_utc());
             let requests = self.app.take_requests().into_iter();
             let answers: Vec<_> = requests
-                .filter_map(|(site, request)| Some((site, consult(&mut self.stores[site], request)?)))
+                .filter_map(|(cluster, request)| {
+                    Some((cluster, answer_from_store(&mut self.stores[cluster], request)?))
+                })
                 .collect();
             if answers.is_empty() {
                 return buffer;
             }
-            answers.into_iter().for_each(|(site, news)| self.app.on_news(site, news, self.now.to_utc()));
+            answers.into_iter().for_each(|(cluster, news)| self.app.on_response(cluster, news, self.now.to_utc()));
         }
     }
 
@@ -136,14 +139,14 @@ fn in_a_large_fleet_the_rows_on_screen_go_back_first_and_no_total_is_given_until
         Autoscaler { key: Key::new(model.key.kind(), "zoo", name), target, ..(*model).clone() }
     };
     let (now, copies) = (scene.now.to_utc(), Update::Autoscalers((0..1000).map(copy).collect()));
-    scene.app.on_news(0, News::Updates(vec![(now, copies)]), now);
+    scene.app.on_response(0, Response::Updates(vec![(now, copies)]), now);
     scene.draw(SIZES[1]);
 
     scene.app.on_input(Event::Key(KeyCode::Char('{').into()), now);
     let mut frames = Vec::new();
-    for (site, request) in scene.app.take_requests() {
-        if let Some(news @ News::RowsAt(..)) = consult(&mut scene.stores[site], request) {
-            scene.app.on_news(site, news, now);
+    for (cluster, request) in scene.app.take_requests() {
+        if let Some(news @ Response::RowsAt(..)) = answer_from_store(&mut scene.stores[cluster], request) {
+            scene.app.on_response(cluster, news, now);
             frames.push(scene.draw(SIZES[1]).content.iter().map(|cell| cell.symbol()).collect::<String>());
         }
     }
@@ -231,7 +234,7 @@ fn a_frame_holds_until_the_moment_it_names() {
         let mut scene = Scene::new().press(keys);
         for _ in 0..6 {
             let frame = scene.draw((160, 45));
-            let expires = scene.app.drawn.expires.expect("the header has a clock").with_timezone(scene.now.offset());
+            let expires = scene.app.frame.expires.expect("the header has a clock").with_timezone(scene.now.offset());
             scene.now = expires - TimeDelta::milliseconds(1);
             assert!(scene.draw((160, 45)) == frame, "after {keys:?}, the frame had changed by {}", scene.now);
             scene.now = expires;

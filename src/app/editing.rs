@@ -18,7 +18,7 @@ use crate::{
 impl App {
     pub(super) fn toggle_mark(&mut self, now: Time) {
         let Some(id) = self.listing.selected().cloned() else { return };
-        if self.marks.first().is_some_and(|marked| marked.site != id.site) {
+        if self.marks.first().is_some_and(|marked| marked.cluster != id.cluster) {
             self.say(Tone::Warning, "Rows that are edited together must be in one cluster.", now);
         } else if !self.marks.remove(&id) {
             self.marks.insert(id);
@@ -42,7 +42,7 @@ impl App {
         self.refresh();
         self.listing.select_row(&anchor);
         // A row that has just left the scope cannot be selected, and the edit must not go to another cluster.
-        if self.focus() == anchor.site {
+        if self.focus() == anchor.cluster {
             self.begin(Editor::new(subjects), EditRequest::CheckRights(ids.into_iter().map(|id| id.key).collect()));
         }
     }
@@ -51,7 +51,7 @@ impl App {
         let undo = match self.view() {
             Some(ViewKind::Edits) => {
                 let Some(entry) = self
-                    .site()
+                    .cluster()
                     .journal_entries
                     .iter()
                     .find_map(|journal_entries| journal_entries.entries().get(self.position()))
@@ -66,16 +66,16 @@ impl App {
     }
 
     fn begin(&mut self, editor: Editor, request: EditRequest) {
-        self.ticket += 1;
+        self.edit_number += 1;
         self.open(ViewKind::Edit(editor));
-        self.request(Request::Edit(self.ticket, request));
+        self.request(Request::Edit(self.edit_number, request));
     }
 
     pub(super) fn submit_edit(&mut self) {
         if let Some(changes) = self.editor_mut().and_then(Editor::submit) {
             // The review replays the history, which must be in the store by then.
-            self.sites.iter_mut().for_each(|site| site.flush());
-            self.request(Request::Edit(self.ticket, EditRequest::Check(changes)));
+            self.clusters.iter_mut().for_each(|cluster| cluster.flush());
+            self.request(Request::Edit(self.edit_number, EditRequest::Check(changes)));
         }
     }
 
@@ -84,7 +84,7 @@ impl App {
         if let Stage::Review { plan, shown: true } = &mut editor.stage {
             let plan = mem::take(plan);
             editor.stage = Stage::Applying(plan.clone());
-            self.request(Request::Edit(self.ticket, EditRequest::Apply(plan)));
+            self.request(Request::Edit(self.edit_number, EditRequest::Apply(plan)));
         }
     }
 
@@ -95,7 +95,7 @@ impl App {
 
     pub(super) fn copy_command(&mut self, now: Time) {
         let Some(Editor { stage: Stage::Review { plan, .. }, .. }) = self.editor() else { return };
-        let sections = review::before(plan, &self.site().fleet, &self.site().identity);
+        let sections = review::before(plan, self.cluster().fleet(), &self.cluster().identity);
         let commands = sections.iter().map(|section| &section.command).filter(|words| !words.is_empty()).collect_vec();
         if commands.is_empty() {
             return self.say(Tone::Warning, "There is no kubectl command to copy.", now);
@@ -127,7 +127,7 @@ impl App {
             // Nothing goes to the cluster, so there is nothing to review.
             EditReply::Checked(plan) if plan.only_retires() => {
                 editor.stage = Stage::Applying(plan.clone());
-                self.request(Request::Edit(self.ticket, EditRequest::Apply(plan)));
+                self.request(Request::Edit(self.edit_number, EditRequest::Apply(plan)));
             }
             EditReply::Checked(plan) => editor.checked(plan),
             EditReply::NoUndo(reason) => {

@@ -7,8 +7,8 @@ use tui_input::{Input, backend::crossterm::EventHandler};
 use super::{
     App, View, ViewKind,
     editor::Stage,
-    keys::{self, Action, Context, Motion},
-    messages::{Command, Request, Target},
+    keys::{self, Action, Mode, Motion},
+    messages::{ClickTarget, Command, Request},
     picker::Picker,
 };
 use crate::{
@@ -37,11 +37,12 @@ impl App {
         self.dirty = true;
     }
 
-    /// Whether the keys that lead to a write are off for the site in focus.
+    /// Whether the keys that lead to a write are off for the cluster in focus.
     pub fn is_read_only(&self) -> bool {
-        self.sites[self.marks.first().filter(|_| self.views.is_empty()).map_or_else(|| self.focus(), |id| id.site)]
-            .identity
-            .read_only
+        self.clusters
+            [self.marks.first().filter(|_| self.views.is_empty()).map_or_else(|| self.focus(), |id| id.cluster)]
+        .identity
+        .read_only
     }
 
     fn on_key(&mut self, key: KeyEvent, now: Time) {
@@ -52,10 +53,10 @@ impl App {
             return self.on_key(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT), now);
         }
         let keymap = &self.settings.keymap;
-        match keymap.lookup(self.context(), key) {
+        match keymap.lookup(self.mode(), key) {
             Some(binding) if binding.is_offered(self.is_read_only()) => self.act(binding.action, now),
             Some(_) => self.say(Tone::Plain, "Read-only: editing is off.", now),
-            None if self.context() == Context::Past && keymap.lookup(Context::Table, key).is_some() => {
+            None if self.mode() == Mode::Past && keymap.lookup(Mode::Table, key).is_some() => {
                 self.say(Tone::Plain, "Not in the past. esc returns to now.", now);
             }
             None => self.type_key(key),
@@ -80,7 +81,7 @@ impl App {
         if let Some(View { kind: ViewKind::Filter(input), .. }) = self.views.last()
             && input.value() != self.listing.filter().text()
         {
-            self.listing.set_filter(input.value(), &self.sites);
+            self.listing.set_filter(input.value(), &self.clusters);
         }
     }
 
@@ -91,13 +92,13 @@ impl App {
             MouseEventKind::ScrollDown => self.move_by(Motion::Lines(WHEEL_LINES)),
             MouseEventKind::ScrollUp => self.move_by(Motion::Lines(-WHEEL_LINES)),
             MouseEventKind::Down(MouseButton::Left) => {
-                let spot = self
-                    .drawn
-                    .spots
+                let area = self
+                    .frame
+                    .click_areas
                     .iter()
                     .rev()
-                    .find(|spot| spot.line == mouse.row && spot.columns.contains(&mouse.column));
-                let Some(target) = spot.map(|spot| spot.target.clone()) else { return false };
+                    .find(|area| area.line == mouse.row && area.columns.contains(&mouse.column));
+                let Some(target) = area.map(|area| area.target.clone()) else { return false };
                 self.click(target, now);
             }
             _ => return false,
@@ -105,19 +106,19 @@ impl App {
         true
     }
 
-    fn click(&mut self, target: Target, now: Time) {
+    fn click(&mut self, target: ClickTarget, now: Time) {
         self.refresh();
-        match (target, self.context()) {
-            (Target::Row(id), Context::Table | Context::Past | Context::Filter) => self.listing.select_row(&id),
-            (Target::Item(index), context @ (Context::Picker | Context::Edits | Context::Timeline)) => {
+        match (target, self.mode()) {
+            (ClickTarget::Row(id), Mode::Table | Mode::Past | Mode::Filter) => self.listing.select_row(&id),
+            (ClickTarget::Item(index), mode @ (Mode::Picker | Mode::Edits | Mode::Timeline)) => {
                 self.move_by(Motion::First);
                 self.move_by(Motion::Lines(index.cast_signed()));
-                if context == Context::Picker {
+                if mode == Mode::Picker {
                     self.accept();
                 }
             }
-            (Target::Action(action), context)
-                if keys::in_context(context)
+            (ClickTarget::Action(action), mode)
+                if keys::in_mode(mode)
                     .any(|binding| binding.action == action && binding.is_offered(self.is_read_only())) =>
             {
                 self.act(action, now);
@@ -142,16 +143,16 @@ impl App {
                 self.open(ViewKind::Filter(Input::default().with_value(self.listing.filter().text().to_owned())))
             }
             Action::Namespaces => {
-                self.sites
+                self.clusters
                     .iter_mut()
-                    .filter(|site| *site.fleet.scope() != Scope::All)
-                    .for_each(|site| site.requests.push(Request::Namespaces));
+                    .filter(|cluster| *cluster.fleet().scope() != Scope::All)
+                    .for_each(|cluster| cluster.requests.push(Request::Namespaces));
                 self.open(ViewKind::Picker(Picker::of_namespaces(self)));
             }
             Action::AllNamespaces => self.show(Scope::All),
             Action::Contexts => self.open(ViewKind::Picker(Picker::of_contexts(self))),
-            Action::Sort(by) => self.listing.sort_by(by, &self.sites),
-            Action::Freeze => self.listing.toggle_frozen(&self.sites),
+            Action::Sort(by) => self.listing.sort_by(by, &self.clusters),
+            Action::Freeze => self.listing.toggle_frozen(&self.clusters),
             Action::Edits => {
                 self.request(Request::LoadJournal);
                 self.open(ViewKind::Edits);
@@ -166,7 +167,7 @@ impl App {
             }
             Action::Zoom(steps) => self.zoom(steps),
             Action::Timeline => self.open_timeline(),
-            Action::Travel(minutes) => self.step_in_time(minutes, now),
+            Action::StepInTime(minutes) => self.step_in_time(minutes, now),
             Action::Jump => self.jump(now),
             Action::TurnPage(pages) => {
                 let page = (now - self.first_page).num_milliseconds().div_euclid(PAGE_TIME.num_milliseconds());
@@ -183,7 +184,7 @@ impl App {
     }
 
     fn move_by(&mut self, motion: Motion) {
-        let page = self.drawn.page.max(1).cast_signed();
+        let page = self.frame.page.max(1).cast_signed();
         let moved = |from: usize, last: usize| match motion {
             Motion::Lines(lines) => from.min(last).saturating_add_signed(lines).min(last),
             Motion::Pages(pages) => from.min(last).saturating_add_signed(pages * page).min(last),
@@ -197,7 +198,7 @@ impl App {
             None | Some(View { kind: ViewKind::Filter(_), .. }) => {
                 self.listing.select(moved(self.listing.selected_index(), self.listing.listed().saturating_sub(1)))
             }
-            Some(view) => view.position = moved(view.position, self.drawn.last_position),
+            Some(view) => view.position = moved(view.position, self.frame.last_position),
         }
     }
 
@@ -206,13 +207,13 @@ impl App {
             // A write cannot be called back, and its result must be seen.
             Some(ViewKind::Edit(editor)) if matches!(editor.stage, Stage::Applying(_)) => {}
             Some(ViewKind::Filter(_)) => {
-                self.listing.set_filter("", &self.sites);
+                self.listing.set_filter("", &self.clusters);
                 self.close();
             }
             Some(_) => self.close(),
             None if self.moment.is_some() => self.travel(None),
             None if !self.marks.is_empty() => self.marks.clear(),
-            None => self.listing.set_filter("", &self.sites),
+            None => self.listing.set_filter("", &self.clusters),
         }
     }
 
@@ -224,12 +225,14 @@ impl App {
                 self.close();
                 if of_contexts {
                     let contexts = choice.name.map_or_else(|| self.settings.started_with.clone(), |name| vec![name]);
-                    let already = self.sites.iter().map(|site| &site.identity.context).eq(&contexts);
+                    let already = self.clusters.iter().map(|cluster| &cluster.identity.context).eq(&contexts);
                     // Choosing it again is how a login that failed gets to prompt again.
-                    let is_cut_off =
-                        |site: &super::Site| matches!(site.fleet.link(), Link::Stale { .. } | Link::Failed(_));
-                    self.commands
-                        .extend((!already || self.sites.iter().any(is_cut_off)).then_some(Command::Switch(contexts)));
+                    let is_cut_off = |cluster: &super::ClusterState| {
+                        matches!(cluster.fleet().link(), Link::Stale { .. } | Link::Failed(_))
+                    };
+                    self.commands.extend(
+                        (!already || self.clusters.iter().any(is_cut_off)).then_some(Command::Switch(contexts)),
+                    );
                 } else {
                     self.show(choice.name.map_or(Scope::All, Scope::one));
                 }
@@ -241,12 +244,13 @@ impl App {
     /// Narrowing to what is already watched is instant, and keeps everyone's history running.
     fn show(&mut self, scope: Scope) {
         self.marks.retain(|id| scope.contains(id.key.namespace()));
-        let is_watched =
-            |site: &super::Site| site.fleet.scope().covers(&scope) && site.fleet.missing().next().is_none();
-        self.sites
+        let is_watched = |cluster: &super::ClusterState| {
+            cluster.fleet().scope().covers(&scope) && cluster.fleet().missing().next().is_none()
+        };
+        self.clusters
             .iter_mut()
-            .filter(|site| !is_watched(site))
-            .for_each(|site| site.requests.push(Request::Follow(scope.clone())));
-        self.listing.choose_scope(scope, &self.sites);
+            .filter(|cluster| !is_watched(cluster))
+            .for_each(|cluster| cluster.requests.push(Request::Follow(scope.clone())));
+        self.listing.choose_scope(scope, &self.clusters);
     }
 }

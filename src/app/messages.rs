@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use chrono::TimeDelta;
 
-use super::{charts::Want, keys::Action, listing::RowId};
+use super::{keys::Action, listing::RowId, series_cache::SeriesQuery};
 use crate::{
     edit::{JournalEntries, Plan, Undo},
     history::Series,
@@ -39,9 +39,9 @@ pub enum Request {
     /// The number tells this editor's answers from those of one that was cancelled.
     Edit(u64, EditRequest),
     Store(Batch),
-    Series(Vec<Want>),
+    Series(Vec<SeriesQuery>),
     /// With the HPA that Prometheus knows the row by.
-    Remote(Want, Key),
+    Remote(SeriesQuery, Key),
     RowsAt(Time, RowSelection),
     Moves(Scope, Time),
 }
@@ -54,7 +54,7 @@ pub enum EditRequest {
     Apply(Plan),
 }
 
-pub enum News {
+pub enum Response {
     Updates(Updates),
     Inspected(Inspected),
     ApiUsage(ApiUsage),
@@ -67,7 +67,7 @@ pub enum News {
         notice: Option<Text>,
         changed_store: bool,
     },
-    Series(Vec<(Want, Series)>),
+    Series(Vec<(SeriesQuery, Series)>),
     Remote(Result<Series, Text>),
     RowsAt(Time, RowSelection, PastRows),
     Moves(Vec<TimelineEntry>),
@@ -83,7 +83,7 @@ pub enum EditReply {
 
 /// What drawing a frame found out.
 #[derive(Debug, Default)]
-pub struct Drawn {
+pub struct FrameInfo {
     /// When the frame goes out of date through time alone.
     pub expires: Option<Time>,
     /// The index of the table's first visible row.
@@ -92,31 +92,31 @@ pub struct Drawn {
     pub page: usize,
     pub last_position: usize,
     pub review_shown: bool,
-    pub spots: Vec<Spot>,
-    /// The history that it drew, or would have, with the site of each.
-    pub wants: Vec<(usize, Want)>,
-    /// The large chart's, selection those, the moment under its cursor, and its length.
-    pub chart: Option<(usize, Want)>,
+    pub click_areas: Vec<ClickArea>,
+    /// The history that it drew, or would have, with the cluster of each.
+    pub wants: Vec<(usize, SeriesQuery)>,
+    /// The large chart's, among those, the moment under its cursor, and its length.
+    pub chart: Option<(usize, SeriesQuery)>,
     pub cursor: Option<Time>,
     pub range: Option<TimeDelta>,
 }
 
-impl Drawn {
+impl FrameInfo {
     pub fn rows(&self) -> impl Iterator<Item = &RowId> {
-        self.spots.iter().filter_map(|spot| if let Target::Row(id) = &spot.target { Some(id) } else { None })
+        self.click_areas.iter().filter_map(|area| if let ClickTarget::Row(id) = &area.target { Some(id) } else { None })
     }
 }
 
 /// Something on screen that can be clicked.
 #[derive(Debug)]
-pub struct Spot {
+pub struct ClickArea {
     pub columns: Range<u16>,
     pub line: u16,
-    pub target: Target,
+    pub target: ClickTarget,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Target {
+pub enum ClickTarget {
     Row(RowId),
     /// An entry of a picker or of another list.
     Item(usize),

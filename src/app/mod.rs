@@ -1,21 +1,21 @@
 //! The dashboard's state and event loop.
 //!
-//! [`App`] does no I/O. Input and [`News`] change it, and it leaves [`Request`]s for the loop to run.
+//! [`App`] does no I/O. Input and [`Response`] change it, and it leaves [`Request`]s for the loop to run.
 
-pub mod charts;
+mod cluster_state;
 mod editing;
 pub mod editor;
+mod event_loop;
+mod frame_limiter;
 mod input;
+mod jobs;
 pub mod keys;
 pub mod listing;
 pub mod messages;
 mod namespaces;
-mod pace;
+mod past;
 pub mod picker;
-mod run;
-mod serve;
-mod site;
-mod travel;
+pub mod series_cache;
 mod type_ahead;
 mod view;
 
@@ -23,16 +23,16 @@ use std::{collections::BTreeSet, mem};
 
 use chrono::TimeDelta;
 
+pub use cluster_state::ClusterState;
+use cluster_state::Effect;
 use editor::{Editor, Stage};
+pub use event_loop::{Exit, Screen, run};
 pub use input::PAGE_TIME;
-use keys::{Context, Keymap};
-use listing::{Listing, RowId, Shown};
-use messages::{Command, Drawn, News, Request};
-pub use run::{Ending, Screen, run};
-pub use serve::{Connection, consult};
-use site::Effect;
-pub use site::Site;
-pub use travel::{Extent, Past, RANGES};
+pub use jobs::{Backend, answer_from_store};
+use keys::{Keymap, Mode};
+use listing::{Listing, RowId, RowSource};
+use messages::{Command, FrameInfo, Request, Response};
+pub use past::{Coverage, Past, RANGES};
 pub use view::{Inspection, View, ViewKind};
 
 use crate::{
@@ -62,9 +62,9 @@ pub struct Settings {
 pub struct App {
     pub settings: Settings,
     /// There is at least one.
-    pub sites: Vec<Site>,
+    pub clusters: Vec<ClusterState>,
     pub listing: Listing,
-    /// They are all of one site.
+    /// They are all of one cluster.
     pub marks: BTreeSet<RowId>,
     /// What lies over the table, topmost last.
     pub views: Vec<View>,
@@ -78,13 +78,13 @@ pub struct App {
     /// A message in the footer, and when it goes.
     pub flash: Option<(Note, Time)>,
     /// Where things were in the last frame.
-    pub drawn: Drawn,
+    pub frame: FrameInfo,
     /// The selected row's target, while its pods are being watched.
     watched_pods: Option<(usize, TargetKey)>,
-    /// The sites that have yet to say how they stood at the moment.
+    /// The clusters that have yet to say how they stood at the moment.
     travelling: BTreeSet<usize>,
     commands: Vec<Command>,
-    ticket: u64,
+    edit_number: u64,
     namespaces: namespaces::Namespaces,
     type_ahead: type_ahead::TypeAhead,
     /// Something other than a row has changed since the last frame.
@@ -94,7 +94,10 @@ pub struct App {
 impl App {
     pub fn new(identities: Vec<Identity>, settings: Settings, now: Time) -> Self {
         Self {
-            sites: identities.into_iter().map(|identity| Site::new(identity, settings.labels.is_some())).collect(),
+            clusters: identities
+                .into_iter()
+                .map(|identity| ClusterState::new(identity, settings.labels.is_some()))
+                .collect(),
             settings,
             listing: Listing::default(),
             marks: BTreeSet::new(),
@@ -104,11 +107,11 @@ impl App {
             range: None,
             first_page: now,
             flash: None,
-            drawn: Drawn::default(),
+            frame: FrameInfo::default(),
             watched_pods: None,
             travelling: BTreeSet::new(),
             commands: Vec::new(),
-            ticket: 0,
+            edit_number: 0,
             namespaces: namespaces::Namespaces::default(),
             type_ahead: type_ahead::TypeAhead::default(),
             dirty: true,
@@ -116,109 +119,115 @@ impl App {
     }
 
     pub fn row(&self, id: &RowId) -> Option<&Row> {
-        self.sites[id.site].shown().row(&id.key)
+        self.clusters[id.cluster].shown().row(&id.key)
     }
 
     pub fn selected(&self) -> Option<&Row> {
         self.row(self.listing.selected()?)
     }
 
-    /// The index of the site that the keys act on: the open view's, or else the selected row's.
+    /// The index of the cluster that the keys act on: the open view's, or else the selected row's.
     pub fn focus(&self) -> usize {
-        let selected = || self.listing.selected().map(|id| id.site);
-        self.views.iter().rev().find_map(|view| view.site).or_else(selected).unwrap_or(0)
+        let selected = || self.listing.selected().map(|id| id.cluster);
+        self.views.iter().rev().find_map(|view| view.cluster).or_else(selected).unwrap_or(0)
     }
 
-    pub fn site(&self) -> &Site {
-        &self.sites[self.focus()]
+    pub fn cluster(&self) -> &ClusterState {
+        &self.clusters[self.focus()]
     }
 
     pub fn is_loading(&self) -> bool {
-        self.sites.iter().any(|site| site.fleet.is_loading())
+        self.clusters.iter().any(|cluster| cluster.fleet().is_loading())
     }
 
-    /// What the app wants done, with the index of the site that each is for.
+    /// What the app wants done, with the index of the cluster that each is for.
     pub fn take_requests(&mut self) -> Vec<(usize, Request)> {
-        let of_site = |(index, site): (usize, &mut Site)| {
-            mem::take(&mut site.requests).into_iter().map(move |request| (index, request))
+        let of_cluster = |(index, cluster): (usize, &mut ClusterState)| {
+            mem::take(&mut cluster.requests).into_iter().map(move |request| (index, request))
         };
-        self.sites.iter_mut().enumerate().flat_map(of_site).collect()
+        self.clusters.iter_mut().enumerate().flat_map(of_cluster).collect()
     }
 
     /// Whether the user is waiting for this news, so that its frame should not.
-    fn awaits(&self, site: usize, news: &News) -> bool {
+    fn awaits(&self, cluster: usize, news: &Response) -> bool {
         match news {
-            News::Updates(updates) => {
+            Response::Updates(updates) => {
                 self.listing.is_touched() && matches!(updates.last(), Some((_, Update::Feed(_, Progress::Live))))
             }
-            News::Series(answers) => answers.iter().any(|(want, _)| self.sites[site].charts.is_loading(want)),
-            News::Edit(..) | News::RowsAt(..) | News::Inspected(_) | News::Moves(_) => true,
+            Response::Series(answers) => answers.iter().any(|(want, _)| self.clusters[cluster].series.is_loading(want)),
+            Response::Edit(..) | Response::RowsAt(..) | Response::Inspected(_) | Response::Moves(_) => true,
             _ => false,
         }
     }
 
-    pub fn on_news(&mut self, index: usize, news: News, now: Time) {
-        let site = &mut self.sites[index];
+    pub fn on_response(&mut self, index: usize, news: Response, now: Time) {
+        let cluster = &mut self.clusters[index];
         match news {
-            News::Updates(updates) => {
+            Response::Updates(updates) => {
                 return updates.into_iter().for_each(|(time, update)| self.on_update(index, update, time));
             }
-            News::Stored { notice, changed_store } => {
-                changed_store.then(|| site.stop_recording(now));
-                self.dirty |= mem::replace(&mut site.store_notice, notice) != site.store_notice;
+            Response::Stored { notice, changed_store } => {
+                changed_store.then(|| cluster.stop_recording(now));
+                self.dirty |= mem::replace(&mut cluster.store_notice, notice) != cluster.store_notice;
                 return;
             }
-            News::Series(answers) => site.charts.on_loaded(answers, now),
-            News::Remote(answer) => site.charts.on_remote(answer),
-            News::RowsAt(moment, RowSelection::Keys(_), past_rows) => self.glimpse(index, moment, past_rows.rows),
-            News::RowsAt(moment, RowSelection::Scope(_), past_rows) => self.arrive(index, moment, past_rows),
-            News::Moves(moves) => site.moves = Some(moves),
-            News::ApiUsage(usage) => site.api_usage = Some(usage),
-            News::Journal(journal_entries) => site.journal_entries = journal_entries,
-            News::Namespaces(names) => {
+            Response::Series(answers) => cluster.series.on_loaded(answers, now),
+            Response::Remote(answer) => cluster.series.on_remote(answer),
+            Response::RowsAt(moment, RowSelection::Keys(_), past_rows) => self.glimpse(index, moment, past_rows.rows),
+            Response::RowsAt(moment, RowSelection::Scope(_), past_rows) => self.arrive(index, moment, past_rows),
+            Response::Moves(moves) => cluster.moves = Some(moves),
+            Response::ApiUsage(usage) => cluster.api_usage = Some(usage),
+            Response::Journal(journal_entries) => cluster.journal_entries = journal_entries,
+            Response::Namespaces(names) => {
                 if let Some(View { kind: ViewKind::Picker(picker), .. }) = self.views.last_mut() {
                     picker.offer_namespaces(names);
                 }
             }
-            News::HasNamespace(name, answer) => self.namespaces.take_answer(index, &name, answer),
-            News::Inspected(news) => match (&mut self.inspection, news) {
+            Response::HasNamespace(name, answer) => self.namespaces.take_answer(index, &name, answer),
+            Response::Inspected(news) => match (&mut self.inspection, news) {
                 (Some(inspection), Inspected::Manifest(manifest)) => inspection.manifest = Some(manifest),
                 (Some(inspection), Inspected::Events(events)) => inspection.events = Some(events),
                 (None, _) => {}
             },
-            News::Edit(ticket, reply) if ticket == self.ticket => self.on_edit_reply(reply, now),
-            News::Edit(..) => {}
+            Response::Edit(edit_number, reply) if edit_number == self.edit_number => self.on_edit_reply(reply, now),
+            Response::Edit(..) => {}
         }
         self.dirty = true;
     }
 
-    fn on_update(&mut self, site: usize, update: Update, time: Time) {
+    fn on_update(&mut self, cluster: usize, update: Update, time: Time) {
         self.dirty |= !update.is_about_rows();
         let rescoped = matches!(update, Update::Scope(..));
-        let effect = self.sites[site].apply(update, time);
-        self.take_in(site, effect);
+        let effect = self.clusters[cluster].apply(update, time);
+        self.take_in(cluster, effect);
         if rescoped {
-            let scope =
-                self.sites.iter().map(|site| site.fleet.scope().clone()).reduce(Scope::union).unwrap_or_default();
-            self.listing.set_scope(scope, &self.sites);
+            let scope = self
+                .clusters
+                .iter()
+                .map(|cluster| cluster.fleet().scope().clone())
+                .reduce(Scope::union)
+                .unwrap_or_default();
+            self.listing.set_scope(scope, &self.clusters);
         }
     }
 
     /// Does what has fallen due, and sends the store what is new. It is called every second.
     pub fn on_time(&mut self, now: Time) {
         let on_timeline = matches!(self.view(), Some(ViewKind::Timeline));
-        for index in 0..self.sites.len() {
-            let effect = self.sites[index].pass_time(now);
+        for index in 0..self.clusters.len() {
+            let effect = self.clusters[index].pass_time(now);
             self.take_in(index, effect);
-            let site = &mut self.sites[index];
-            site.flush();
+            let cluster = &mut self.clusters[index];
+            cluster.flush();
             if on_timeline
-                && site.requests.iter().any(|request| matches!(request, Request::Store(batch) if batch.len() > 1))
+                && cluster.requests.iter().any(|request| matches!(request, Request::Store(batch) if batch.len() > 1))
             {
-                site.requests.push(Request::Moves(self.listing.scope().clone(), self.moment.unwrap_or(Time::MAX_UTC)));
+                cluster
+                    .requests
+                    .push(Request::Moves(self.listing.scope().clone(), self.moment.unwrap_or(Time::MAX_UTC)));
             }
         }
-        if self.drawn.expires.is_some_and(|time| time <= now) {
+        if self.frame.expires.is_some_and(|time| time <= now) {
             self.flash.take_if(|(_, until)| *until <= now);
             self.dirty = true;
         }
@@ -226,20 +235,20 @@ impl App {
         self.look_up_namespaces(now);
     }
 
-    fn take_in(&mut self, site: usize, Effect { changed, alarm }: Effect) {
+    fn take_in(&mut self, cluster: usize, Effect { changed, alarm }: Effect) {
         self.commands.extend((alarm && self.settings.bell).then_some(Command::Bell));
-        self.marks.retain(|id| self.sites[id.site].fleet.row(&id.key).is_some());
-        if self.sites[site].past.is_none() {
-            self.listing.touch(changed.into_iter().map(|key| RowId { site, key }));
+        self.marks.retain(|id| self.clusters[id.cluster].fleet().row(&id.key).is_some());
+        if self.clusters[cluster].past.is_none() {
+            self.listing.touch(changed.into_iter().map(|key| RowId { cluster, key }));
         }
     }
 
     /// Ends the recording, leaving the last requests.
     pub fn finish(&mut self, now: Time) {
-        for site in &mut self.sites {
-            site.pass_time(now);
-            site.stop_recording(now);
-            site.flush();
+        for cluster in &mut self.clusters {
+            cluster.pass_time(now);
+            cluster.stop_recording(now);
+            cluster.flush();
         }
     }
 
@@ -247,17 +256,17 @@ impl App {
     pub fn refresh(&mut self) -> bool {
         self.apply_filter();
         // Other views show rows that the table does not.
-        let everything = !matches!(self.context(), Context::Table | Context::Filter | Context::Kiosk);
-        let is_visible = |id: &RowId| everything || self.drawn.rows().any(|row| row == id);
-        self.dirty |= self.listing.refresh(&self.sites, is_visible);
+        let everything = !matches!(self.mode(), Mode::Table | Mode::Filter | Mode::Kiosk);
+        let is_visible = |id: &RowId| everything || self.frame.rows().any(|row| row == id);
+        self.dirty |= self.listing.refresh(&self.clusters, is_visible);
         self.dirty
     }
 
-    pub fn on_drawn(&mut self, drawn: Drawn, now: Time) {
+    pub fn on_drawn(&mut self, frame: FrameInfo, now: Time) {
         if let Some(Editor { stage: Stage::Review { shown, .. }, .. }) = self.editor_mut() {
-            *shown = drawn.review_shown;
+            *shown = frame.review_shown;
         }
-        (self.drawn, self.dirty) = (drawn, false);
+        (self.frame, self.dirty) = (frame, false);
         // While rows pour in, the selection stays on top. After that it follows its object.
         if !self.is_loading() {
             self.listing.select(self.listing.selected_index());
@@ -268,21 +277,21 @@ impl App {
     }
 
     fn load_charts(&mut self, now: Time) {
-        for (index, site) in self.sites.iter_mut().enumerate() {
+        for (index, cluster) in self.clusters.iter_mut().enumerate() {
             let wants: Vec<_> =
-                self.drawn.wants.iter().filter(|(own, _)| *own == index).map(|(_, want)| want).collect();
-            let missing = site.charts.begin_loading(&wants, now);
+                self.frame.wants.iter().filter(|(own, _)| *own == index).map(|(_, want)| want).collect();
+            let missing = cluster.series.begin_loading(&wants, now);
             if !missing.is_empty() {
-                site.flush();
-                site.requests.push(Request::Series(missing));
+                cluster.flush();
+                cluster.requests.push(Request::Series(missing));
             }
         }
         if let Some((index, want)) =
-            self.drawn.chart.as_ref().filter(|(_, want)| want.key.kind() != Kind::MachineAutoscaler)
+            self.frame.chart.as_ref().filter(|(_, want)| want.key.kind() != Kind::MachineAutoscaler)
         {
-            let site = &mut self.sites[*index];
-            if site.charts.should_ask_remote(want, now) {
-                site.requests.push(Request::Remote(want.clone(), site.fleet.hpa_of(&want.key)));
+            let cluster = &mut self.clusters[*index];
+            if cluster.series.should_ask_remote(want, now) {
+                cluster.requests.push(Request::Remote(want.clone(), cluster.fleet().hpa_of(&want.key)));
             }
         }
     }
@@ -291,11 +300,11 @@ impl App {
     fn watch_pods(&mut self) {
         let needs_pods = |row: &&Row| row.finding("not-ready").is_some() || pods::would_help(row);
         let stuck = self.selected().filter(needs_pods).filter(|_| !self.settings.kiosk);
-        let wanted = self.listing.selected().zip(stuck).map(|(id, row)| (id.site, row.autoscaler.target.clone()));
+        let wanted = self.listing.selected().zip(stuck).map(|(id, row)| (id.cluster, row.autoscaler.target.clone()));
         if wanted != self.watched_pods {
-            let old = mem::replace(&mut self.watched_pods, wanted.clone()).map(|(site, _)| (site, None));
-            for (site, target) in old.into_iter().chain(wanted.map(|(site, target)| (site, Some(target)))) {
-                self.sites[site].requests.push(Request::WatchPods(target));
+            let old = mem::replace(&mut self.watched_pods, wanted.clone()).map(|(cluster, _)| (cluster, None));
+            for (cluster, target) in old.into_iter().chain(wanted.map(|(cluster, target)| (cluster, Some(target)))) {
+                self.clusters[cluster].requests.push(Request::WatchPods(target));
             }
         }
     }

@@ -15,14 +15,14 @@ pub struct Namespaces(HashMap<Text, Lookup>);
 
 struct Lookup {
     time: Time,
-    /// Whether each site has it, by the site's index. Nobody is asked about one that has rows.
+    /// Whether each cluster has it, by the cluster's index. Nobody is asked about one that has rows.
     answers: HashMap<usize, Result<bool, Fault>>,
 }
 
 impl Namespaces {
-    pub fn take_answer(&mut self, site: usize, namespace: &Text, answer: Result<bool, Fault>) {
+    pub fn take_answer(&mut self, cluster: usize, namespace: &Text, answer: Result<bool, Fault>) {
         if let Some(lookup) = self.0.get_mut(namespace) {
-            lookup.answers.insert(site, answer);
+            lookup.answers.insert(cluster, answer);
         }
     }
 }
@@ -42,8 +42,8 @@ impl App {
             let lookup = lookup.or_insert_with(|| Lookup { time: now, answers: HashMap::default() });
             lookup.time = now;
             if is_empty {
-                for site in &mut self.sites {
-                    site.requests.push(Request::HasNamespace(namespace.clone()));
+                for cluster in &mut self.clusters {
+                    cluster.requests.push(Request::HasNamespace(namespace.clone()));
                 }
             } else {
                 lookup.answers.clear();
@@ -60,7 +60,7 @@ impl App {
     fn namespace_notice(&self, namespace: &Text) -> Option<String> {
         let answers = &self.namespaces.0.get(namespace)?.answers;
         let exists = answers.values().any(|answer| *answer == Ok(true));
-        if exists || answers.len() < self.sites.len() || !self.is_empty(namespace) {
+        if exists || answers.len() < self.clusters.len() || !self.is_empty(namespace) {
             return None;
         }
         match answers.values().find_map(|answer| answer.as_ref().err()) {
@@ -74,6 +74,6 @@ impl App {
     }
 
     fn is_empty(&self, namespace: &Text) -> bool {
-        !self.sites.iter().flat_map(|site| site.fleet.rows()).any(|row| row.key().namespace() == namespace)
+        !self.clusters.iter().flat_map(|cluster| cluster.fleet().rows()).any(|row| row.key().namespace() == namespace)
     }
 }

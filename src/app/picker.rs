@@ -29,7 +29,7 @@ pub struct Choice {
 
 impl Picker {
     pub fn of_namespaces(app: &App) -> Self {
-        let fleets = || app.sites.iter().map(|site| &site.fleet);
+        let fleets = || app.clusters.iter().map(|cluster| cluster.fleet());
         let mut names: BTreeMap<_, _> =
             fleets().flat_map(|fleet| fleet.scope().parts()).flatten().map(|namespace| (namespace, Some(0))).collect();
         for row in fleets().flat_map(|fleet| fleet.rows()) {
@@ -48,10 +48,12 @@ impl Picker {
 
     pub fn of_contexts(app: &App) -> Self {
         let mut names: BTreeMap<_, _> = app.settings.contexts.iter().map(|name| (name.clone(), None)).collect();
-        names.extend(app.sites.iter().map(|site| (site.identity.context.clone(), Some(site.fleet.rows().len()))));
+        names.extend(
+            app.clusters.iter().map(|cluster| (cluster.identity.context.clone(), Some(cluster.fleet().rows().len()))),
+        );
         let several = app.settings.started_with.len();
         let all = (several > 1).then(|| Choice { label: format!("all {several} together"), name: None, count: None });
-        let current = (app.sites.len() == 1).then(|| app.site().identity.context.clone());
+        let current = (app.clusters.len() == 1).then(|| app.cluster().identity.context.clone());
         Self { input: Input::default(), cursor: 0, of_contexts: true, all, names, takes_any: false }
             .pointing_at(&current)
     }

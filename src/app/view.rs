@@ -5,7 +5,7 @@ use tui_input::Input;
 use super::{
     App,
     editor::{Editor, Stage},
-    keys::Context,
+    keys::Mode,
     listing::RowId,
     messages::Request,
     picker::Picker,
@@ -16,8 +16,8 @@ pub struct View {
     pub kind: ViewKind,
     /// The first line shown; in a list, the selected one; in the chart, the cursor's distance from now.
     pub position: usize,
-    /// The site that it is about, which must not change under it when the selection does.
-    pub site: Option<usize>,
+    /// The cluster that it is about, which must not change under it when the selection does.
+    pub cluster: Option<usize>,
 }
 
 pub enum ViewKind {
@@ -57,37 +57,37 @@ impl App {
         if let ViewKind::Edit(editor) = &mut self.views.last_mut()?.kind { Some(editor) } else { None }
     }
 
-    pub fn context(&self) -> Context {
+    pub fn mode(&self) -> Mode {
         match self.view() {
-            None if self.settings.kiosk => Context::Kiosk,
-            None if self.moment.is_some() => Context::Past,
-            None => Context::Table,
-            Some(ViewKind::Filter(_)) => Context::Filter,
-            Some(ViewKind::Picker(_)) => Context::Picker,
-            Some(ViewKind::Details) => Context::Details,
-            Some(ViewKind::Yaml | ViewKind::Help | ViewKind::Versions) => Context::Page,
-            Some(ViewKind::Edits) => Context::Edits,
-            Some(ViewKind::Chart(_)) => Context::Chart,
-            Some(ViewKind::Timeline) => Context::Timeline,
+            None if self.settings.kiosk => Mode::Kiosk,
+            None if self.moment.is_some() => Mode::Past,
+            None => Mode::Table,
+            Some(ViewKind::Filter(_)) => Mode::Filter,
+            Some(ViewKind::Picker(_)) => Mode::Picker,
+            Some(ViewKind::Details) => Mode::Details,
+            Some(ViewKind::Yaml | ViewKind::Help | ViewKind::Versions) => Mode::Page,
+            Some(ViewKind::Edits) => Mode::Edits,
+            Some(ViewKind::Chart(_)) => Mode::Chart,
+            Some(ViewKind::Timeline) => Mode::Timeline,
             Some(ViewKind::Edit(editor)) => match editor.stage {
-                Stage::Typing(_) => Context::Typing,
-                Stage::Review { .. } => Context::Review,
-                Stage::Forbidden(_) | Stage::Checking | Stage::Applying(_) => Context::Waiting,
-                Stage::Results(_) => Context::Page,
+                Stage::Typing(_) => Mode::Typing,
+                Stage::Review { .. } => Mode::Review,
+                Stage::Forbidden(_) | Stage::Checking | Stage::Applying(_) => Mode::Waiting,
+                Stage::Results(_) => Mode::Page,
             },
         }
     }
 
     pub(super) fn open(&mut self, kind: ViewKind) {
-        let site = (!matches!(kind, ViewKind::Filter(_))).then(|| self.focus());
-        self.views.push(View { kind, position: 0, site });
+        let cluster = (!matches!(kind, ViewKind::Filter(_))).then(|| self.focus());
+        self.views.push(View { kind, position: 0, cluster });
     }
 
     pub(super) fn close(&mut self) {
         self.views.pop();
         self.listing.keep(None);
         if let Some(inspection) = self.inspection.take_if(|_| self.views.is_empty()) {
-            self.sites[inspection.id.site].requests.push(Request::Inspect(None));
+            self.clusters[inspection.id.cluster].requests.push(Request::Inspect(None));
         }
     }
 
@@ -97,17 +97,17 @@ impl App {
         }
     }
 
-    /// Asks something of the site in focus.
+    /// Asks something of the cluster in focus.
     pub(super) fn request(&mut self, request: Request) {
         let focus = self.focus();
-        self.sites[focus].requests.push(request);
+        self.clusters[focus].requests.push(request);
     }
 
     pub(super) fn inspect(&mut self, view: ViewKind) {
         if self.inspection.is_none() {
             let Some(id) = self.listing.selected().cloned() else { return };
             self.listing.select(self.listing.selected_index());
-            self.request(Request::Inspect(Some((id.key.clone(), self.site().fleet.worker(&id.key).cloned()))));
+            self.request(Request::Inspect(Some((id.key.clone(), self.cluster().fleet().worker(&id.key).cloned()))));
             self.inspection = Some(Inspection { id, manifest: None, events: None });
         }
         self.open(view);

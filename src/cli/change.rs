@@ -5,10 +5,10 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::{Context, ensure};
 
 use super::{
-    Refused,
     args::Consent,
     connect::Connector,
-    find,
+    errors::Refused,
+    lookup::find,
     namespaces::{self, Search},
     output::say,
     results::{print_applied, print_section, verdict},
@@ -27,7 +27,7 @@ pub async fn set(
     bounds: [Option<String>; 2],
     consent: Consent,
 ) -> anyhow::Result<()> {
-    let (patcher, flags) = (&connector.connect_one()?.patcher, &connector.flags);
+    let (patcher, flags) = (&connector.patcher(&connector.connect_one()?), &connector.flags);
     may_proceed(patcher, consent)?;
     // An invalid bound is a refusal, as it is in the dashboard, and not a usage error.
     let input = BoundsInput::parse(&bounds).map_err(Refused)?;
@@ -51,7 +51,7 @@ pub async fn set(
 }
 
 pub async fn undo(connector: &Connector, id: Option<EntryId>, consent: Consent) -> anyhow::Result<()> {
-    let (scope, patcher) = (connector.flags.journal_scope(), &connector.connect_one()?.patcher);
+    let (scope, patcher) = (connector.flags.journal_scope(), &connector.patcher(&connector.connect_one()?));
     may_proceed(patcher, consent)?;
     if scope != Scope::All {
         namespaces::require(&[Search::of_journal(&*patcher.source, &scope, &patcher.journal_entries().await?)]).await?;
@@ -64,7 +64,7 @@ pub async fn undo(connector: &Connector, id: Option<EntryId>, consent: Consent) 
         if let Ok(Some(now)) = patcher.source.read(&step.change.key).await
             && let Err(error) = release_left_behind(patcher, &now, consent).await
         {
-            super::warn(format!("{error:#}"));
+            super::errors::warn(format!("{error:#}"));
         }
     }
     carry_out(patcher, plan, &Fleet::default(), consent).await

@@ -10,22 +10,21 @@ use chrono::{NaiveDate, Utc};
 use serde::Serialize;
 
 use super::{
-    Refused,
     args::{CheckFlags, Report},
-    ask_all,
     connect::{Connector, Recording},
     dates,
+    errors::Refused,
+    lookup::{ask_all, require_autoscalers},
     namespaces::{self, Search, Unknown},
-    output, require_autoscalers, stdout,
+    output, stdout,
 };
 use crate::{
     analysis::{
         calendar::{Calendar, Phase},
         removals,
     },
-    app::Connection,
     model::{Distribution, Finding, Key, Kind, Minor, Text, plural},
-    source::snapshot,
+    monitor::{Connection, snapshot},
 };
 
 #[derive(Serialize)]
@@ -109,11 +108,11 @@ pub async fn run(connector: &Connector, CheckFlags { upgrade_to, fail_on, output
 }
 
 async fn check<'a>(
-    Connection { patcher, query, .. }: &'a Connection,
+    Connection { source, query, .. }: &'a Connection,
     calendar: &Calendar,
     upgrade_to: Option<Minor>,
 ) -> anyhow::Result<(Cluster, Vec<Located>, Search<'a>)> {
-    let (source, context) = (&*patcher.source, &patcher.source.identity().context);
+    let (source, context) = (&**source, &source.identity().context);
     let (mut fleet, usage) = tokio::join!(snapshot(source, query.clone()), source.api_usage());
     require_autoscalers(&fleet, None)?;
     let server = fleet.server().context("the server did not say which version it is")?.clone();

@@ -11,7 +11,6 @@ use super::{
     config_file::{ConfigFile, DashboardConfig},
 };
 use crate::{
-    app::Connection,
     cluster::{Cluster, Contexts},
     config::Config,
     console::Console,
@@ -19,6 +18,7 @@ use crate::{
     edit::{Journal, Patcher},
     history::prometheus::Prometheus,
     model::Text,
+    monitor::Connection,
     redact,
     source::Source,
     store::{self, Limits, Location, StoreHandle, StoreMode},
@@ -137,14 +137,20 @@ impl Connector {
         }
     }
 
+    /// Where edits to this cluster are made. The demo's edits stay out of the user's journal.
+    pub fn patcher(&self, connection: &Connection) -> Patcher {
+        let journal = if self.flags.demo { Journal::in_memory() } else { Journal::in_state_folder() };
+        Patcher { source: connection.source.clone(), journal, store_handle: connection.store_handle.clone() }
+    }
+
     fn connect(&self, name: &Text, recording: Recording) -> anyhow::Result<Connection> {
         if let Some(path) = &self.history.store
             && recording == Recording::Off
         {
             require_readable(path)?;
         }
-        let (source, journal, store_mode): (Arc<dyn Source>, _, _) = match &self.contexts {
-            None => (Arc::new(Demo::new(Utc::now(), self.flags.read_only)), Journal::in_memory(), StoreMode::Memory),
+        let (source, store_mode): (Arc<dyn Source>, _) = match &self.contexts {
+            None => (Arc::new(Demo::new(Utc::now(), self.flags.read_only)), StoreMode::Memory),
             Some(contexts) => {
                 // The name on screen has had its control characters spelt out.
                 let real = contexts
@@ -152,21 +158,14 @@ impl Connector {
                     .zip(self.all_names())
                     .find(|(_, shown)| shown == name)
                     .map_or(name.as_str(), |(real, _)| real);
-                (
-                    Arc::new(Cluster::new(contexts, real, &self.config)?),
-                    Journal::in_state_folder(),
-                    self.store_mode(recording),
-                )
+                (Arc::new(Cluster::new(contexts, real, &self.config)?), self.store_mode(recording))
             }
         };
         let query = self.flags.query(source.identity(), self.config.namespace.as_ref());
         let prometheus = if self.uses_prometheus { self.prometheus(name)? } else { None };
         Ok(Connection {
-            patcher: Patcher {
-                source,
-                journal,
-                store_handle: StoreHandle::new(store_mode, Limits::from(&self.config.history)),
-            },
+            source,
+            store_handle: StoreHandle::new(store_mode, Limits::from(&self.config.history)),
             query,
             prometheus,
         })

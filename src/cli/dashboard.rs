@@ -11,7 +11,7 @@ use super::{
     dates, results, signals,
 };
 use crate::{
-    app::{self, Ending, Settings},
+    app::{self, Backend, Exit, Settings},
     keyboard::Keyboard,
     model::Text,
     ui::{Depth, Terminal, Themes},
@@ -37,7 +37,7 @@ pub async fn run(mut connector: Connector, flags: DashboardFlags) -> anyhow::Res
     let stop = signals::stop(connector.console.clone())?.shared();
     if !patient {
         tokio::select! {
-            login = connections[0].patcher.source.log_in() => login?,
+            login = connections[0].source.log_in() => login?,
             () = stop.clone() => anyhow::bail!("the login was interrupted"),
         }
     }
@@ -55,12 +55,13 @@ pub async fn run(mut connector: Connector, flags: DashboardFlags) -> anyhow::Res
     let mut keyboard = Keyboard::open().context("cannot read from the terminal")?;
     let mut terminal = Terminal::enter(themes, flags.ascii || config.ascii)?;
     loop {
-        let run =
-            app::run(connections, settings.clone(), patient, &mut terminal, &mut keyboard, &mut loans, stop.clone());
+        let backend = |connection| Backend { patcher: connector.patcher(&connection), connection };
+        let backends = connections.into_iter().map(backend).collect();
+        let run = app::run(backends, settings.clone(), patient, &mut terminal, &mut keyboard, &mut loans, stop.clone());
         match run.await? {
-            Ending::Switch(names) => (connections, patient) = (connector.switch(&names, recording)?, true),
-            Ending::Quit => return Ok(()),
-            Ending::QuitWhileApplying(plan) => {
+            Exit::Switch(names) => (connections, patient) = (connector.switch(&names, recording)?, true),
+            Exit::Quit => return Ok(()),
+            Exit::QuitWhileApplying(plan) => {
                 drop((terminal, keyboard));
                 results::print_applied(&plan);
                 return results::verdict(&plan);

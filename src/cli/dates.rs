@@ -7,7 +7,7 @@ use chrono::{NaiveDate, Utc};
 use futures::future::try_join_all;
 use serde::Deserialize;
 
-use super::{output::say, warn};
+use super::{errors::warn, output::say};
 use crate::{
     analysis::calendar::{Calendar, Release},
     cluster::web,

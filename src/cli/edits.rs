@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::{
     args::Format,
     connect::Connector,
+    errors::warn,
     namespaces::{self, Search},
     output::{self, Record, or_empty},
-    warn,
 };
 use crate::{
     edit::{EditStatus, Entry, EntryId},
@@ -18,7 +18,7 @@ use crate::{
 };
 
 pub async fn run(connector: &Connector, format: Format) -> anyhow::Result<()> {
-    let (scope, patcher) = (connector.flags.journal_scope(), connector.connect_one()?.patcher);
+    let (scope, patcher) = (connector.flags.journal_scope(), connector.patcher(&connector.connect_one()?));
     let journal_entries = patcher.journal_entries().await?;
     let keys = journal_entries.open_keys().filter(|key| scope.contains(key.namespace())).cloned().collect_vec();
     let objects: HashMap<_, _> = keys.clone().into_iter().zip(patcher.read_all(keys).await).collect();

@@ -2,15 +2,16 @@
 
 use chrono::Utc;
 
-use super::{connect::Connector, find, output::say, warn};
+use super::{connect::Connector, errors::warn, lookup::find, output::say};
 use crate::{
     analysis::explain::{Explanation, explain},
     fleet::Update,
-    source::{Name, examine},
+    monitor::examine,
+    source::Name,
 };
 
 pub async fn run(connector: &Connector, name: Name) -> anyhow::Result<()> {
-    let (source, flags) = (&*connector.connect_one()?.patcher.source, &connector.flags);
+    let (source, flags) = (&*connector.connect_one()?.source, &connector.flags);
     let identity = source.identity();
     let (mut fleet, row) = find(source, flags.namespace(identity)?, name).await?;
     if row.finding("not-ready").is_some() {

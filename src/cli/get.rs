@@ -6,12 +6,11 @@ use serde::Serialize;
 
 use super::{
     args::Format,
-    ask_all,
     connect::{Connector, Recording},
-    find,
+    errors::warn,
+    lookup::{ask_all, find, require_autoscalers},
     namespaces::{self, Search},
     output::{self, Record, or_empty},
-    require_autoscalers, warn,
 };
 use crate::{
     analysis::{
@@ -20,9 +19,10 @@ use crate::{
         state::desired,
         summary::summary,
     },
-    app::{Connection, listing::Sort},
+    app::listing::Sort,
     model::{Aim, Finding, Kind, MetricSource, Particulars, Quantity, Row, State, Text, Time, Unit, age, or_unknown},
-    source::{Name, snapshot},
+    monitor::{Connection, snapshot},
+    source::Name,
 };
 
 pub async fn run(connector: &Connector, name: Option<Name>, format: Format) -> anyhow::Result<()> {
@@ -33,7 +33,7 @@ pub async fn run(connector: &Connector, name: Option<Name>, format: Format) -> a
 }
 
 async fn one(connector: &Connector, name: Name, format: Format) -> anyhow::Result<()> {
-    let source = connector.connect_one()?.patcher.source;
+    let source = connector.connect_one()?.source;
     let identity = source.identity();
     let (fleet, row) = find(&*source, connector.flags.namespace(identity)?, name).await?;
     fleet.notices().for_each(warn);
@@ -42,10 +42,10 @@ async fn one(connector: &Connector, name: Name, format: Format) -> anyhow::Resul
 
 async fn all(connector: &Connector, format: Format) -> anyhow::Result<()> {
     let connections = connector.connect_all(&connector.chosen()?, Recording::Off)?;
-    let (fleets, mut complete) = ask_all(&connections, async |Connection { patcher, query, .. }| {
-        let fleet = snapshot(&*patcher.source, query.clone()).await;
+    let (fleets, mut complete) = ask_all(&connections, async |Connection { source, query, .. }| {
+        let fleet = snapshot(&**source, query.clone()).await;
         require_autoscalers(&fleet, None)?;
-        Ok((&*patcher.source, fleet))
+        Ok((&**source, fleet))
     })
     .await?;
     if complete.is_ok() {

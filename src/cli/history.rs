@@ -9,20 +9,20 @@ use serde::Serialize;
 use super::{
     args::HistoryFormat,
     connect::Connector,
-    find,
+    errors::warn,
+    lookup::find,
     output::{self, or_empty, say},
     stdout::OutputLost,
-    warn,
 };
 use crate::{
-    fleet::Fleet,
     history::{
-        Origin, Recorder, Series, read_series,
+        Origin, Series, read_series,
         statistics::{Statistics, gaps},
     },
     model::{Key, Kind, Row, Scope, Time, Tone, rough},
-    source::{Name, Query, Source, read_once},
-    store::{Batch, Store},
+    monitor::record_once,
+    source::{Name, Query},
+    store::Store,
     ui::{Plot, RightEdge, Theme, describe_statistics},
 };
 
@@ -54,11 +54,12 @@ pub async fn run(mut connector: Connector, name: Name, since: TimeDelta, format:
     connector.use_prometheus()?;
     connector.require_store()?;
     let (connection, flags) = (connector.connect_one()?, &connector.flags);
-    let (source, store_handle) = (&*connection.patcher.source, &connection.patcher.store_handle);
+    let (source, store_handle) = (&*connection.source, &connection.store_handle);
     let namespace = flags.namespace(source.identity())?;
     let (found, ()) = tokio::join!(find(source, namespace.clone(), name.clone()), store_handle.start(source, false));
     if source.identity().is_demo {
-        let batch = record_once(source, Scope::one(namespace.clone())).await;
+        // The demo's past exists only as the updates that it opens with.
+        let batch = record_once(source, Query { scope: Scope::one(namespace.clone()), ..Query::default() }).await;
         store_handle.ask(|store| store.write(batch)).await?;
     }
     let now = Utc::now();
@@ -107,17 +108,6 @@ pub async fn run(mut connector: Connector, name: Name, since: TimeDelta, format:
         HistoryFormat::Chart => chart(&key, row, &series, &report, since, now),
     }
     Ok(())
-}
-
-/// The demo's past exists only as the updates that it opens with.
-async fn record_once(source: &dyn Source, scope: Scope) -> Batch {
-    let (mut fleet, mut recorder) = (Fleet::default(), Recorder::new(false));
-    read_once(source, Query { scope, ..Query::default() }, |time, update| {
-        let changed = fleet.apply(update, time);
-        recorder.observe(&fleet, &changed, time, |_| {});
-    })
-    .await;
-    recorder.take()
 }
 
 fn stamp(time: Time) -> String {

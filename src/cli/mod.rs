@@ -8,10 +8,12 @@ mod connect;
 mod dashboard;
 mod dates;
 mod edits;
+mod errors;
 mod explain;
 mod flags;
 mod get;
 mod history;
+mod lookup;
 mod manual;
 mod namespaces;
 mod output;
@@ -26,32 +28,17 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::{Context, anyhow, ensure};
-use futures::future::join_all;
-use itertools::Itertools;
+use anyhow::Context;
 use tokio::runtime::{Builder, Runtime};
 
 use args::{Arguments, Command, SharedFlags};
 use config_file::ConfigFile;
 use connect::Connector;
+use errors::{Refused, warn};
 pub use flags::command;
-use namespaces::Search;
 use stdout::OutputLost;
 
-use crate::{
-    app::Connection,
-    cluster::finish_logins,
-    fleet::{Fleet, Subject},
-    log,
-    model::{FaultKind, Key, Kind, Row, Text},
-    redact,
-    source::{Name, Query, Source, snapshot},
-};
-
-/// The cluster was asked and the answer is no. It exits 1, where every other error exits 2.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Refused(String);
+use crate::{cluster::finish_logins, log, redact};
 
 pub fn main() -> ExitCode {
     let result = match parse_arguments() {
@@ -131,82 +118,5 @@ async fn run(Arguments { command, flags }: Arguments) -> anyhow::Result<()> {
             Ok(stdout::buffered(|out| out.write_all(&script))?)
         }
         Some(Command::Man) => Ok(stdout::buffered(|out| manual::print(out))?),
-    }
-}
-
-/// Asks every chosen cluster at once. Those that answered come back with the error, if any, that
-/// the command must end with once it has printed them.
-async fn ask_all<'a, T>(
-    connections: &'a [Connection],
-    ask: impl AsyncFn(&'a Connection) -> anyhow::Result<T>,
-) -> anyhow::Result<(Vec<T>, anyhow::Result<()>)> {
-    // A lone login may prompt, and the note must not be written over its question.
-    if let [only] = connections {
-        only.patcher.source.log_in().await?;
-    }
-    let answers = progress::while_waiting(join_all(connections.iter().map(|connection| ask(connection)))).await;
-    if connections.len() == 1 {
-        return Ok((answers.into_iter().try_collect()?, Ok(())));
-    }
-    let named = answers
-        .into_iter()
-        .zip(connections)
-        .map(|(answer, connection)| answer.map_err(|error| (&connection.patcher.source.identity().context, error)));
-    let (answered, failed): (Vec<_>, Vec<_>) = named.partition_result();
-    failed.iter().for_each(|(context, error)| warn(format!("{context}: {error:#}")));
-    let names = failed.iter().map(|(context, _)| context).join(", ");
-    Ok((
-        answered,
-        if failed.is_empty() {
-            Ok(())
-        } else {
-            Err(anyhow!("could not ask {} of {} contexts: {names}", failed.len(), connections.len()))
-        },
-    ))
-}
-
-fn warn(message: impl Into<Text>) {
-    let message = redact::urls_in(&message.into());
-    log::write(|| message.to_string());
-    let _ = writeln!(io::stderr(), "scaletop: {message}");
-}
-
-/// Fails unless the autoscalers are all there. An add-on that the user may not read is only a notice.
-fn require_autoscalers(fleet: &Fleet, kind: Option<Kind>) -> anyhow::Result<()> {
-    let mut missing = fleet.missing().filter(|(feed, fault)| match feed.subject {
-        Subject::Autoscalers(missing) => {
-            kind.map_or(!(feed.is_add_on() && fault.kind == FaultKind::Forbidden), |kind| kind == missing)
-        }
-        Subject::Server | Subject::Targets(_) | Subject::Related(_) => false,
-    });
-    missing.next().map_or(Ok(()), |(_, fault)| Err(fault.clone().into()))
-}
-
-/// Finds the one row that a name means. An HPA of KEDA's means its ScaledObject.
-async fn find(source: &dyn Source, namespace: Text, name: Name) -> anyhow::Result<(Fleet, Row)> {
-    source.log_in().await?;
-    let fleet = progress::while_waiting(snapshot(source, Query::named(namespace.clone(), name.clone()))).await;
-    let kinds = Kind::ALL.into_iter().filter(|kind| name.kind.is_none_or(|wanted| wanted == *kind));
-    let rows = kinds.filter_map(|kind| fleet.row_showing(&Key::new(kind, namespace.clone(), name.name.clone())));
-    match &rows.unique_by(|row| row.key()).cloned().collect_vec()[..] {
-        [row] => Ok((fleet, row.clone())),
-        [] => {
-            require_autoscalers(&fleet, name.kind)?;
-            fleet.notices().for_each(warn);
-            namespaces::require(&[Search::of_fleet(source, &fleet)]).await?;
-            let what = name.kind.map_or("autoscaler", Kind::name);
-            let unread = fleet.missing().any(|(feed, _)| name.kind.is_none() && feed.is_add_on());
-            ensure!(
-                !unread,
-                "\"{}\" is not among the autoscalers that can be read in namespace {namespace}",
-                name.name
-            );
-            Err(Refused(format!("there is no {what} \"{}\" in namespace {namespace}", name.name)).into())
-        }
-        several => Err(anyhow!(
-            "\"{}\" could be {}; say which",
-            name.name,
-            several.iter().map(|row| row.key().typed_name()).join(" or ")
-        )),
     }
 }

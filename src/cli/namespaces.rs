@@ -7,7 +7,7 @@ use anyhow::bail;
 use futures::future::join_all;
 use itertools::Itertools;
 
-use super::warn;
+use super::errors::warn;
 use crate::{
     edit::JournalEntries,
     fleet::Fleet,

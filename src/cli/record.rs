@@ -12,15 +12,14 @@ use tokio::{
 
 use super::{
     connect::{Connector, Recording},
+    errors::warn,
     namespaces::{self, Search},
-    signals, warn,
+    signals,
 };
 use crate::{
-    app::Connection,
-    edit::Patcher,
-    fleet::{Fleet, Link},
-    history::Recorder,
+    fleet::Link,
     model::{FaultKind, plural},
+    monitor::{Connection, Monitor},
     source::Sink,
 };
 
@@ -50,16 +49,15 @@ pub async fn run(connector: &Connector) -> anyhow::Result<()> {
 ///
 /// `listed` is told what the first list found.
 async fn record<'a>(
-    Connection { patcher, query, .. }: &'a Connection,
+    connection: &'a Connection,
     alone: bool,
     listed: oneshot::Sender<Search<'a>>,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<bool> {
-    let Patcher { source, store_handle, .. } = patcher;
+    let Connection { source, store_handle, query, .. } = connection;
     let (sink, mut updates) = Sink::channel();
-    let mut following =
-        pin!(async { tokio::join!(source.follow(query.clone(), sink), store_handle.start(&**source, true)) });
-    let (mut fleet, mut recorder) = (Fleet::default(), Recorder::new(query.labels.is_some()));
+    let mut following = pin!(connection.follow(query.clone(), sink));
+    let mut monitor = Monitor::new(query.labels.is_some());
     let (mut stop, mut ticks, mut said, mut reached) = (pin!(stop), interval(TICK), Vec::new(), false);
     let mut listed = Some(listed);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -70,16 +68,17 @@ async fn record<'a>(
             _ = &mut following => true,
             Some(updates) = updates.recv() => {
                 for (time, update) in updates {
-                    let changed = fleet.apply(update, time);
-                    recorder.observe(&fleet, &changed, time, |_| {});
+                    monitor.apply(update, time, |_| {});
                 }
                 continue;
             }
         };
         let now = Utc::now();
-        let changed = fleet.recheck(now);
-        recorder.observe(&fleet, &changed, now, |_| {});
-        stopping.then(|| recorder.stop(now));
+        monitor.tick(now, |_| {});
+        if stopping {
+            monitor.stop_recording(now);
+        }
+        let fleet = monitor.fleet();
 
         let mut news: Vec<_> = match fleet.link() {
             // An outage passes, but these would not. They end the command, so that somebody notices.
@@ -97,10 +96,10 @@ async fn record<'a>(
         reached |= fleet.link() == Link::Live;
         if reached && let Some(listed) = listed.take() {
             // Nobody is waiting once the recording is over.
-            let _ = listed.send(Search::of_fleet(&**source, &fleet));
+            let _ = listed.send(Search::of_fleet(&**source, fleet));
         }
         if store_handle.is_started() {
-            let batch = recorder.take();
+            let batch = monitor.take_batch();
             let (same_store, on_disk, notice) =
                 store_handle.ask(|store| Ok((store.write(batch)?, store.is_on_disk(), store.notice.clone()))).await?;
             ensure!(
@@ -111,7 +110,9 @@ async fn record<'a>(
                         .trim_start_matches("History is kept in memory only. "))
                 )
             );
-            (!same_store).then(|| recorder.stop(now));
+            if !same_store {
+                monitor.stop_recording(now);
+            }
             news.extend(notice.map(|notice| notice.to_string()).filter(|notice| !news.contains(notice)));
         }
         news.iter()

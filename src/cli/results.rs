@@ -2,7 +2,10 @@
 
 use anyhow::anyhow;
 
-use super::{Refused, output::say, warn};
+use super::{
+    errors::{Refused, warn},
+    output::say,
+};
 use crate::{
     edit::{
         Plan, Refusal, Step,

@@ -71,7 +71,7 @@ pub async fn defer(edits: impl AsyncFnOnce(&Stop) -> anyhow::Result<()>) -> anyh
         return result;
     }
     if let Err(error) = result {
-        super::warn(format!("{error:#}"));
+        super::errors::warn(format!("{error:#}"));
     }
     drop(editing);
     std::future::pending().await

@@ -63,7 +63,7 @@ pub fn all(now: Time) -> Vec<Workload> {
         })
         .slow_down(900, DOUBLE)
         .owned(OwnerKind::FluxKustomization, "payments"),
-        app("payments/journal_entries", 3, 3, |t| 2.2 + wave(t, 17.0, 0.4))
+        app("payments/ledger", 3, 3, |t| 2.2 + wave(t, 17.0, 0.4))
             .with(|app| app.autoscaler.target.kind.name = "StatefulSet".into()),
         app("search/query", 3, 30, |t| 11.0 + wave(t, 29.0, 5.0))
             .metrics([requests("400"), cpu(75)])

@@ -36,7 +36,8 @@ pub use undo::{Undo, UndoError};
 use crate::{
     history::{read_series, replay::REPLAYED},
     model::{Autoscaler, Change, Fault, Key, Note, Row, Text},
-    source::{Name, Query, Source, snapshot},
+    monitor::snapshot,
+    source::{Name, Query, Source},
     store::StoreHandle,
 };
 

@@ -13,9 +13,9 @@ use tui_input::Input;
 use super::{Theme, text};
 use crate::{
     app::{
-        App, Site,
-        charts::Want,
-        messages::{Drawn, Spot, Target},
+        App, ClusterState,
+        messages::{ClickArea, ClickTarget, FrameInfo},
+        series_cache::SeriesQuery,
     },
     history::Series,
     model::{Key, Note, Time, Tone, age},
@@ -24,39 +24,39 @@ use crate::{
 pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,
     pub app: &'a App,
-    /// The index of the site that is being drawn.
-    pub site: usize,
+    /// The index of the cluster that is being drawn.
+    pub cluster: usize,
     pub theme: &'a Theme,
     pub now: Time,
     pub zone: FixedOffset,
-    pub drawn: Drawn,
+    pub frame: FrameInfo,
 }
 
 impl<'a> Canvas<'a> {
-    pub fn site(&self) -> &'a Site {
-        &self.app.sites[self.site]
+    pub fn cluster(&self) -> &'a ClusterState {
+        &self.app.clusters[self.cluster]
     }
 
     /// The time that the rows are from.
     pub fn moment(&self) -> Time {
-        self.site().past.as_ref().map_or(self.now, |past| past.moment)
+        self.cluster().past.as_ref().map_or(self.now, |past| past.moment)
     }
 
     /// A row's history up to the moment. If it is not loaded yet, this has it loaded for a later frame.
     pub fn history(&mut self, key: &Key, length: TimeDelta) -> Option<&'a Series> {
-        let end = if self.site().past.is_some() { self.moment() + TimeDelta::seconds(1) } else { Time::MAX_UTC };
-        self.drawn.wants.push((self.site, Want { key: key.clone(), span: self.moment() - length..end }));
-        self.site().charts.of(key)
+        let end = if self.cluster().past.is_some() { self.moment() + TimeDelta::seconds(1) } else { Time::MAX_UTC };
+        self.frame.wants.push((self.cluster, SeriesQuery { key: key.clone(), span: self.moment() - length..end }));
+        self.cluster().series.of(key)
     }
 
     /// A drawing of the past stands still.
     pub fn expire_if_live(&mut self, time: Time) {
-        self.site().past.is_none().then(|| self.expire(time));
+        self.cluster().past.is_none().then(|| self.expire(time));
     }
 
     /// Asks for a new frame by this time. Anything drawn from the clock must call it.
     pub fn expire(&mut self, time: Time) {
-        self.drawn.expires = Some(self.drawn.expires.map_or(time, |earlier| earlier.min(time)));
+        self.frame.expires = Some(self.frame.expires.map_or(time, |earlier| earlier.min(time)));
     }
 
     pub fn age(&mut self, since: Time) -> String {
@@ -137,7 +137,7 @@ impl<'a> Canvas<'a> {
         let (height, total) = (usize::from(inner.height), lines.len());
         let last = total.saturating_sub(height);
         let first = self.app.position().min(last);
-        (self.drawn.page, self.drawn.last_position) = (height, last);
+        (self.frame.page, self.frame.last_position) = (height, last);
         self.lines(inner, lines.into_iter().skip(first));
         if last > 0 {
             self.footnote(
@@ -148,7 +148,7 @@ impl<'a> Canvas<'a> {
     }
 
     /// Makes a line of a panel's list clickable and, if it is selected, marks it out to the border.
-    pub fn list_item(&mut self, line: Rect, target: Target, selected: bool) {
+    pub fn list_item(&mut self, line: Rect, target: ClickTarget, selected: bool) {
         let padded = line.outer(Margin::new(1, 0));
         self.clickable(padded, target);
         if selected {
@@ -157,7 +157,7 @@ impl<'a> Canvas<'a> {
         }
     }
 
-    pub fn clickable(&mut self, area: Rect, target: Target) {
-        self.drawn.spots.push(Spot { columns: area.left()..area.right(), line: area.y, target });
+    pub fn clickable(&mut self, area: Rect, target: ClickTarget) {
+        self.frame.click_areas.push(ClickArea { columns: area.left()..area.right(), line: area.y, target });
     }
 }

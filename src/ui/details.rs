@@ -42,15 +42,18 @@ pub const GONE: &str = "It has been deleted, or no longer matches.";
 
 pub fn heading(canvas: &Canvas, page: &str, inspection: &Inspection) -> Line<'static> {
     let key = &inspection.id.key;
-    let context =
-        if canvas.app.sites.len() > 1 { format!(" in {}", canvas.site().identity.context) } else { String::new() };
+    let context = if canvas.app.clusters.len() > 1 {
+        format!(" in {}", canvas.cluster().identity.context)
+    } else {
+        String::new()
+    };
     canvas.heading(page, &format!("{} {key}{context}", key.kind().name()))
 }
 
 impl Page<'_, '_> {
     fn describe(&mut self, row: &Row) {
         let autoscaler = &row.autoscaler;
-        let explanation = explain(row, &self.canvas.site().identity.kubectl_flags, self.canvas.now);
+        let explanation = explain(row, &self.canvas.cluster().identity.kubectl_flags, self.canvas.now);
         self.lines = why::headline(self.canvas, row, &explanation, self.width);
         self.lines.extend(why::advice(self.canvas, &explanation, self.width));
         let counts = row.target.replicas();
@@ -68,10 +71,10 @@ impl Page<'_, '_> {
         if let Some(owner) = &autoscaler.owner {
             self.entry("Owner", Tone::Plain, &lasting(owner, autoscaler.key.kind(), &Bound::BOTH).text);
         }
-        if let Some((entry, edit_status)) = self.canvas.site().last_edit(row) {
+        if let Some((entry, edit_status)) = self.canvas.cluster().last_edit(row) {
             self.entry("Your edit", edit_status.tone(), &format!("{}: {edit_status}", entry.change()));
         }
-        for reason in self.canvas.site().fleet.unchecked() {
+        for reason in self.canvas.cluster().fleet().unchecked() {
             self.entry("Not checked", Tone::Quiet, &reason);
         }
         if row.key().kind() == Kind::MachineAutoscaler {

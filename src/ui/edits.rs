@@ -6,9 +6,9 @@ use super::{canvas::Canvas, list, text};
 use crate::model::Tone;
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
-    let site = canvas.site();
-    let inner = canvas.panel(area, canvas.heading("Your edits", &site.identity.context));
-    let entries = match &site.journal_entries {
+    let cluster = canvas.cluster();
+    let inner = canvas.panel(area, canvas.heading("Your edits", &cluster.identity.context));
+    let entries = match &cluster.journal_entries {
         Ok(journal_entries) if journal_entries.entries().is_empty() => {
             return canvas.line(inner, 0, "You have made no edits to this cluster.");
         }
@@ -22,7 +22,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         [2, 4],
         entries.len(),
         |canvas, index| {
-            let (entry, edit_status) = (&entries[index], site.edit_status(&entries[index]));
+            let (entry, edit_status) = (&entries[index], cluster.edit_status(&entries[index]));
             let time = canvas.local(entry.time).format("%b %d %H:%M").to_string();
             (
                 edit_status.tone(),

@@ -11,7 +11,7 @@ use crate::{
         ViewKind,
         editor::Stage,
         keys::{self, Action},
-        messages::Target,
+        messages::ClickTarget,
     },
     model::Tone,
 };
@@ -37,9 +37,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
 }
 
 fn hints(canvas: &mut Canvas, mut area: Rect) {
-    let (app, context) = (canvas.app, canvas.app.context());
-    let offered = keys::in_context(context)
-        .filter(|binding| binding.hinted.contains(&context) && binding.is_offered(app.is_read_only()));
+    let (app, mode) = (canvas.app, canvas.app.mode());
+    let offered =
+        keys::in_mode(mode).filter(|binding| binding.hinted.contains(&mode) && binding.is_offered(app.is_read_only()));
     let hint = |binding: &keys::Binding| {
         Some((
             binding.action,
@@ -56,7 +56,7 @@ fn hints(canvas: &mut Canvas, mut area: Rect) {
     }
     for (action, line) in hints {
         let width = line.width() as u16;
-        canvas.clickable(Rect { width, ..area }, Target::Action(action));
+        canvas.clickable(Rect { width, ..area }, ClickTarget::Action(action));
         canvas.line(area, 0, line);
         (area.x, area.width) = (area.x + width + 2, area.width.saturating_sub(width + 2));
     }

@@ -10,7 +10,7 @@ use ratatui::{
 
 use super::{canvas::Canvas, text};
 use crate::{
-    app::Site,
+    app::ClusterState,
     fleet::Link,
     model::{FaultKind, Note, Time, Tone, plural, rough},
 };
@@ -24,11 +24,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect) -> Rect {
     let inner = area.inner(Margin::new(1, 0));
     let link = link(canvas);
     let room = usize::from(inner.width).saturating_sub(link.width() + 2);
-    let facts = match &canvas.app.sites[..] {
+    let facts = match &canvas.app.clusters[..] {
         [only] => facts(canvas, only),
         several => several
             .iter()
-            .map(|site| health(canvas, site))
+            .map(|cluster| health(canvas, cluster))
             .sorted_by_key(|(tone, _)| std::cmp::Reverse(*tone))
             .map(|(_, line)| line)
             .collect(),
@@ -66,7 +66,7 @@ fn flow(canvas: &Canvas, first: Line<'static>, facts: Vec<Line<'static>>, rooms:
 }
 
 fn identity(canvas: &Canvas, room: usize) -> Line<'static> {
-    let (app, identity) = (canvas.app, &canvas.site().identity);
+    let (app, identity) = (canvas.app, &canvas.cluster().identity);
     let mut line = Line::from(canvas.title("scaletop  "));
     for (_, badge) in
         [(identity.is_demo, " demo "), (app.is_read_only(), " read-only ")].into_iter().filter(|(applies, _)| *applies)
@@ -76,31 +76,32 @@ fn identity(canvas: &Canvas, room: usize) -> Line<'static> {
     if room < line.width() + 12 {
         line.spans.remove(0);
     }
-    let name = if app.sites.len() > 1 { plural(app.sites.len(), "context") } else { identity.context.to_string() };
+    let name =
+        if app.clusters.len() > 1 { plural(app.clusters.len(), "context") } else { identity.context.to_string() };
     line.push_span(text::elide(&name, room.saturating_sub(line.width())).bold());
     line
 }
 
-fn facts(canvas: &Canvas, site: &Site) -> Vec<Line<'static>> {
-    let version = canvas.span(Tone::Quiet, site.fleet.hpa_version().unwrap_or("autoscaling/?"));
-    release(canvas, site).into_iter().chain([version]).map(Line::from).collect()
+fn facts(canvas: &Canvas, cluster: &ClusterState) -> Vec<Line<'static>> {
+    let version = canvas.span(Tone::Quiet, cluster.fleet().hpa_version().unwrap_or("autoscaling/?"));
+    release(canvas, cluster).into_iter().chain([version]).map(Line::from).collect()
 }
 
 /// The distribution and version, and when its support ends.
-fn release(canvas: &Canvas, site: &Site) -> Vec<Span<'static>> {
-    let Some(server) = site.fleet.server() else { return vec![canvas.span(Tone::Quiet, "version ?")] };
+fn release(canvas: &Canvas, cluster: &ClusterState) -> Vec<Span<'static>> {
+    let Some(server) = cluster.fleet().server() else { return vec![canvas.span(Tone::Quiet, "version ?")] };
     let support = canvas.app.settings.calendar.support(server, canvas.now.date_naive());
     vec![canvas.span(Tone::Plain, server.to_string()), canvas.span(support.tone(), support.to_string())]
 }
 
 /// One cluster among several: its connection, its name and its support.
-pub fn health(canvas: &mut Canvas, site: &Site) -> (Tone, Line<'static>) {
-    let (tone, state) = connection(canvas, site.fleet.link());
+pub fn health(canvas: &mut Canvas, cluster: &ClusterState) -> (Tone, Line<'static>) {
+    let (tone, state) = connection(canvas, cluster.fleet().link());
     let mut line = Line::from(vec![
-        Span::raw(text::elide(&site.identity.context, 24)).bold(),
+        Span::raw(text::elide(&cluster.identity.context, 24)).bold(),
         canvas.span(tone, format!(" {state}")),
     ]);
-    if let Some(server) = site.fleet.server() {
+    if let Some(server) = cluster.fleet().server() {
         let support = canvas.app.settings.calendar.support(server, canvas.now.date_naive());
         line.push_span(
             canvas.span(support.tone(), format!(" {} {}", crate::model::or_unknown(server.minor()), support.brief())),
@@ -121,7 +122,7 @@ fn connection(canvas: &mut Canvas, link: Link) -> (Tone, String) {
 fn link(canvas: &mut Canvas) -> Line<'static> {
     let (app, minute) = (canvas.app, TimeDelta::minutes(1));
     canvas.expire(canvas.now.duration_trunc(minute).unwrap_or(canvas.now) + minute);
-    let links = app.sites.iter().map(|site| connection(canvas, site.fleet.link())).collect_vec();
+    let links = app.clusters.iter().map(|cluster| connection(canvas, cluster.fleet().link())).collect_vec();
     let (live, worst) =
         (links.iter().filter(|(tone, _)| *tone == Tone::Good).count(), links.iter().max_by_key(|(tone, _)| *tone));
     let (tone, state) = match worst.cloned() {
@@ -149,12 +150,12 @@ fn past_banner(canvas: &Canvas, moment: Time, width: u16) -> Line<'static> {
 }
 
 fn notices(canvas: &Canvas) -> Vec<Note> {
-    let sites = &canvas.app.sites;
-    let of_site = |site: &'_ Site| {
-        let fleet = &site.fleet;
+    let clusters = &canvas.app.clusters;
+    let of_cluster = |cluster: &'_ ClusterState| {
+        let fleet = cluster.fleet();
         let (tone, texts): (_, Vec<_>) = match fleet.link() {
             // The empty table says why.
-            Link::Failed(_) if sites.len() == 1 => (Tone::Critical, Vec::new()),
+            Link::Failed(_) if clusters.len() == 1 => (Tone::Critical, Vec::new()),
             Link::Failed(fault) => (Tone::Critical, vec![format!("{}.", fault.message.trim_end_matches('.'))]),
             Link::Stale { since, fault } => (
                 Tone::Critical,
@@ -168,20 +169,24 @@ fn notices(canvas: &Canvas) -> Vec<Note> {
                 (Tone::Warning, fleet.outage().into_iter().chain(fleet.notices().take(99)).collect())
             }
         };
-        let context = if sites.len() > 1 { format!("{}: ", site.identity.context) } else { String::new() };
+        let context = if clusters.len() > 1 { format!("{}: ", cluster.identity.context) } else { String::new() };
         let needs_login =
             matches!(fleet.link(), Link::Failed(fault) | Link::Stale { fault, .. } if fault.kind == FaultKind::Login);
         let way_out =
             if needs_login && !canvas.app.settings.kiosk { " Choose the context again to log in." } else { "" };
         texts.into_iter().map(move |text| Note::new(tone, format!("{context}{text}{way_out}")))
     };
-    let stores = sites
+    let stores = clusters
         .iter()
-        .filter_map(|site| site.store_notice.as_ref())
+        .filter_map(|cluster| cluster.store_notice.as_ref())
         .unique()
         .map(|notice| Note::new(Tone::Warning, notice.as_str()));
-    let mut notes =
-        sites.iter().flat_map(of_site).sorted_by_key(|note| std::cmp::Reverse(note.tone)).chain(stores).collect_vec();
+    let mut notes = clusters
+        .iter()
+        .flat_map(of_cluster)
+        .sorted_by_key(|note| std::cmp::Reverse(note.tone))
+        .chain(stores)
+        .collect_vec();
     notes.extend(canvas.app.namespace_notices().into_iter().map(|text| Note::new(Tone::Warning, text)));
     let more = notes.split_off(NOTICES_SHOWN.min(notes.len())).len();
     if let Some(last) = notes.last_mut().filter(|_| more > 0) {

@@ -14,7 +14,7 @@ use super::{
     table, text,
 };
 use crate::{
-    app::{PAGE_TIME, RANGES, listing::RowId, messages::Target},
+    app::{PAGE_TIME, RANGES, listing::RowId, messages::ClickTarget},
     fleet::Link,
     model::{State, Tone, or_unknown},
 };
@@ -41,12 +41,12 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
 /// Covers the totals if any cluster's data is not current. Returns whether it did.
 fn banner(canvas: &mut Canvas, area: Rect) -> bool {
     let mut troubles = Vec::new();
-    for site in &canvas.app.sites {
-        match site.fleet.link() {
+    for cluster in &canvas.app.clusters {
+        match cluster.fleet().link() {
             Link::Stale { since, .. } => {
-                troubles.push(format!("{} is stale: its data is {} old", site.identity.context, canvas.age(since)))
+                troubles.push(format!("{} is stale: its data is {} old", cluster.identity.context, canvas.age(since)))
             }
-            Link::Failed(_) => troubles.push(format!("{} has no data", site.identity.context)),
+            Link::Failed(_) => troubles.push(format!("{} has no data", cluster.identity.context)),
             Link::Live | Link::Loading => {}
         }
     }
@@ -66,7 +66,7 @@ fn banner(canvas: &mut Canvas, area: Rect) -> bool {
 
 fn totals(canvas: &mut Canvas, area: Rect) {
     let (app, listing) = (canvas.app, &canvas.app.listing);
-    let counts = || app.sites.iter().flat_map(|site| site.fleet.rows()).map(|row| row.count());
+    let counts = || app.clusters.iter().flat_map(|cluster| cluster.fleet().rows()).map(|row| row.count());
     let about = if counts().any(|count| count.is_none()) { "~" } else { "" };
     let sum = counts().flatten().map(u64::from).sum::<u64>();
     let replicas = or_unknown((sum > 0 || about.is_empty()).then(|| format!("{about}{sum}")));
@@ -123,12 +123,12 @@ fn tiles(canvas: &mut Canvas, area: Rect) {
 
 fn tile(canvas: &mut Canvas, area: Rect, id: &RowId) {
     let Some(row) = canvas.app.row(id) else { return };
-    canvas.site = id.site;
-    canvas.clickable(area, Target::Row(id.clone()));
-    let is_current = matches!(canvas.site().fleet.link(), Link::Live | Link::Loading);
+    canvas.cluster = id.cluster;
+    canvas.clickable(area, ClickTarget::Row(id.clone()));
+    let is_current = matches!(canvas.cluster().fleet().link(), Link::Live | Link::Loading);
     let tone = if is_current { row.tone() } else { Tone::Quiet };
     let context =
-        if canvas.app.sites.len() > 1 { format!("{} ", canvas.site().identity.context) } else { String::new() };
+        if canvas.app.clusters.len() > 1 { format!("{} ", canvas.cluster().identity.context) } else { String::new() };
     let title = canvas
         .span(
             tone.max(Tone::Plain),

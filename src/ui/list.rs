@@ -4,7 +4,7 @@ use ratatui::{layout::Rect, text::Line};
 use unicode_width::UnicodeWidthStr;
 
 use super::{canvas::Canvas, text};
-use crate::{app::messages::Target, model::Tone};
+use crate::{app::messages::ClickTarget, model::Tone};
 
 /// Draws `count` entries, of which only those in view are built. The column `flexible` gives way so
 /// that the start of the last is seen. The tone colours the columns from `toned` on.
@@ -20,7 +20,7 @@ pub fn draw<const N: usize>(
     let last = count.saturating_sub(1);
     let selected = canvas.app.position().min(last);
     let first = selected.saturating_sub(height / 2).min(count.saturating_sub(height));
-    (canvas.drawn.page, canvas.drawn.last_position) = (height, last);
+    (canvas.frame.page, canvas.frame.last_position) = (height, last);
     canvas.footnote(panel, format!("{} of {count}", selected + 1));
 
     let entries = (first..count).take(height).map(|index| (Some(index), entry(canvas, index)));
@@ -31,7 +31,7 @@ pub fn draw<const N: usize>(
     widths[flexible] = widths[flexible].min(usize::from(inner.width).saturating_sub(others + 12).max(10));
 
     for (line, (index, (tone, cells))) in inner.rows().zip(rows) {
-        index.into_iter().for_each(|index| canvas.list_item(line, Target::Item(index), index == selected));
+        index.into_iter().for_each(|index| canvas.list_item(line, ClickTarget::Item(index), index == selected));
         let cell = |(column, (cell, width)): (usize, (&String, usize))| {
             // The name matters more than its namespace.
             let cell = cell

@@ -49,7 +49,7 @@ pub use terminal::Terminal;
 pub use theme::{Colours, Theme, Themes};
 
 use crate::{
-    app::{App, ViewKind, messages::Drawn},
+    app::{App, ViewKind, messages::FrameInfo},
     model::{Row, Tone},
 };
 
@@ -58,21 +58,21 @@ const SMALLEST: (u16, u16) = (40, 10);
 const TABLE_LINES: u16 = 8;
 const CHART_LINES: u16 = 8;
 
-pub fn draw(buffer: &mut Buffer, app: &App, theme: &Theme, now: DateTime<FixedOffset>) -> Drawn {
+pub fn draw(buffer: &mut Buffer, app: &App, theme: &Theme, now: DateTime<FixedOffset>) -> FrameInfo {
     let area = buffer.area;
     buffer.set_style(area, Style::new().fg(theme.text).bg(theme.background));
-    let drawn = Drawn { offset: app.drawn.offset, ..Drawn::default() };
-    let mut canvas = Canvas { buffer, app, site: app.focus(), theme, now: now.to_utc(), zone: *now.offset(), drawn };
+    let frame = FrameInfo { offset: app.frame.offset, ..FrameInfo::default() };
+    let mut canvas = Canvas { buffer, app, cluster: app.focus(), theme, now: now.to_utc(), zone: *now.offset(), frame };
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         let message = format!("scaletop needs {}×{}; this is {}×{}.", SMALLEST.0, SMALLEST.1, area.width, area.height);
         canvas.lines(area, text::wrap(&message, theme.tone(Tone::Warning), area.width));
-        return canvas.drawn;
+        return canvas.frame;
     }
 
     let rest = header::draw(&mut canvas, area);
     if app.settings.kiosk {
         kiosk::draw(&mut canvas, rest);
-        return canvas.drawn;
+        return canvas.frame;
     }
     let [body, footer] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(rest);
     match app.view() {
@@ -86,9 +86,9 @@ pub fn draw(buffer: &mut Buffer, app: &App, theme: &Theme, now: DateTime<FixedOf
         Some(ViewKind::Edit(editor)) if review::has_panel(&canvas, editor) => {
             let above = review::draw(&mut canvas, body, editor);
             // The keys now scroll the review, not the table.
-            let page = canvas.drawn.page;
+            let page = canvas.frame.page;
             table::draw(&mut canvas, above);
-            canvas.drawn.page = page;
+            canvas.frame.page = page;
         }
         Some(ViewKind::Picker(choices)) => {
             overview(&mut canvas, body);
@@ -97,7 +97,7 @@ pub fn draw(buffer: &mut Buffer, app: &App, theme: &Theme, now: DateTime<FixedOf
         None | Some(ViewKind::Filter(_) | ViewKind::Edit(_)) => overview(&mut canvas, body),
     }
     footer::draw(&mut canvas, footer);
-    canvas.drawn
+    canvas.frame
 }
 
 /// The table, and under it the selected row. The chart takes the lines that a short table leaves.
@@ -110,7 +110,7 @@ fn overview(canvas: &mut Canvas, area: Rect) {
     let below = area.height.saturating_sub(wanted).clamp(least, (area.height * 3 / 5).max(least));
     let [above, below] = Layout::vertical([Constraint::Fill(1), Constraint::Length(below)]).areas(area);
     table::draw(canvas, above);
-    canvas.site = canvas.app.listing.selected().map_or(0, |id| id.site);
+    canvas.cluster = canvas.app.listing.selected().map_or(0, |id| id.cluster);
     selected(canvas, below, row);
 }
 

@@ -9,7 +9,7 @@ use ratatui::{
 
 use super::{canvas::Canvas, header, text};
 use crate::{
-    app::{messages::Target, picker::Picker},
+    app::{messages::ClickTarget, picker::Picker},
     model::Tone,
 };
 
@@ -34,7 +34,7 @@ pub fn draw(canvas: &mut Canvas, over: Rect, picker: &Picker) {
     );
 
     let height = usize::from(inner.height).saturating_sub(1);
-    canvas.drawn.page = height;
+    canvas.frame.page = height;
     if choices.is_empty() {
         canvas.line(
             inner,
@@ -54,11 +54,13 @@ pub fn draw(canvas: &mut Canvas, over: Rect, picker: &Picker) {
     }
     let first = picker.cursor.saturating_sub(height / 2).min(choices.len().saturating_sub(height));
     for (line, (index, choice)) in inner.rows().skip(1).zip(choices.iter().enumerate().skip(first)) {
-        canvas.list_item(line, Target::Item(index), index == picker.cursor);
+        canvas.list_item(line, ClickTarget::Item(index), index == picker.cursor);
         let app = canvas.app;
-        let site =
-            app.sites.iter().find(|site| picker.of_contexts && choice.name.as_ref() == Some(&site.identity.context));
-        let health = site.map(|site| header::health(canvas, site).1.spans.split_off(1)).unwrap_or_default();
+        let cluster = app
+            .clusters
+            .iter()
+            .find(|cluster| picker.of_contexts && choice.name.as_ref() == Some(&cluster.identity.context));
+        let health = cluster.map(|cluster| header::health(canvas, cluster).1.spans.split_off(1)).unwrap_or_default();
         let count = choice.count.map(|count| count.to_string()).unwrap_or_default();
         let room = usize::from(line.width)
             .saturating_sub(count.len() + 2 + health.iter().map(|span| span.width()).sum::<usize>());

@@ -19,22 +19,20 @@ const TABLE_LINES: u16 = 4;
 
 /// An editor with no row to stand in, because it is an undo or its row has gone, uses the panel too.
 pub fn has_panel(canvas: &Canvas, editor: &Editor) -> bool {
-    let has_row = canvas
-        .app
-        .listing
-        .selected()
-        .is_some_and(|id| id.site == canvas.site && editor.subjects().iter().any(|subject| subject.key == id.key));
+    let has_row = canvas.app.listing.selected().is_some_and(|id| {
+        id.cluster == canvas.cluster && editor.subjects().iter().any(|subject| subject.key == id.key)
+    });
     !has_row || matches!(editor.stage, Stage::Review { .. } | Stage::Applying(_) | Stage::Results(_))
 }
 
 /// Draws at the bottom of the area, and returns the rest.
 pub fn draw(canvas: &mut Canvas, area: Rect, editor: &Editor) -> Rect {
-    let site = canvas.site();
+    let cluster = canvas.cluster();
     let (title, sections) = match &editor.stage {
         Stage::Review { plan, .. } => {
-            (review::title(plan, &site.identity), review::before(plan, &site.fleet, &site.identity))
+            (review::title(plan, &cluster.identity), review::before(plan, cluster.fleet(), &cluster.identity))
         }
-        Stage::Applying(plan) => ("Applying…".to_owned(), review::before(plan, &site.fleet, &site.identity)),
+        Stage::Applying(plan) => ("Applying…".to_owned(), review::before(plan, cluster.fleet(), &cluster.identity)),
         Stage::Results(plan) => (format!("Result · changed {}", review::tally(plan)), review::after(plan)),
         Stage::Checking => ("Checking with the server…".to_owned(), Vec::new()),
         Stage::Typing(Some(reason)) | Stage::Forbidden(reason) => {
@@ -52,7 +50,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, editor: &Editor) -> Rect {
     let height = u16::try_from(lines.len() + 2).unwrap_or(u16::MAX).min(most);
     let [above, panel] = Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(area);
     let inner = canvas.panel_in(canvas.theme.graph(gravest), panel, canvas.title(title));
-    canvas.drawn.review_shown = usize::from(inner.height) >= lines.len().min(4);
+    canvas.frame.review_shown = usize::from(inner.height) >= lines.len().min(4);
     canvas.scroll(panel, inner, lines);
     above
 }

@@ -25,7 +25,7 @@ use super::{
     background::{self, Background},
 };
 use crate::{
-    app::{App, Screen, messages::Drawn},
+    app::{App, Screen, messages::FrameInfo},
     keyboard::RECEIPT_REQUEST,
     model::Time,
 };
@@ -116,16 +116,16 @@ impl Screen for Terminal {
         self.themes.light.is_some() && self.background.intercept(event)
     }
 
-    fn draw(&mut self, app: &App, now: Time) -> io::Result<Drawn> {
+    fn draw(&mut self, app: &App, now: Time) -> io::Result<FrameInfo> {
         let theme = self.themes.light.as_ref().filter(|_| self.background.is_light).unwrap_or(&self.themes.dark);
-        let mut drawn = Drawn::default();
+        let mut info = FrameInfo::default();
         queue!(self.inner.backend_mut(), BeginSynchronizedUpdate)?;
         self.inner.draw(|frame| {
-            drawn = super::draw(frame.buffer_mut(), app, theme, now.with_timezone(&Local).fixed_offset());
+            info = super::draw(frame.buffer_mut(), app, theme, now.with_timezone(&Local).fixed_offset());
             self.ascii.then(|| ascii::simplify(frame.buffer_mut()));
         })?;
         execute!(self.inner.backend_mut(), EndSynchronizedUpdate)?;
-        Ok(drawn)
+        Ok(info)
     }
 
     fn request_receipt(&mut self) -> io::Result<()> {

@@ -13,7 +13,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let inner = canvas.panel(area, canvas.heading("Timeline", &app.listing.scope().to_string()));
     let moves = app.moves();
     if moves.is_empty() {
-        let answered = app.sites.iter().any(|site| site.moves.is_some());
+        let answered = app.clusters.iter().any(|cluster| cluster.moves.is_some());
         return canvas.line(
             inner,
             0,
@@ -21,7 +21,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         );
     }
     list::draw(canvas, [area, inner], ["TIME", "AUTOSCALER", "CHANGE", "WHY"], [1, 2], moves.len(), |canvas, index| {
-        let (site, change) = moves[index];
+        let (cluster, change) = moves[index];
         let time = canvas.local(change.time).format(
             if canvas.local(change.time).date_naive() == canvas.local(canvas.now).date_naive() {
                 "%H:%M:%S"
@@ -30,7 +30,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
             },
         );
         let context =
-            if app.sites.len() > 1 { format!("{} ", app.sites[site].identity.context) } else { String::new() };
+            if app.clusters.len() > 1 { format!("{} ", app.clusters[cluster].identity.context) } else { String::new() };
         let (tone, glyph) = match change.change {
             _ if change.inferred => (Tone::Quiet, '~'),
             TimelineChange::Replicas { from, to } if to > from => (Tone::Active, '↑'),

@@ -24,8 +24,8 @@ const ENDED_SHOWN: usize = 2;
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     let app = canvas.app;
-    let inner = canvas.panel(area, canvas.heading("Versions", &canvas.site().identity.context));
-    let Some(server) = canvas.site().fleet.server() else {
+    let inner = canvas.panel(area, canvas.heading("Versions", &canvas.cluster().identity.context));
+    let Some(server) = canvas.cluster().fleet().server() else {
         return canvas.line(inner, 0, "The server has not said which version it is.");
     };
     let today = canvas.now.date_naive();
@@ -124,7 +124,7 @@ fn served(page: &mut Page, server: &Server) {
     page.section("Autoscaling versions served");
     for version in &server.autoscaling {
         let in_use =
-            if page.canvas.site().fleet.hpa_version() == Some(version) { "; scaletop uses this one" } else { "" };
+            if page.canvas.cluster().fleet().hpa_version() == Some(version) { "; scaletop uses this one" } else { "" };
         let (tone, fate) = match removals::find(version, Kind::HorizontalPodAutoscaler.plural()) {
             Some(removal) => (
                 Tone::Warning,
@@ -137,25 +137,25 @@ fn served(page: &mut Page, server: &Server) {
 }
 
 fn in_use(page: &mut Page, server: &Server) {
-    let site = page.canvas.site();
+    let cluster = page.canvas.cluster();
     page.section("Autoscalers written through old versions");
-    let old = site
-        .fleet
+    let old = cluster
+        .fleet()
         .rows()
         .filter_map(|row| Some((row.key(), row.finding("removed-api").or_else(|| row.finding("deprecated-api"))?)));
     let old = old.sorted_by_key(|(key, _)| *key).collect_vec();
     if old.is_empty() {
-        page.remark(Tone::Plain, &format!("None in {}.", site.fleet.scope()));
+        page.remark(Tone::Plain, &format!("None in {}.", cluster.fleet().scope()));
     }
     for (key, finding) in old {
         page.note(&Note::new(finding.severity.tone(), format!("{key}: {} {}", finding.message, finding.next_step)));
     }
 
     page.section("Deprecated APIs that clients request");
-    let (Some(usage), Some(current)) = (&site.api_usage, server.minor()) else {
+    let (Some(usage), Some(current)) = (&cluster.api_usage, server.minor()) else {
         return page.remark(Tone::Quiet, "Asking…");
     };
-    let requests = removals::of_requests(usage, site.fleet.hpa_version(), current, None);
+    let requests = removals::of_requests(usage, cluster.fleet().hpa_version(), current, None);
     for finding in &requests.findings {
         page.note(&Note::new(finding.severity.tone(), format!("{} {}", finding.message, finding.next_step)));
     }

@@ -11,11 +11,11 @@ use crate::{
 
 pub fn draw(canvas: &mut Canvas, area: Rect, row: &Row) {
     let inner = canvas.panel(area, canvas.title("Why"));
-    if canvas.site().past.is_some() {
+    if canvas.cluster().past.is_some() {
         return as_it_was(canvas, inner, row);
     }
     let (width, height) = (inner.width, usize::from(inner.height));
-    let explanation = explain(row, &canvas.site().identity.kubectl_flags, canvas.now);
+    let explanation = explain(row, &canvas.cluster().identity.kubectl_flags, canvas.now);
     let headline = headline(canvas, row, &explanation, width);
     let parts = |thresholds| {
         [
@@ -39,7 +39,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, row: &Row) {
 /// The store keeps the numbers, but not the conditions that would explain them.
 fn as_it_was(canvas: &mut Canvas, area: Rect, row: &Row) {
     let (moment, bounds) = (canvas.moment(), row.autoscaler.bounds());
-    let series = canvas.site().charts.of(row.key());
+    let series = canvas.cluster().series.of(row.key());
     let state = format!(
         "At {} it was {}: {} ready, {bounds}.",
         canvas.local(moment).format("%H:%M"),
@@ -106,7 +106,7 @@ pub fn advice(canvas: &Canvas, explanation: &Explanation, width: u16) -> Vec<Lin
 }
 
 fn ownership(canvas: &Canvas, row: &Row, width: u16) -> Vec<Line<'static>> {
-    let edit = canvas.site().last_edit(row).map(|(entry, edit_status)| {
+    let edit = canvas.cluster().last_edit(row).map(|(entry, edit_status)| {
         (
             edit_status.tone(),
             format!(

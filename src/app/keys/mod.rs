@@ -17,7 +17,7 @@ const NAMED_KEYS: [&str; 12] =
 
 /// What is in front of the user, which decides what a key means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Context {
+pub enum Mode {
     Table,
     /// The table at a moment in the past.
     Past,
@@ -65,7 +65,7 @@ pub enum Action {
     Zoom(isize),
     Timeline,
     /// By this many minutes.
-    Travel(i64),
+    StepInTime(i64),
     Jump,
     TurnPage(i32),
 }
@@ -83,19 +83,19 @@ pub struct Binding {
     pub name: &'static str,
     keys: &'static [&'static str],
     pub action: Action,
-    contexts: &'static [Context],
+    modes: &'static [Mode],
     pub help: &'static str,
     /// Its word in the hint line, and where it earns a place there.
     pub hint: &'static str,
-    pub hinted: &'static [Context],
+    pub hinted: &'static [Mode],
 }
 
 impl Binding {
     /// Read-only mode removes every key that leads to a write, or is only met on the way to one.
     pub fn is_offered(&self, read_only: bool) -> bool {
         let edits = matches!(self.action, Action::Edit | Action::Undo | Action::Mark);
-        let mid_edit = |context: &Context| matches!(context, Context::Typing | Context::Review | Context::Waiting);
-        !(read_only && (edits || self.contexts.iter().all(mid_edit)))
+        let mid_edit = |mode: &Mode| matches!(mode, Mode::Typing | Mode::Review | Mode::Waiting);
+        !(read_only && (edits || self.modes.iter().all(mid_edit)))
     }
 }
 
@@ -103,8 +103,8 @@ fn all() -> impl Iterator<Item = &'static Binding> + Clone {
     BINDINGS.iter().flat_map(|(_, bindings)| *bindings)
 }
 
-pub fn in_context(context: Context) -> impl Iterator<Item = &'static Binding> {
-    all().filter(move |binding| binding.contexts.contains(&context))
+pub fn in_mode(mode: Mode) -> impl Iterator<Item = &'static Binding> {
+    all().filter(move |binding| binding.modes.contains(&mode))
 }
 
 /// The keys that the user has put in place of the usual ones, by the binding's name.
@@ -186,9 +186,9 @@ impl Keymap {
         self.0.get(binding.name).map_or_else(|| binding.keys.to_vec(), |keys| keys.iter().map(String::as_str).collect())
     }
 
-    pub fn lookup(&self, context: Context, key: KeyEvent) -> Option<&'static Binding> {
+    pub fn lookup(&self, mode: Mode, key: KeyEvent) -> Option<&'static Binding> {
         let name = name(key)?;
-        in_context(context).find(|binding| self.keys(binding).contains(&name.as_str()))
+        in_mode(mode).find(|binding| self.keys(binding).contains(&name.as_str()))
     }
 
     /// The lines under one heading of the help page: keys, and what they do.
@@ -206,7 +206,7 @@ impl Keymap {
                 .keys(a)
                 .into_iter()
                 .find(|key| self.keys(b).contains(key))
-                .filter(|_| a.contexts.iter().any(|context| b.contexts.contains(context)))?;
+                .filter(|_| a.modes.iter().any(|mode| b.modes.contains(mode)))?;
             Some(format!("`{key}` would mean both {} and {}", a.name, if b.name.is_empty() { b.help } else { b.name }))
         })
     }
@@ -242,14 +242,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_key_has_two_meanings_in_one_context() {
+    fn no_key_has_two_meanings_in_one_mode() {
         assert_eq!(Keymap::default().clash(), None);
     }
 
     #[test]
     fn a_new_key_replaces_the_old_and_may_not_take_another() {
         let keymap: Keymap = toml::from_str("edit = 'Ctrl+E'").unwrap();
-        let action = |key| keymap.lookup(Context::Table, key).map(|binding| binding.action);
+        let action = |key| keymap.lookup(Mode::Table, key).map(|binding| binding.action);
         assert_eq!(action(KeyEvent::new(KeyCode::Char('e'), KeyModifiers::CONTROL)), Some(Action::Edit));
         assert_eq!(action(KeyCode::Char('e').into()), None);
         for (text, cause) in [

@@ -3,7 +3,7 @@
 use super::{
     Action::{self, *},
     Binding,
-    Context::{
+    Mode::{
         self, Chart, Details as InDetails, Edits as InEdits, Filter as InFilter, Kiosk, Page, Past, Picker, Review,
         Table, Timeline, Typing, Waiting,
     },
@@ -15,24 +15,24 @@ const fn bind(
     name: &'static str,
     keys: &'static [&'static str],
     action: Action,
-    contexts: &'static [Context],
+    modes: &'static [Mode],
     help: &'static str,
 ) -> Binding {
-    Binding { name, keys, action, contexts, help, hint: "", hinted: &[] }
+    Binding { name, keys, action, modes, help, hint: "", hinted: &[] }
 }
 
 impl Binding {
-    const fn hint(self, hint: &'static str, hinted: &'static [Context]) -> Self {
+    const fn hint(self, hint: &'static str, hinted: &'static [Mode]) -> Self {
         Self { hint, hinted, ..self }
     }
 }
 
-const TABLES: &[Context] = &[Table, Past];
-const CHARTS: &[Context] = &[Table, Past, InDetails, Chart];
-const SCROLLS: &[Context] = &[Table, Past, InDetails, Page, InEdits, Timeline, Review];
-const LISTS: &[Context] = &[Table, Past, InDetails, Page, InEdits, Timeline, Review, InFilter, Picker];
-const OVERLAYS: &[Context] = &[InDetails, Page, InEdits, Chart, Timeline, InFilter, Picker];
-const EVERYWHERE: &[Context] =
+const TABLES: &[Mode] = &[Table, Past];
+const CHARTS: &[Mode] = &[Table, Past, InDetails, Chart];
+const SCROLLS: &[Mode] = &[Table, Past, InDetails, Page, InEdits, Timeline, Review];
+const LISTS: &[Mode] = &[Table, Past, InDetails, Page, InEdits, Timeline, Review, InFilter, Picker];
+const OVERLAYS: &[Mode] = &[InDetails, Page, InEdits, Chart, Timeline, InFilter, Picker];
+const EVERYWHERE: &[Mode] =
     &[Table, Past, InDetails, Page, InEdits, Chart, Timeline, InFilter, Picker, Typing, Review, Waiting, Kiosk];
 
 /// Under each heading of the help page. Hints appear in this order too.
@@ -68,10 +68,10 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
         bind("longer", &["-"], Zoom(1), CHARTS, "a longer range, up to 14 days").hint("longer", &[Chart]),
         bind("shorter", &["+", "="], Zoom(-1), CHARTS, "a shorter range, down to 15 minutes").hint("shorter", &[Chart]),
         bind("timeline", &["t"], Action::Timeline, TABLES, "the timeline: what just scaled").hint("timeline", &[Table, Past]),
-        bind("minute-back", &["["], Travel(-1), TABLES, "the table a minute earlier").hint("earlier", &[Table, Past]),
-        bind("minute-on", &["]"], Travel(1), TABLES, "the table a minute later").hint("later", &[Past]),
-        bind("hour-back", &["{"], Travel(-60), TABLES, "the table an hour earlier").hint("an hour", &[Past]),
-        bind("hour-on", &["}"], Travel(60), TABLES, "the table an hour later"),
+        bind("minute-back", &["["], StepInTime(-1), TABLES, "the table a minute earlier").hint("earlier", &[Table, Past]),
+        bind("minute-on", &["]"], StepInTime(1), TABLES, "the table a minute later").hint("later", &[Past]),
+        bind("hour-back", &["{"], StepInTime(-60), TABLES, "the table an hour earlier").hint("an hour", &[Past]),
+        bind("hour-on", &["}"], StepInTime(60), TABLES, "the table an hour later"),
         bind("jump", &["enter"], Jump, &[Chart, Timeline], "the table at the cursor, or at that change").hint("table then", &[Chart, Timeline]),
         bind("now", &["esc"], Back, &[Past], "back to now").hint("now", &[Past]),
     ]),

@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 use unicode_width::UnicodeWidthStr;
 
 pub use filter::Filter;
-use sort::Place;
+use sort::SortKey;
 pub use sort::{Sort, SortBy};
 
 use crate::{
@@ -26,11 +26,11 @@ const MOVES_BEFORE_SORT: usize = 64;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RowId {
     pub key: Key,
-    pub site: usize,
+    pub cluster: usize,
 }
 
 /// A cluster whose rows are listed.
-pub trait Shown {
+pub trait RowSource {
     fn name(&self) -> &str;
 
     fn shown(&self) -> &Fleet;
@@ -48,9 +48,9 @@ pub struct Listing {
     kept: Option<RowId>,
     /// Every row in scope, filtered out or not.
     known: HashMap<RowId, Known>,
-    order: Vec<Place>,
+    order: Vec<SortKey>,
     changed: HashSet<RowId>,
-    census: [usize; State::ALL.len()],
+    state_counts: [usize; State::ALL.len()],
     /// Rows with a finding that their state does not show.
     flagged: usize,
     widest: Widest,
@@ -105,7 +105,7 @@ impl Listing {
     }
 
     pub fn count(&self, state: State) -> usize {
-        self.census[state as usize]
+        self.state_counts[state as usize]
     }
 
     pub fn flagged(&self) -> usize {
@@ -146,29 +146,29 @@ impl Listing {
         self.changed.extend(mem::replace(&mut self.kept, id.clone()).into_iter().chain(id));
     }
 
-    pub fn choose_scope(&mut self, scope: Scope, sites: &[impl Shown]) {
+    pub fn choose_scope(&mut self, scope: Scope, clusters: &[impl RowSource]) {
         (self.scope, self.widest, self.chosen) = (scope, Widest::default(), true);
-        self.rebuild(sites);
+        self.rebuild(clusters);
     }
 
     /// Shows whatever the clusters are being watched in, unless the user has chosen.
-    pub fn set_scope(&mut self, scope: Scope, sites: &[impl Shown]) {
+    pub fn set_scope(&mut self, scope: Scope, clusters: &[impl RowSource]) {
         if !self.chosen {
             self.scope = scope;
         }
-        self.rebuild(sites);
+        self.rebuild(clusters);
     }
 
-    pub fn set_filter(&mut self, text: &str, sites: &[impl Shown]) {
+    pub fn set_filter(&mut self, text: &str, clusters: &[impl RowSource]) {
         let narrows = self.filter.is_narrowed_by(text);
         self.filter = Filter::new(text);
         if !narrows {
-            return self.rebuild(sites);
+            return self.rebuild(clusters);
         }
         // Typing on can only take rows away, and those that stay are in order already.
         let mut order = mem::take(&mut self.order);
         order.retain(|(_, id)| {
-            let listed = sites[id.site].shown().row(&id.key).is_some_and(|row| self.passes(sites, id, row));
+            let listed = clusters[id.cluster].shown().row(&id.key).is_some_and(|row| self.passes(clusters, id, row));
             if !listed && let Some(known) = self.known.get_mut(id) {
                 known.listed = false;
             }
@@ -178,22 +178,22 @@ impl Listing {
         self.keep_selection_listed();
     }
 
-    fn passes(&self, sites: &[impl Shown], id: &RowId, row: &Row) -> bool {
+    fn passes(&self, clusters: &[impl RowSource], id: &RowId, row: &Row) -> bool {
         // With one cluster its name is in every row, and would only get in the filter's way.
-        let context = if sites.len() > 1 { sites[id.site].name() } else { "" };
+        let context = if clusters.len() > 1 { clusters[id.cluster].name() } else { "" };
         self.filter.matches(row, context) || self.kept.as_ref() == Some(id)
     }
 
     /// Asking for the current order again reverses it.
-    pub fn sort_by(&mut self, by: SortBy, sites: &[impl Shown]) {
+    pub fn sort_by(&mut self, by: SortBy, clusters: &[impl RowSource]) {
         self.sort = Sort { by, reversed: by == self.sort.by && !self.sort.reversed };
         self.frozen = false;
-        self.rebuild(sites);
+        self.rebuild(clusters);
     }
 
-    pub fn toggle_frozen(&mut self, sites: &[impl Shown]) {
+    pub fn toggle_frozen(&mut self, clusters: &[impl RowSource]) {
         self.frozen = !self.frozen;
-        self.rebuild(sites);
+        self.rebuild(clusters);
     }
 
     /// Notes rows for the next [`Self::refresh`].
@@ -206,15 +206,15 @@ impl Listing {
     }
 
     /// Puts touched rows in their places. Returns whether anything but hidden cells has changed.
-    pub fn refresh(&mut self, sites: &[impl Shown], is_visible: impl Fn(&RowId) -> bool) -> bool {
+    pub fn refresh(&mut self, clusters: &[impl RowSource], is_visible: impl Fn(&RowId) -> bool) -> bool {
         let (index, widest) = (self.selected_index(), self.widest);
         let (mut leaving, mut arriving, mut shows) = (Vec::new(), Vec::new(), false);
         for id in mem::take(&mut self.changed) {
             let old = self.known.remove(&id).inspect(|old| {
-                self.census[old.state as usize] -= 1;
+                self.state_counts[old.state as usize] -= 1;
                 self.flagged -= usize::from(old.flagged);
             });
-            let new = sites[id.site].shown().row(&id.key).and_then(|row| self.admit(sites, &id, row, old));
+            let new = clusters[id.cluster].shown().row(&id.key).and_then(|row| self.admit(clusters, &id, row, old));
             let place = |known: Option<Known>| known.filter(|known| known.listed).map(|known| (known.rank, id.clone()));
             if place(old) != place(new) {
                 leaving.extend(place(old));
@@ -230,7 +230,7 @@ impl Listing {
         shows || widest != self.widest
     }
 
-    fn reorder(&mut self, leaving: Vec<Place>, arriving: Vec<Place>) {
+    fn reorder(&mut self, leaving: Vec<SortKey>, arriving: Vec<SortKey>) {
         if leaving.len() + arriving.len() > MOVES_BEFORE_SORT {
             let (sort, leaving) = (self.sort, HashSet::from_iter(leaving));
             self.order.retain(|place| leaving.is_empty() || !leaving.contains(place));
@@ -249,15 +249,16 @@ impl Listing {
     }
 
     /// Lists every row afresh.
-    pub fn rebuild(&mut self, sites: &[impl Shown]) {
+    pub fn rebuild(&mut self, clusters: &[impl RowSource]) {
         let old = mem::take(&mut self.known);
         self.known.reserve(old.len());
         self.changed.clear();
-        (self.census, self.flagged) = Default::default();
-        let rows = sites.iter().enumerate().flat_map(|(site, own)| own.shown().rows().map(move |row| (site, row)));
-        let place = |(site, row): (usize, &Row)| {
-            let id = RowId { site, key: row.key().clone() };
-            let known = self.admit(sites, &id, row, self.frozen.then(|| old.get(&id).copied()).flatten())?;
+        (self.state_counts, self.flagged) = Default::default();
+        let rows =
+            clusters.iter().enumerate().flat_map(|(cluster, own)| own.shown().rows().map(move |row| (cluster, row)));
+        let place = |(cluster, row): (usize, &Row)| {
+            let id = RowId { cluster, key: row.key().clone() };
+            let known = self.admit(clusters, &id, row, self.frozen.then(|| old.get(&id).copied()).flatten())?;
             known.listed.then_some((known.rank, id))
         };
         let mut order: Vec<_> = rows.filter_map(place).collect();
@@ -273,26 +274,26 @@ impl Listing {
     }
 
     /// Counts a row in, if it is in scope.
-    fn admit(&mut self, sites: &[impl Shown], id: &RowId, row: &Row, old: Option<Known>) -> Option<Known> {
+    fn admit(&mut self, clusters: &[impl RowSource], id: &RowId, row: &Row, old: Option<Known>) -> Option<Known> {
         let key = row.key();
         if !self.scope.contains(key.namespace()) {
             return None;
         }
         let known = Known {
             rank: old.filter(|_| self.frozen).map_or_else(|| self.sort.rank(row), |old| old.rank),
-            listed: self.passes(sites, id, row),
+            listed: self.passes(clusters, id, row),
             state: row.state,
             flagged: row.is_troubled() && !row.state.is_problem(),
         };
         self.widest.namespace = self.widest.namespace.max(key.namespace().width());
         self.widest.name = self.widest.name.max(key.label().width());
-        self.census[row.state as usize] += 1;
+        self.state_counts[row.state as usize] += 1;
         self.flagged += usize::from(known.flagged);
         self.known.insert(id.clone(), known);
         Some(known)
     }
 
-    fn search(&self, place: &Place) -> Result<usize, usize> {
+    fn search(&self, place: &SortKey) -> Result<usize, usize> {
         self.order.binary_search_by(|other| self.sort.compare(other, place))
     }
 }

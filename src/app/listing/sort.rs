@@ -24,7 +24,7 @@ pub struct Sort {
 }
 
 /// A row's place: lower ranks come first, and the key breaks ties.
-pub type Place = (i64, RowId);
+pub type SortKey = (i64, RowId);
 
 impl Sort {
     /// Each order starts with what an operator wants first: the worst, fullest, largest or latest.
@@ -48,7 +48,7 @@ impl Sort {
         most_first.map_or(i64::MAX, i64::saturating_neg)
     }
 
-    pub fn compare(self, a: &Place, b: &Place) -> Ordering {
+    pub fn compare(self, a: &SortKey, b: &SortKey) -> Ordering {
         let by_name = || if self.by == SortBy::Name { a.1.key.name().cmp(b.1.key.name()) } else { Ordering::Equal };
         let order = a.0.cmp(&b.0).then_with(by_name).then_with(|| a.1.cmp(&b.1));
         if self.reversed { order.reverse() } else { order }

@@ -7,7 +7,7 @@ use crate::{
     model::{Condition, Kind},
 };
 
-impl Shown for Fleet {
+impl RowSource for Fleet {
     fn name(&self) -> &str {
         "only"
     }
@@ -18,7 +18,7 @@ impl Shown for Fleet {
 }
 
 fn ids(keys: Vec<Key>) -> impl Iterator<Item = RowId> {
-    keys.into_iter().map(|key| RowId { site: 0, key })
+    keys.into_iter().map(|key| RowId { cluster: 0, key })
 }
 
 fn hpa(name: &str, count: u32) -> Hpa {
@@ -76,8 +76,8 @@ fn the_kept_order_always_equals_a_fresh_sort() {
         }
         let size = random.choice([1, 5, 150]).unwrap();
         put(&mut fleet, &mut listing, (0..size).map(|_| hpa(&random.u8(..).to_string(), random.u32(8..=10))));
-        let kept = (listing.order.clone(), listing.census);
+        let kept = (listing.order.clone(), listing.state_counts);
         listing.rebuild(from_ref(&fleet));
-        assert_eq!(kept, (listing.order.clone(), listing.census));
+        assert_eq!(kept, (listing.order.clone(), listing.state_counts));
     }
 }

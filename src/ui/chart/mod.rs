@@ -42,10 +42,10 @@ pub fn draw_full(canvas: &mut Canvas, area: Rect, id: &RowId) {
     let [above, below] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(text_lines.min(inner.height / 3))]).areas(inner);
     let Some((series, window)) = plot(canvas, area, above, row, Some(canvas.app.position())) else { return };
-    (canvas.drawn.page, canvas.drawn.last_position) = (10, window.steps - 1);
+    (canvas.frame.page, canvas.frame.last_position) = (10, window.steps - 1);
     let index = (window.steps - 1).saturating_sub(canvas.app.position());
     let (from, to) = (window.start_of(index), window.start_of(index + 1).min(canvas.moment()));
-    canvas.drawn.cursor =
+    canvas.frame.cursor =
         Some(to - TimeDelta::milliseconds(1)).filter(|_| index + 1 < window.steps || canvas.app.moment.is_some());
 
     let totals = describe_statistics(&Statistics::of(series, window.span().start, window.span().end)).join(" · ");
@@ -93,15 +93,15 @@ fn plot<'a>(
     row: &Row,
     cursor: Option<usize>,
 ) -> Option<(&'a Series, Window)> {
-    let (site, moment) = (canvas.site(), canvas.moment());
+    let (cluster, moment) = (canvas.cluster(), canvas.moment());
     let longest = canvas.app.range.unwrap_or(RANGES[1]);
     let series = canvas.history(row.key(), longest);
-    canvas.drawn.chart = canvas.drawn.wants.last().cloned();
+    canvas.frame.chart = canvas.frame.wants.last().cloned();
     let series = series?;
     // With no range chosen, a short history gets a short chart.
     let is_short = series.stretches(moment - RANGES[1], moment - RANGES[0]).all(|(.., reading)| reading.is_none());
     let length = canvas.app.range.unwrap_or(RANGES[usize::from(!is_short)]);
-    canvas.drawn.range = Some(length);
+    canvas.frame.range = Some(length);
 
     let shown = series.stretches(moment - length, moment).filter_map(|(.., reading)| reading).collect_vec();
     let legend = [
@@ -111,18 +111,18 @@ fn plot<'a>(
         ),
         (shown.iter().any(|reading| reading.origin == Origin::Event), "┄ from events"),
         (shown.iter().any(|reading| reading.origin == Origin::Prometheus), "with Prometheus"),
-        (canvas.drawn.chart.as_ref().is_some_and(|(_, want)| site.charts.is_loading(want)), "loading"),
+        (canvas.frame.chart.as_ref().is_some_and(|(_, want)| cluster.series.is_loading(want)), "loading"),
     ];
     let legend = legend.into_iter().filter(|(applies, _)| *applies).map(|(_, words)| words);
     canvas.footnote(panel, legend.chain([rough(length).as_str()]).join(" · "));
 
-    let (theme, zone, edits) = (canvas.theme, canvas.zone, site.edit_times(row.key()));
+    let (theme, zone, edits) = (canvas.theme, canvas.zone, cluster.edit_times(row.key()));
     let (bounds, tone) = (Some(row.autoscaler.bounds()), row.state.tone());
-    let edge = if site.past.is_none() { RightEdge::Live } else { RightEdge::Past };
+    let edge = if cluster.past.is_none() { RightEdge::Live } else { RightEdge::Past };
     let window = Plot { series, moment, length, edge, bounds, tone, edits: &edits, cursor, theme, zone }
         .draw(canvas.buffer, area)?;
     canvas.expire_if_live(window.end);
-    if let Some(trouble) = site.charts.remote_trouble(row.key()) {
+    if let Some(trouble) = cluster.series.remote_trouble(row.key()) {
         canvas.line(area, 0, canvas.span(Tone::Warning, format!("▲ Prometheus: {trouble}")));
     }
     Some((series, window))
@@ -170,7 +170,7 @@ fn readout(
         .filter(|(time, ..)| span.contains(time))
         .map(|(_, size, reason)| format!("Rescaled to {size}: {reason}."));
     let edits = canvas
-        .site()
+        .cluster()
         .journal_entries
         .iter()
         .flat_map(|journal_entries| journal_entries.entries())

@@ -22,7 +22,7 @@ use crate::{
 pub fn cell(canvas: &mut Canvas, row: &Row, column: Column, width: usize) -> Line<'static> {
     let autoscaler = &row.autoscaler;
     match column {
-        Column::Context => canvas.span(Tone::Plain, text::elide(&canvas.site().identity.context, width)).into(),
+        Column::Context => canvas.span(Tone::Plain, text::elide(&canvas.cluster().identity.context, width)).into(),
         Column::Namespace => canvas.span(Tone::Quiet, text::elide(row.key().namespace(), width)).into(),
         Column::Name => text::elide(&row.key().label(), width).into(),
         Column::State => state(canvas, row, width),
@@ -41,7 +41,7 @@ pub fn cell(canvas: &mut Canvas, row: &Row, column: Column, width: usize) -> Lin
         Column::Metrics => metrics(canvas, row, width),
         Column::Trend => sparkline(canvas, row, width),
         Column::Scaled => {
-            let never = if canvas.site().past.is_some() { "?" } else { row.key().kind().never_scaled() };
+            let never = if canvas.cluster().past.is_some() { "?" } else { row.key().kind().never_scaled() };
             let age = autoscaler.status.last_scaled.map_or_else(|| never.to_owned(), |time| canvas.age(time));
             canvas.span(Tone::Quiet, age).into()
         }
@@ -52,8 +52,8 @@ pub fn cell(canvas: &mut Canvas, row: &Row, column: Column, width: usize) -> Lin
 pub fn state(canvas: &mut Canvas, row: &Row, width: usize) -> Line<'static> {
     // Among live rows, or from across a room, the header alone would be missed.
     if let (Link::Stale { since, .. }, true) =
-        (canvas.site().fleet.link(), canvas.app.sites.len() > 1 || canvas.app.settings.kiosk)
-        && canvas.site().past.is_none()
+        (canvas.cluster().fleet().link(), canvas.app.clusters.len() > 1 || canvas.app.settings.kiosk)
+        && canvas.cluster().past.is_none()
     {
         let age = canvas.age(since);
         return canvas.span(Tone::Critical, format!("? stale {age}")).into();
@@ -82,7 +82,7 @@ fn bound(canvas: &Canvas, row: &Row, index: usize) -> Line<'static> {
     let Some((editor, mut texts)) = canvas
         .app
         .editor()
-        .filter(|_| canvas.site == canvas.app.focus())
+        .filter(|_| canvas.cluster == canvas.app.focus())
         .and_then(|editor| Some((editor, editor.texts(row.key())?)))
     else {
         let bounds = row.autoscaler.bounds();

@@ -12,11 +12,11 @@ use ratatui::{
 use super::{canvas::Canvas, text};
 use crate::{
     app::{
-        Extent, Site,
+        ClusterState, Coverage,
         editor::Stage,
         keys::Action,
         listing::{RowId, Sort},
-        messages::Target,
+        messages::ClickTarget,
     },
     edit::EditStatus,
     fleet::Link,
@@ -42,7 +42,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let entries = in_view(canvas, body);
     let layout = Layout::new(inner.width.into(), &needs(canvas, &entries));
     headings(canvas, inner, &layout);
-    canvas.drawn.page = body.height.into();
+    canvas.frame.page = body.height.into();
     if entries.is_empty() {
         let (tone, reason) = why_empty(canvas);
         return canvas.lines(
@@ -68,9 +68,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
 fn title(canvas: &Canvas, width: u16) -> Line<'static> {
     let (app, listing) = (canvas.app, &canvas.app.listing);
     let filter = listing.filter().text();
-    let is_live = || app.sites.iter().any(|site| matches!(site.fleet.link(), Link::Live | Link::Stale { .. }));
-    let is_known = app.past_extent().map_or_else(is_live, |extent| extent == Extent::Whole);
-    let is_glimpse = app.past_extent() == Some(Extent::Glimpse);
+    let is_live =
+        || app.clusters.iter().any(|cluster| matches!(cluster.fleet().link(), Link::Live | Link::Stale { .. }));
+    let is_known = app.past_coverage().map_or_else(is_live, |coverage| coverage == Coverage::Whole);
+    let is_glimpse = app.past_coverage() == Some(Coverage::VisibleRows);
     let count = match (is_known, filter.is_empty()) {
         _ if is_glimpse => "loading".to_owned(),
         (false, _) if listing.total() == 0 => "?".to_owned(),
@@ -82,7 +83,7 @@ fn title(canvas: &Canvas, width: u16) -> Line<'static> {
         Some(canvas.span(Tone::Plain, listing.scope().to_string())),
         app.settings.labels.as_ref().map(|labels| canvas.span(Tone::Plain, format!("-l {labels}"))),
         Some(canvas.span(Tone::Plain, count).bold()),
-        (app.past_extent() == Some(Extent::Partial) && listing.total() > 0)
+        (app.past_coverage() == Some(Coverage::Partial) && listing.total() > 0)
             .then(|| canvas.span(Tone::Warning, "partly observed")),
         (!filter.is_empty()).then(|| canvas.span(Tone::Active, format!("/{filter}"))),
         listing.is_frozen().then(|| canvas.span(Tone::Active, "order frozen")),
@@ -120,7 +121,7 @@ fn in_view<'a>(canvas: &mut Canvas<'a>, body: Rect) -> Vec<Entry<'a>> {
     let entry = |index| {
         let id = app.listing.id_at(index)?;
         let row = app.row(id)?;
-        let notes = remarks(canvas, &app.sites[id.site], row, index == selected);
+        let notes = remarks(canvas, &app.clusters[id.cluster], row, index == selected);
         Some(Entry {
             id,
             row,
@@ -138,13 +139,13 @@ fn in_view<'a>(canvas: &mut Canvas<'a>, body: Rect) -> Vec<Entry<'a>> {
         fitting.last().map_or(last, |(index, _)| index)
     };
     let offset =
-        app.drawn.offset.min(top_for(app.listing.listed().saturating_sub(1))).clamp(top_for(selected), selected);
+        app.frame.offset.min(top_for(app.listing.listed().saturating_sub(1))).clamp(top_for(selected), selected);
     let entries = (offset..offset + height).filter_map(entry).collect();
-    canvas.drawn.offset = offset;
+    canvas.frame.offset = offset;
     entries
 }
 
-fn remarks(canvas: &Canvas, site: &Site, row: &Row, selected: bool) -> Vec<Note> {
+fn remarks(canvas: &Canvas, cluster: &ClusterState, row: &Row, selected: bool) -> Vec<Note> {
     let mut notes = Vec::new();
     if let Some(editor) = canvas.app.editor().filter(|editor| selected && editor.texts(row.key()).is_some()) {
         notes.extend(match (&editor.stage, editor.subjects().len()) {
@@ -157,7 +158,7 @@ fn remarks(canvas: &Canvas, site: &Site, row: &Row, selected: bool) -> Vec<Note>
             _ => None,
         });
     }
-    if let Some((entry, edit_status @ EditStatus::Reverted(_))) = site.last_edit(row)
+    if let Some((entry, edit_status @ EditStatus::Reverted(_))) = cluster.last_edit(row)
         && canvas.now - entry.time < chrono::TimeDelta::days(1)
     {
         notes.push(Note::new(Tone::Warning, format!("Your edit ({}) was {edit_status}.", entry.change())));
@@ -172,19 +173,19 @@ fn remarks(canvas: &Canvas, site: &Site, row: &Row, selected: bool) -> Vec<Note>
 }
 
 fn needs(canvas: &mut Canvas, entries: &[Entry]) -> Needs {
-    let (listing, sites) = (&canvas.app.listing, &canvas.app.sites);
+    let (listing, clusters) = (&canvas.app.listing, &canvas.app.clusters);
     let mut widest = |column| {
         let width = |entry: &Entry| {
-            canvas.site = entry.id.site;
+            canvas.cluster = entry.id.cluster;
             cells::cell(canvas, entry.row, column, 0).width()
         };
         entries.iter().map(width).max().unwrap_or(0)
     };
     Needs {
-        context: sites
+        context: clusters
             .iter()
-            .filter(|_| sites.len() > 1)
-            .map(|site| Span::raw(site.identity.context.as_str()).width())
+            .filter(|_| clusters.len() > 1)
+            .map(|cluster| Span::raw(cluster.identity.context.as_str()).width())
             .max()
             .unwrap_or(0),
         names: listing.widest(),
@@ -207,16 +208,16 @@ fn headings(canvas: &mut Canvas, inner: Rect, layout: &Layout) {
             canvas.line(Rect { x: end, width: 1, ..area }, 0, canvas.title(if sort.reversed { "↑" } else { "↓" }));
         }
         if let Some(by) = column.sorts_by() {
-            canvas.clickable(area, Target::Action(Action::Sort(by)));
+            canvas.clickable(area, ClickTarget::Action(Action::Sort(by)));
         }
     }
 }
 
 fn draw_row(canvas: &mut Canvas, line: Rect, id: &RowId, row: &Row, layout: &Layout) {
     let app = canvas.app;
-    canvas.site = id.site;
+    canvas.cluster = id.cluster;
     let selected = app.listing.selected() == Some(id);
-    canvas.list_item(line, Target::Row(id.clone()), selected);
+    canvas.list_item(line, ClickTarget::Row(id.clone()), selected);
     let marked = app.marks.contains(id);
     if marked {
         canvas.line(line.outer(Margin::new(1, 0)), 0, canvas.span(Tone::Active, if selected { "▶" } else { "▸" }));
@@ -242,20 +243,20 @@ fn draw_cell(canvas: &mut Canvas, area: Rect, column: Column, cell: Line<'static
 pub fn why_empty(canvas: &Canvas) -> (Tone, String) {
     let (app, scope) = (canvas.app, canvas.app.listing.scope());
     let labelled = app.settings.labels.as_ref().map(|labels| format!(" with the labels {labels}")).unwrap_or_default();
-    let site = &app.sites[0];
-    match site.fleet.link() {
+    let cluster = &app.clusters[0];
+    match cluster.fleet().link() {
         _ if app.moment.is_some() && app.listing.total() == 0 => {
             (Tone::Plain, "Nobody was watching at this time. ] moves on, and esc returns to now.".to_owned())
         }
-        Link::Failed(fault) if app.sites.len() == 1 => (Tone::Critical, fault.to_string()),
+        Link::Failed(fault) if app.clusters.len() == 1 => (Tone::Critical, fault.to_string()),
         _ if app.listing.total() > 0 => {
             (Tone::Plain, format!("Nothing matches /{}. esc clears the filter.", app.listing.filter().text()))
         }
         _ if app.is_loading() => (
             Tone::Quiet,
-            format!("Asking {}…", if app.sites.len() == 1 { &site.identity.server } else { "the clusters" }),
+            format!("Asking {}…", if app.clusters.len() == 1 { &cluster.identity.server } else { "the clusters" }),
         ),
-        _ if !app.sites.iter().all(|site| site.fleet.is_whole()) => {
+        _ if !app.clusters.iter().all(|cluster| cluster.fleet().is_whole()) => {
             (Tone::Plain, format!("None could be shown in {scope}; the warning above says why."))
         }
         _ if *scope == Scope::All => {

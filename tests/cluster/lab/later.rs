@@ -5,7 +5,8 @@ use scaletop::cluster::{Cluster, Contexts, Options};
 use scaletop::config::Config;
 use scaletop::fleet::Update;
 use scaletop::model::Scope;
-use scaletop::source::{Query, examine, snapshot};
+use scaletop::monitor::{examine, snapshot};
+use scaletop::source::Query;
 use serde_json::{Value, json};
 
 use super::{Kubeconfig, Namespace, scratch};

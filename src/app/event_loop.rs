@@ -10,10 +10,10 @@ use tokio::{
 };
 
 use super::{
-    App, Connection, Settings,
-    messages::{Command, Drawn, EditReply, News},
-    pace::Pace,
-    serve::Jobs,
+    App, Backend, Settings,
+    frame_limiter::FrameLimiter,
+    jobs::Jobs,
+    messages::{Command, EditReply, FrameInfo, Response},
 };
 use crate::{
     console::Loans,
@@ -32,7 +32,7 @@ pub trait Screen {
     /// Returns whether the event was the terminal's own answer to something, and not the user's.
     fn intercept(&mut self, event: &Event) -> bool;
 
-    fn draw(&mut self, app: &App, now: Time) -> io::Result<Drawn>;
+    fn draw(&mut self, app: &App, now: Time) -> io::Result<FrameInfo>;
 
     /// Sends a request for an [`Input::Receipt`] with the next frame.
     fn request_receipt(&mut self) -> io::Result<()>;
@@ -50,7 +50,7 @@ pub trait Screen {
     fn resume(&mut self) -> io::Result<()>;
 }
 
-pub enum Ending {
+pub enum Exit {
     Quit,
     /// The results of an edit were never on screen, and must be told in the shell.
     QuitWhileApplying(Plan),
@@ -62,29 +62,29 @@ pub enum Ending {
 /// Unless `patient`, it fails if the first list cannot be had: a message in the shell beats an empty
 /// dashboard.
 pub async fn run(
-    connections: Vec<Connection>,
+    backends: Vec<Backend>,
     settings: Settings,
     patient: bool,
     screen: &mut impl Screen,
     keyboard: &mut Keyboard,
     loans: &mut Loans,
     stop: impl Future<Output = ()>,
-) -> anyhow::Result<Ending> {
-    let identities = connections.iter().map(|connection| connection.patcher.source.identity().clone()).collect();
-    let mut running = Running {
+) -> anyhow::Result<Exit> {
+    let identities = backends.iter().map(|backend| backend.connection.source.identity().clone()).collect();
+    let mut running = EventLoop {
         app: App::new(identities, settings, Utc::now()),
-        jobs: Jobs::start(connections),
-        pace: Pace::new(),
+        jobs: Jobs::start(backends),
+        limiter: FrameLimiter::new(),
         patient,
     };
     let ending = tokio::select! {
         // A signal must be heard while the login that it also reached still has the terminal.
         biased;
-        () = stop => Ok(Ending::Quit),
+        () = stop => Ok(Exit::Quit),
         ending = running.run(screen, keyboard, loans) => ending,
     };
     let ending = match running.stop_applying().await {
-        Some(plan) => Ok(Ending::QuitWhileApplying(plan)),
+        Some(plan) => Ok(Exit::QuitWhileApplying(plan)),
         None => ending,
     };
     running.app.finish(Utc::now());
@@ -93,16 +93,16 @@ pub async fn run(
     ending
 }
 
-struct Running {
+struct EventLoop {
     app: App,
     jobs: Jobs,
-    pace: Pace,
+    limiter: FrameLimiter,
     patient: bool,
 }
 
-impl Running {
+impl EventLoop {
     fn serve(&mut self) {
-        self.app.take_requests().into_iter().for_each(|(site, request)| self.jobs.serve(site, request));
+        self.app.take_requests().into_iter().for_each(|(cluster, request)| self.jobs.serve(cluster, request));
     }
 
     /// Stops the edits that are being applied, if any, and waits for the result of each.
@@ -114,8 +114,8 @@ impl Running {
         self.serve();
         loop {
             match self.jobs.next().await {
-                (_, News::Edit(_, EditReply::Applied(plan))) => return Some(plan),
-                (site, news) => self.app.on_news(site, news, Utc::now()),
+                (_, Response::Edit(_, EditReply::Applied(plan))) => return Some(plan),
+                (cluster, news) => self.app.on_response(cluster, news, Utc::now()),
             }
         }
     }
@@ -125,7 +125,7 @@ impl Running {
         screen: &mut impl Screen,
         keyboard: &mut Keyboard,
         loans: &mut Loans,
-    ) -> anyhow::Result<Ending> {
+    ) -> anyhow::Result<Exit> {
         let mut next_tick = Instant::now() + TICK;
         // While a login plugin has the terminal, this says when it is done.
         let mut lent: Option<oneshot::Receiver<()>> = None;
@@ -134,8 +134,8 @@ impl Running {
             self.serve();
             for command in mem::take(&mut self.app.commands) {
                 match command {
-                    Command::Quit => return Ok(Ending::Quit),
-                    Command::Switch(contexts) => return Ok(Ending::Switch(contexts)),
+                    Command::Quit => return Ok(Exit::Quit),
+                    Command::Switch(contexts) => return Ok(Exit::Switch(contexts)),
                     Command::Copy(text) => screen.copy(&text)?,
                     Command::Bell => screen.bell()?,
                     Command::Suspend => {
@@ -148,7 +148,7 @@ impl Running {
             let app = &self.app;
             let wants_frame = lent.is_none() && (app.dirty || app.listing.is_touched());
             let expires = app
-                .drawn
+                .frame
                 .expires
                 .filter(|_| !app.dirty)
                 .map(|time| Instant::now() + (time - Utc::now()).to_std().unwrap_or_default());
@@ -157,7 +157,7 @@ impl Running {
                 timer.as_mut().reset(due);
             }
             let frame_is_due = async {
-                self.pace.due().await;
+                self.limiter.due().await;
                 app.input_has_paused().await;
             };
             tokio::select! {
@@ -167,7 +167,7 @@ impl Running {
                 input = keyboard.next(), if lent.is_none() => match input {
                     Ok(input) => self.on_input(screen, input),
                     // The terminal is gone.
-                    Err(_) => return Ok(Ending::Quit),
+                    Err(_) => return Ok(Exit::Quit),
                 },
                 () = frame_is_due, if wants_frame => self.draw(screen, keyboard)?,
                 () = &mut timer => {
@@ -186,7 +186,7 @@ impl Running {
                     // The login may have read a receipt that was on its way.
                     self.app.type_ahead.got_receipt();
                 }
-                (site, news) = self.jobs.next() => self.on_news(site, news)?,
+                (cluster, news) = self.jobs.next() => self.on_response(cluster, news)?,
             }
         }
     }
@@ -207,10 +207,10 @@ impl Running {
             self.app.dirty = true;
         } else {
             // From here a failure may be of a namespace that the user chose, which must not end the dashboard.
-            self.patient |= self.app.sites.iter().any(|site| site.fleet.hpa_version().is_some());
+            self.patient |= self.app.clusters.iter().any(|cluster| cluster.fleet().hpa_version().is_some());
             self.app.on_input(event, Utc::now());
         }
-        self.pace.hurry();
+        self.limiter.hurry();
     }
 
     fn draw(&mut self, screen: &mut impl Screen, keyboard: &Keyboard) -> io::Result<()> {
@@ -219,25 +219,25 @@ impl Running {
                 screen.request_receipt()?;
                 self.app.type_ahead.requested_receipt();
             }
-            let drawn = screen.draw(&self.app, Utc::now())?;
-            self.app.on_drawn(drawn, Utc::now());
-            self.pace.drew(&self.app);
+            let frame = screen.draw(&self.app, Utc::now())?;
+            self.app.on_drawn(frame, Utc::now());
+            self.limiter.drew(&self.app);
             if self.app.listing.total() > 0 {
-                self.jobs.start_sites(usize::MAX);
+                self.jobs.start_clusters(usize::MAX);
             }
         }
         Ok(())
     }
 
-    fn on_news(&mut self, site: usize, news: News) -> Result<(), Fault> {
+    fn on_response(&mut self, cluster: usize, news: Response) -> Result<(), Fault> {
         let app = &mut self.app;
-        let (is_awaited, was_loading) = (app.awaits(site, &news), app.is_loading());
-        app.on_news(site, news, Utc::now());
+        let (is_awaited, was_loading) = (app.awaits(cluster, &news), app.is_loading());
+        app.on_response(cluster, news, Utc::now());
         let has_first_rows = app.listing.total() == 0 && app.listing.is_touched();
         if is_awaited || has_first_rows || was_loading && !app.is_loading() {
-            self.pace.hurry();
+            self.limiter.hurry();
         }
-        match app.sites[site].fleet.link() {
+        match app.clusters[cluster].fleet().link() {
             Link::Failed(fault) if !self.patient && fault.kind != FaultKind::Busy => return Err(fault.clone()),
             Link::Live => self.patient = true,
             _ => {}

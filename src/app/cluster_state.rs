@@ -2,23 +2,23 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Past, charts::Charts, listing::Shown, messages::Request};
+use super::{Past, listing::RowSource, messages::Request, series_cache::SeriesCache};
 use crate::{
-    analysis::findings::needs_pods,
     edit::{EditStatus, Entry, JournalEntries},
     fleet::{Fleet, Update},
-    history::Recorder,
     model::{ApiUsage, Key, Row, Severity, Text, Time},
+    monitor::{Changes, Monitor, PodReads},
     source::Identity,
     store::TimelineEntry,
 };
 
-pub struct Site {
+pub struct ClusterState {
     pub identity: Identity,
-    pub fleet: Fleet,
+    monitor: Monitor,
+    pod_reads: PodReads,
     /// The fleet as it was, while the table is showing the past.
     pub past: Option<Past>,
-    pub charts: Charts,
+    pub series: SeriesCache,
     /// The timeline, and what clients request. `None` is still on its way.
     pub moves: Option<Vec<TimelineEntry>>,
     pub api_usage: Option<ApiUsage>,
@@ -27,14 +27,11 @@ pub struct Site {
     pub store_notice: Option<Text>,
     /// A label selector hides part of each namespace.
     partial: bool,
-    recorder: Recorder,
-    /// Each row whose pods have been read, and its target's generation and pod count at the time.
-    examined: HashMap<Key, (Option<i64>, Option<u32>)>,
     critical: HashMap<Key, HashSet<&'static str>>,
     pub(super) requests: Vec<Request>,
 }
 
-/// What some news did to a site.
+/// What some news did to a cluster.
 #[derive(Default)]
 pub struct Effect {
     pub changed: Vec<Key>,
@@ -42,30 +39,29 @@ pub struct Effect {
     pub alarm: bool,
 }
 
-impl Shown for Site {
+impl RowSource for ClusterState {
     fn name(&self) -> &str {
         &self.identity.context
     }
 
     fn shown(&self) -> &Fleet {
-        self.past.as_ref().map_or(&self.fleet, |past| &past.fleet)
+        self.past.as_ref().map_or(self.fleet(), |past| &past.fleet)
     }
 }
 
-impl Site {
+impl ClusterState {
     pub fn new(identity: Identity, partial: bool) -> Self {
         Self {
             identity,
-            fleet: Fleet::default(),
+            monitor: Monitor::new(partial),
+            pod_reads: PodReads::default(),
             past: None,
-            charts: Charts::default(),
+            series: SeriesCache::default(),
             moves: None,
             api_usage: None,
             journal_entries: Ok(JournalEntries::default()),
             store_notice: None,
             partial,
-            recorder: Recorder::new(partial),
-            examined: HashMap::default(),
             critical: HashMap::default(),
             requests: Vec::new(),
         }
@@ -73,24 +69,27 @@ impl Site {
 
     pub(super) fn apply(&mut self, update: Update, time: Time) -> Effect {
         self.requests.extend(matches!(update, Update::Scope(..)).then_some(Request::LoadJournal));
-        let settled = !self.fleet.is_loading();
-        let changed = self.fleet.apply(update, time);
+        let settled = !self.fleet().is_loading();
+        let changed = self.monitor.apply(update, time, |key| self.series.outdate(key));
         self.take_in(changed, settled, time)
     }
 
     pub(super) fn pass_time(&mut self, now: Time) -> Effect {
-        let changed = self.fleet.recheck(now);
-        self.take_in(changed, !self.fleet.is_loading(), now)
+        let changed = self.monitor.tick(now, |key| self.series.outdate(key));
+        self.take_in(changed, !self.fleet().is_loading(), now)
     }
 
-    fn take_in(&mut self, changed: Vec<Key>, settled: bool, time: Time) -> Effect {
-        if self.recorder.observe(&self.fleet, &changed, time, |key| self.charts.outdate(key)) {
-            self.charts.outdate_all();
+    fn take_in(&mut self, changes: Changes, settled: bool, time: Time) -> Effect {
+        let changed = changes.rows;
+        if changes.recording_toggled {
+            self.series.outdate_all();
         }
         let (mut rebounded, mut alarm) = (false, false);
         for key in &changed {
-            self.examine_if_needed(key);
-            let row = self.fleet.row(key);
+            let row = self.monitor.fleet().row(key);
+            if let Some(target) = self.pod_reads.due(key, row) {
+                self.requests.push(Request::Examine(target));
+            }
             rebounded |= row.is_some_and(|row| row.memory.rebounded == Some(time));
             let findings =
                 row.iter().flat_map(|row| &row.findings).filter(|finding| finding.severity == Severity::Critical);
@@ -104,37 +103,26 @@ impl Site {
         Effect { changed, alarm }
     }
 
-    /// A row's pods are read once if a finding needs them, and again when its target changes.
-    fn examine_if_needed(&mut self, key: &Key) {
-        let Some(row) = self.fleet.row(key).filter(|row| needs_pods(row) && row.target.replicas().is_some()) else {
-            self.examined.remove(key);
-            return;
-        };
-        let version = (
-            row.evidence.workload.as_ref().and_then(|workload| workload.generation),
-            row.target.replicas().map(|counts| counts.existing),
-        );
-        if self.examined.insert(key.clone(), version) != Some(version) {
-            self.requests.push(Request::Examine(row.autoscaler.target.clone()));
-        }
+    pub fn fleet(&self) -> &Fleet {
+        self.monitor.fleet()
     }
 
     /// Sends the store what has been recorded. Every read of the store is preceded by this.
     pub(super) fn flush(&mut self) {
-        let batch = self.recorder.take();
+        let batch = self.monitor.take_batch();
         self.requests.extend((!batch.is_empty()).then_some(Request::Store(batch)));
     }
 
     pub(super) fn stop_recording(&mut self, now: Time) {
-        self.recorder.stop(now);
-        self.charts.outdate_all();
+        self.monitor.stop_recording(now);
+        self.series.outdate_all();
     }
 
     /// What has become of an edit, as far as the rows being watched can tell.
     pub fn edit_status(&self, entry: &Entry) -> EditStatus {
-        let row = self.fleet.row(&entry.key);
+        let row = self.fleet().row(&entry.key);
         let would_be_listed =
-            self.fleet.scope().contains(entry.key.namespace()) && !self.partial && self.fleet.is_whole();
+            self.fleet().scope().contains(entry.key.namespace()) && !self.partial && self.fleet().is_whole();
         let now = (row.is_some() || would_be_listed).then(|| row.map(|row| &*row.autoscaler));
         let mut edit_status = self
             .journal_entries

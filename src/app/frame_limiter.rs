@@ -13,13 +13,13 @@ const UNDER_STEADY_NEWS: Duration = Duration::from_millis(200);
 /// The unused time that can be saved up for a burst of quicker frames.
 const BURST: Duration = Duration::from_secs(1);
 
-pub struct Pace {
+pub struct FrameLimiter {
     next: Instant,
     /// Each frame costs [`UNDER_STEADY_NEWS`], and the frames so far are paid for until this.
     paid_until: Instant,
 }
 
-impl Pace {
+impl FrameLimiter {
     pub fn new() -> Self {
         let now = Instant::now();
         Self { next: now, paid_until: now - BURST }

@@ -19,18 +19,18 @@ const MOST_KEPT: usize = 400;
 
 /// The history that a frame needed.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Want {
+pub struct SeriesQuery {
     pub key: Key,
     /// The present is `..Time::MAX_UTC`.
     pub span: Range<Time>,
 }
 
 #[derive(Default)]
-pub struct Charts {
+pub struct SeriesCache {
     loaded: HashMap<Key, Loaded>,
     loading: bool,
     /// What Prometheus has for the one large chart, once it has answered.
-    remote: Option<(Want, Option<Result<Series, Text>>)>,
+    remote: Option<(SeriesQuery, Option<Result<Series, Text>>)>,
     remote_asked: Time,
 }
 
@@ -45,14 +45,14 @@ fn covers(have: &Range<Time>, want: &Range<Time>) -> bool {
     have.start <= want.start && have.end >= want.end
 }
 
-impl Charts {
+impl SeriesCache {
     /// `None` until the store has answered.
     pub fn of(&self, key: &Key) -> Option<&Series> {
         self.loaded.get(key)?.series.as_ref()
     }
 
     /// Whether what is held for this row is still short of what is wanted.
-    pub fn is_loading(&self, want: &Want) -> bool {
+    pub fn is_loading(&self, want: &SeriesQuery) -> bool {
         self.loaded.get(&want.key).is_none_or(|loaded| loaded.series.is_none() || !covers(&loaded.span, &want.span))
     }
 
@@ -70,22 +70,23 @@ impl Charts {
     }
 
     /// What must be loaded for these wants, unless a load is still under way.
-    pub(super) fn begin_loading(&mut self, wants: &[&Want], now: Time) -> Vec<Want> {
+    pub(super) fn begin_loading(&mut self, wants: &[&SeriesQuery], now: Time) -> Vec<SeriesQuery> {
         if self.loading {
             return Vec::new();
         }
         if self.loaded.len() > MOST_KEPT {
             self.loaded.retain(|key, _| wants.iter().any(|want| want.key == *key));
         }
-        let is_served = |want: &Want| {
+        let is_served = |want: &SeriesQuery| {
             self.loaded.get(&want.key).is_some_and(|loaded| {
                 !loaded.outdated && covers(&loaded.span, &want.span) && now - loaded.asked < KEEPS_FOR
             })
         };
         // A row's chart reaches further back than its sparkline, and one load serves both.
-        let longest =
-            |want: &&Want| !wants.iter().any(|other| other.key == want.key && other.span.start < want.span.start);
-        let missing: Vec<Want> =
+        let longest = |want: &&SeriesQuery| {
+            !wants.iter().any(|other| other.key == want.key && other.span.start < want.span.start)
+        };
+        let missing: Vec<SeriesQuery> =
             wants.iter().copied().filter(|want| !is_served(want) && longest(want)).cloned().collect();
         for want in &missing {
             let loaded = self.loaded.entry(want.key.clone()).or_insert(Loaded {
@@ -100,7 +101,7 @@ impl Charts {
         missing
     }
 
-    pub(super) fn on_loaded(&mut self, answers: Vec<(Want, Series)>, now: Time) {
+    pub(super) fn on_loaded(&mut self, answers: Vec<(SeriesQuery, Series)>, now: Time) {
         self.loading = false;
         for (want, mut series) in answers {
             series.fill_from_rescales(now);
@@ -116,7 +117,7 @@ impl Charts {
     }
 
     /// Whether to ask Prometheus for this: it has not been asked lately, and the store has gaps.
-    pub(super) fn should_ask_remote(&mut self, want: &Want, now: Time) -> bool {
+    pub(super) fn should_ask_remote(&mut self, want: &SeriesQuery, now: Time) -> bool {
         let same =
             self.remote.as_ref().is_some_and(|(asked, _)| asked.key == want.key && covers(&asked.span, &want.span));
         let succeeded = self.remote_trouble(&want.key).is_none();

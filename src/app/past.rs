@@ -25,17 +25,17 @@ pub const RANGES: [TimeDelta; 7] = [
 /// More rows than this take long enough to read that those on screen are read first.
 const READ_AT_ONCE: usize = 1000;
 
-/// One site's fleet as it was.
+/// One cluster's fleet as it was.
 pub struct Past {
     pub moment: Time,
     pub fleet: Fleet,
-    pub extent: Extent,
+    pub coverage: Coverage,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Extent {
+pub enum Coverage {
     /// Only the rows on screen so far. The table's order and totals are still another moment's.
-    Glimpse,
+    VisibleRows,
     /// Some of the scope was not being watched.
     Partial,
     Whole,
@@ -43,7 +43,7 @@ pub enum Extent {
 
 impl App {
     pub(super) fn zoom(&mut self, steps: isize) {
-        let index = RANGES.iter().position(|range| Some(*range) == self.range.or(self.drawn.range)).unwrap_or(1);
+        let index = RANGES.iter().position(|range| Some(*range) == self.range.or(self.frame.range)).unwrap_or(1);
         self.range = Some(RANGES[index.saturating_add_signed(steps).min(RANGES.len() - 1)]);
     }
 
@@ -62,8 +62,8 @@ impl App {
         match moment {
             Some(_) => self.ask_for_moment(),
             None => {
-                self.sites.iter_mut().for_each(|site| site.past = None);
-                self.listing.rebuild(&self.sites);
+                self.clusters.iter_mut().for_each(|cluster| cluster.past = None);
+                self.listing.rebuild(&self.clusters);
             }
         }
     }
@@ -73,15 +73,17 @@ impl App {
         let Some(moment) = self.moment.filter(|_| self.travelling.is_empty()) else { return };
         // One that has never answered has not said which history is its own.
         let has_answered = |fleet: &Fleet| fleet.hpa_version().is_some() || fleet.server().is_some();
-        for (index, site) in self.sites.iter_mut().enumerate().filter(|(_, site)| has_answered(&site.fleet)) {
+        for (index, cluster) in
+            self.clusters.iter_mut().enumerate().filter(|(_, cluster)| has_answered(cluster.fleet()))
+        {
             self.travelling.insert(index);
-            site.flush();
+            cluster.flush();
             if self.listing.total() > READ_AT_ONCE {
-                let on_screen = self.drawn.rows().filter(|id| id.site == index).map(|id| id.key.clone());
-                site.requests.push(Request::RowsAt(moment, RowSelection::Keys(on_screen.collect())));
+                let on_screen = self.frame.rows().filter(|id| id.cluster == index).map(|id| id.key.clone());
+                cluster.requests.push(Request::RowsAt(moment, RowSelection::Keys(on_screen.collect())));
             }
-            let (own, listed) = (site.fleet.scope(), self.listing.scope());
-            site.requests.push(Request::RowsAt(
+            let (own, listed) = (cluster.fleet().scope(), self.listing.scope());
+            cluster.requests.push(Request::RowsAt(
                 moment,
                 RowSelection::Scope(if own.covers(listed) { listed } else { own }.clone()),
             ));
@@ -92,23 +94,24 @@ impl App {
     }
 
     /// The rows on screen take their past values where they stand, ahead of the rest.
-    pub(super) fn glimpse(&mut self, site: usize, moment: Time, rows: Vec<Row>) {
-        if self.moment.is_some() && self.travelling.contains(&site) && !rows.is_empty() {
-            self.sites[site].past = Some(Past { moment, fleet: Fleet::as_it_was(rows), extent: Extent::Glimpse });
+    pub(super) fn glimpse(&mut self, cluster: usize, moment: Time, rows: Vec<Row>) {
+        if self.moment.is_some() && self.travelling.contains(&cluster) && !rows.is_empty() {
+            self.clusters[cluster].past =
+                Some(Past { moment, fleet: Fleet::as_it_was(rows), coverage: Coverage::VisibleRows });
         }
     }
 
     pub(super) fn arrive(&mut self, index: usize, moment: Time, PastRows { mut rows, is_whole }: PastRows) {
         self.travelling.remove(&index);
         if self.moment.is_some() {
-            let site = &mut self.sites[index];
+            let cluster = &mut self.clusters[index];
             // The store has no labels, so a selector goes by what matches it now.
             let by_labels = self.settings.labels.is_some();
-            rows.retain(|row| !by_labels || site.fleet.row(row.key()).is_some());
-            let is_whole = is_whole || by_labels && rows.len() == site.fleet.rows().len();
-            let extent = if is_whole { Extent::Whole } else { Extent::Partial };
-            site.past = Some(Past { moment, fleet: Fleet::as_it_was(rows), extent });
-            self.listing.rebuild(&self.sites);
+            rows.retain(|row| !by_labels || cluster.fleet().row(row.key()).is_some());
+            let is_whole = is_whole || by_labels && rows.len() == cluster.fleet().rows().len();
+            let coverage = if is_whole { Coverage::Whole } else { Coverage::Partial };
+            cluster.past = Some(Past { moment, fleet: Fleet::as_it_was(rows), coverage });
+            self.listing.rebuild(&self.clusters);
             if self.moment != Some(moment) {
                 self.ask_for_moment();
             }
@@ -116,41 +119,41 @@ impl App {
     }
 
     /// How much of the past the table has. `None` is the present.
-    pub fn past_extent(&self) -> Option<Extent> {
-        self.sites.iter().filter_map(|site| Some(site.past.as_ref()?.extent)).min()
+    pub fn past_coverage(&self) -> Option<Coverage> {
+        self.clusters.iter().filter_map(|cluster| Some(cluster.past.as_ref()?.coverage)).min()
     }
 
     /// The moment that the rows on screen are from, which may be behind the one asked for.
     pub fn shown_moment(&self) -> Option<Time> {
-        self.sites.iter().find_map(|site| Some(site.past.as_ref()?.moment))
+        self.clusters.iter().find_map(|cluster| Some(cluster.past.as_ref()?.moment))
     }
 
     pub(super) fn open_timeline(&mut self) {
-        for site in &mut self.sites {
-            site.flush();
-            site.moves = None;
-            site.requests.push(Request::Moves(self.listing.scope().clone(), self.moment.unwrap_or(Time::MAX_UTC)));
+        for cluster in &mut self.clusters {
+            cluster.flush();
+            cluster.moves = None;
+            cluster.requests.push(Request::Moves(self.listing.scope().clone(), self.moment.unwrap_or(Time::MAX_UTC)));
         }
         self.open(ViewKind::Timeline);
     }
 
-    /// Every site's moves, newest first.
+    /// Every cluster's moves, newest first.
     pub fn moves(&self) -> Vec<(usize, &TimelineEntry)> {
         let all = self
-            .sites
+            .clusters
             .iter()
             .enumerate()
-            .flat_map(|(index, site)| site.moves.iter().flatten().map(move |change| (index, change)));
+            .flat_map(|(index, cluster)| cluster.moves.iter().flatten().map(move |change| (index, change)));
         all.sorted_by_key(|(_, change)| Reverse(change.time)).collect()
     }
 
     /// Shows the table as it was at the chart's cursor, or just after the timeline's selected move.
     pub(super) fn jump(&mut self, now: Time) {
         let (time, id) = match self.view() {
-            Some(ViewKind::Chart(id)) => (self.drawn.cursor, id.clone()),
+            Some(ViewKind::Chart(id)) => (self.frame.cursor, id.clone()),
             _ => {
-                let Some((site, change)) = self.moves().get(self.position()).copied() else { return };
-                (Some(change.time), RowId { site, key: change.key.clone() })
+                let Some((cluster, change)) = self.moves().get(self.position()).copied() else { return };
+                (Some(change.time), RowId { cluster, key: change.key.clone() })
             }
         };
         self.close_all();

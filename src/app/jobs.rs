@@ -1,0 +1,254 @@
+//! Carries out the app's requests.
+
+use std::{collections::VecDeque, sync::Arc, time::Duration};
+
+use chrono::Utc;
+use futures::{
+    FutureExt, StreamExt,
+    future::{BoxFuture, ready},
+    stream::{self, BoxStream, FuturesUnordered},
+};
+use tokio::{
+    sync::{Semaphore, mpsc},
+    time::{Instant, sleep, sleep_until},
+};
+use tokio_stream::{StreamMap, wrappers::ReceiverStream};
+
+use super::{
+    messages::{EditReply, EditRequest, Request, Response},
+    series_cache::SeriesQuery,
+};
+use crate::{
+    edit::{Patcher, Stop},
+    fleet::Update,
+    history::{Series, read_series},
+    model::{Examination, Key, TargetKey, Text},
+    monitor::{Connection, EXAMINATIONS_AT_ONCE, examine},
+    source::{Query, Sink},
+    store::Store,
+};
+
+/// A row that is selected for less than this is only being passed over, and nothing is asked for it.
+const PASSING_OVER: Duration = Duration::from_millis(150);
+
+/// Clusters that all start at once all finish late. So until there are rows on screen, each starts
+/// this long after the one before, whatever has become of that.
+const HEAD_START: Duration = Duration::from_millis(8);
+
+/// What carries out the requests for one cluster.
+pub struct Backend {
+    pub connection: Connection,
+    pub patcher: Patcher,
+}
+
+/// A job of which each cluster has one at most. A new one ends the old, and drops what it had not said.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Slot {
+    Follow,
+    Inspect,
+    Pods,
+    Journal,
+    Remote,
+}
+
+pub struct Jobs {
+    backends: Vec<Arc<Backend>>,
+    lasting: StreamMap<(usize, Slot), BoxStream<'static, Response>>,
+    single: FuturesUnordered<BoxFuture<'static, (usize, Response)>>,
+    examinations: Arc<Semaphore>,
+    /// The clusters that have yet to be asked for anything, and when the next one will be.
+    waiting: VecDeque<usize>,
+    next_start: Instant,
+    pub stop_edits: Stop,
+}
+
+impl Jobs {
+    pub fn start(backends: Vec<Backend>) -> Self {
+        let mut jobs = Self {
+            waiting: (0..backends.len()).collect(),
+            next_start: Instant::now(),
+            stop_edits: Stop::default(),
+            backends: backends.into_iter().map(Arc::new).collect(),
+            lasting: StreamMap::new(),
+            single: FuturesUnordered::new(),
+            examinations: Semaphore::new(EXAMINATIONS_AT_ONCE).into(),
+        };
+        jobs.start_clusters(1);
+        jobs
+    }
+
+    /// Starts this many of the clusters that are waiting for their turn.
+    pub fn start_clusters(&mut self, count: usize) {
+        for cluster in self.waiting.iter().copied().take(count).collect::<Vec<_>>() {
+            self.follow(cluster, self.backends[cluster].connection.query.clone());
+            self.next_start = Instant::now() + HEAD_START;
+        }
+    }
+
+    pub async fn next(&mut self) -> (usize, Response) {
+        loop {
+            tokio::select! {
+                biased;
+                Some(answer) = self.single.next() => return answer,
+                Some(((cluster, _), news)) = self.lasting.next() => return (cluster, news),
+                () = sleep_until(self.next_start), if !self.waiting.is_empty() => self.start_clusters(1),
+                else => std::future::pending().await,
+            }
+        }
+    }
+
+    /// Waits for the store to have done all that it has been given.
+    pub async fn settle(&self) {
+        for backend in &self.backends {
+            backend.connection.wait_for_store().await;
+        }
+    }
+
+    fn follow(&mut self, cluster: usize, query: Query) {
+        self.waiting.retain(|waiting| *waiting != cluster);
+        let (sink, updates) = Sink::channel();
+        let backend = self.backends[cluster].clone();
+        let job = async move { backend.connection.follow(query, sink).await };
+        self.subscribe(cluster, Slot::Follow, job, updates, Response::Updates);
+    }
+
+    fn subscribe<T: Send + 'static>(
+        &mut self,
+        cluster: usize,
+        slot: Slot,
+        job: impl Future<Output = ()> + Send + 'static,
+        items: mpsc::Receiver<T>,
+        news: impl FnMut(T) -> Response + Send + 'static,
+    ) {
+        let silent = job.into_stream().filter_map(|()| ready(None));
+        self.lasting.insert((cluster, slot), stream::select(ReceiverStream::new(items).map(news), silent).boxed());
+    }
+
+    fn once(&mut self, cluster: usize, job: impl Future<Output = Response> + Send + 'static) {
+        self.single.push(job.map(move |news| (cluster, news)).boxed());
+    }
+
+    pub fn serve(&mut self, cluster: usize, request: Request) {
+        let backend = self.backends[cluster].clone();
+        let source = backend.connection.source.clone();
+        match request {
+            Request::Follow(scope) => {
+                self.follow(cluster, Query { scope, fallback: None, ..backend.connection.query.clone() })
+            }
+            Request::Inspect(None) => drop(self.lasting.remove(&(cluster, Slot::Inspect))),
+            Request::Inspect(Some((key, worker))) => {
+                let (sink, items) = mpsc::channel(8);
+                self.subscribe(
+                    cluster,
+                    Slot::Inspect,
+                    async move { source.inspect(&key, worker.as_ref(), sink).await },
+                    items,
+                    Response::Inspected,
+                );
+            }
+            Request::Examine(target) => {
+                let turns = self.examinations.clone();
+                self.once(cluster, async move {
+                    let _turn = turns.acquire().await;
+                    examined(&target, examine(&*source, &target).await)
+                });
+            }
+            Request::WatchPods(None) => drop(self.lasting.remove(&(cluster, Slot::Pods))),
+            Request::WatchPods(Some(target)) => {
+                let ((sink, items), watched) = (mpsc::channel(8), target.clone());
+                let job = sleep(PASSING_OVER).then(async move |()| source.examine(&watched, true, sink).await);
+                self.subscribe(cluster, Slot::Pods, job, items, move |examination| examined(&target, examination));
+            }
+            Request::ApiUsage => self.once(cluster, async move { Response::ApiUsage(source.api_usage().await) }),
+            // Without the right to list them, the picker still takes a typed name.
+            Request::Namespaces => {
+                self.once(cluster, async move { Response::Namespaces(source.namespaces().await.unwrap_or_default()) })
+            }
+            Request::HasNamespace(name) => self.once(cluster, async move {
+                let answer = source.has_namespace(&name).await;
+                Response::HasNamespace(name, answer)
+            }),
+            Request::LoadJournal => {
+                let load = async move { Response::Journal(backend.patcher.journal_entries().await.map_err(words)) };
+                self.lasting.insert((cluster, Slot::Journal), load.into_stream().boxed());
+            }
+            Request::Edit(edit_number, request) => {
+                let stop = self.stop_edits.clone();
+                self.once(
+                    cluster,
+                    async move { Response::Edit(edit_number, edit(&backend.patcher, request, &stop).await) },
+                )
+            }
+            Request::Remote(want, hpa) => {
+                let ask = async move {
+                    remote(&backend.connection, want, &hpa).await.map(|answer| Response::Remote(answer.map_err(words)))
+                };
+                self.lasting.insert((cluster, Slot::Remote), ask.into_stream().filter_map(ready).boxed());
+            }
+            request => {
+                let news = backend.connection.store_handle.ask(|store| Ok(answer_from_store(store, request)));
+                self.once(
+                    cluster,
+                    news.map(|news| {
+                        news.ok().flatten().unwrap_or(Response::Stored {
+                            notice: Some("History is not being kept.".into()),
+                            changed_store: false,
+                        })
+                    }),
+                );
+            }
+        }
+    }
+}
+
+/// Answers a request that is for the store. What cannot be read is shown as not observed.
+pub fn answer_from_store(store: &mut Store, request: Request) -> Option<Response> {
+    Some(match request {
+        Request::Store(batch) => {
+            let changed_store = !store.write(batch).unwrap_or(true);
+            Response::Stored { notice: store.notice.clone(), changed_store }
+        }
+        Request::Series(wants) => {
+            let load = |want: SeriesQuery| {
+                let series = read_series(store, &want.key, want.span.start, want.span.end);
+                (want, store.or_report(series))
+            };
+            Response::Series(wants.into_iter().map(load).collect())
+        }
+        Request::RowsAt(moment, among) => {
+            let rows = store.or_report(store.rows_at(moment, &among));
+            Response::RowsAt(moment, among, rows)
+        }
+        Request::Moves(scope, before) => Response::Moves(store.or_report(store.timeline(&scope, before))),
+        _ => return None,
+    })
+}
+
+async fn remote(
+    connection: &Connection,
+    SeriesQuery { key, span }: SeriesQuery,
+    hpa: &Key,
+) -> Option<anyhow::Result<Series>> {
+    let prometheus = connection.prometheus.as_ref()?;
+    sleep(PASSING_OVER).await;
+    Some(prometheus.series(&*connection.source, &key, hpa, span.start, span.end.min(Utc::now())).await)
+}
+
+async fn edit(patcher: &Patcher, request: EditRequest, stop: &Stop) -> EditReply {
+    match request {
+        EditRequest::CheckRights(keys) => EditReply::Forbidden(patcher.forbidden(keys).await),
+        EditRequest::Check(changes) => EditReply::Checked(patcher.check(changes).await),
+        EditRequest::CheckUndo(undo) => {
+            patcher.check_undo(undo).await.map_or_else(|error| EditReply::NoUndo(error.to_string()), EditReply::Checked)
+        }
+        EditRequest::Apply(plan) => EditReply::Applied(patcher.apply(plan, stop).await),
+    }
+}
+
+fn examined(target: &TargetKey, examination: Examination) -> Response {
+    Response::Updates(vec![(Utc::now(), Update::Examined(target.clone(), examination))])
+}
+
+fn words(error: anyhow::Error) -> Text {
+    format!("{error:#}").into()
+}

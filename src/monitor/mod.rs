@@ -1,0 +1,14 @@
+//! One cluster at work: its fleet, the recording of it, its store and the reading of its pods.
+//!
+//! The dashboard and every command use it. A [`Connection`] does the I/O, and a [`Monitor`] holds
+//! what has been learnt and does none.
+
+mod connection;
+mod once;
+mod pods;
+mod state;
+
+pub use connection::Connection;
+pub use once::{record_once, snapshot};
+pub use pods::{EXAMINATIONS_AT_ONCE, PodReads, examine};
+pub use state::{Changes, Monitor};

@@ -1,0 +1,67 @@
+//! Which rows' pods are read. A cluster has too many to read them all.
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use tokio::sync::mpsc;
+
+use crate::{
+    analysis::{findings::needs_pods, pods::would_help},
+    fleet::Fleet,
+    model::{Examination, Key, Row, State, TargetKey},
+    source::Source,
+};
+
+pub const EXAMINATIONS_AT_ONCE: usize = 4;
+/// When pods are unready all over a cluster, its server should not be asked about every row.
+const MOST_EXAMINED_FOR_DEMAND: usize = 20;
+
+/// Reads a target's pods once.
+pub async fn examine(source: &dyn Source, target: &TargetKey) -> Examination {
+    let (sink, mut examinations) = mpsc::channel(1);
+    source.examine(target, false, sink).await;
+    examinations.try_recv().unwrap_or_default()
+}
+
+/// The targets whose pods a command reads before it prints anything.
+pub fn for_snapshot(fleet: &Fleet, is_named: bool) -> Vec<TargetKey> {
+    // The neighbours that come with a named autoscaler have no target, and so are not examined.
+    let rows = || fleet.rows().filter(|row| has_target(row));
+    let for_findings = rows().filter(|row| needs_pods(row));
+    // Below max, the controller's own count stands in for what the pods would tell.
+    let for_demand = rows()
+        .filter(|row| (is_named || row.state == State::Capped) && would_help(row))
+        .k_smallest_by_key(MOST_EXAMINED_FOR_DEMAND, |row| row.key());
+    for_findings.chain(for_demand).map(|row| row.autoscaler.target.clone()).unique().collect()
+}
+
+/// While a cluster is watched, a row's pods are read once if a finding needs them, and again when its target changes.
+#[derive(Default)]
+pub struct PodReads {
+    last_read: HashMap<Key, TargetVersion>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct TargetVersion {
+    generation: Option<i64>,
+    pods: Option<u32>,
+}
+
+impl PodReads {
+    /// Call it for each row that has changed, with `None` if it is gone. Returns the target to read now, if any.
+    pub fn due(&mut self, key: &Key, row: Option<&Row>) -> Option<TargetKey> {
+        let Some(row) = row.filter(|row| needs_pods(row) && has_target(row)) else {
+            self.last_read.remove(key);
+            return None;
+        };
+        let version = TargetVersion {
+            generation: row.evidence.workload.as_ref().and_then(|workload| workload.generation),
+            pods: row.target.replicas().map(|counts| counts.existing),
+        };
+        let previous = self.last_read.insert(key.clone(), version);
+        if previous == Some(version) { None } else { Some(row.autoscaler.target.clone()) }
+    }
+}
+
+fn has_target(row: &Row) -> bool {
+    row.target.replicas().is_some()
+}

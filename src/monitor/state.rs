@@ -1,0 +1,61 @@
+//! Feeds the fleet, and then the recorder.
+
+use crate::{
+    fleet::{Fleet, Update},
+    history::Recorder,
+    model::{Key, Time},
+    store::Batch,
+};
+
+/// A cluster's fleet, and what has been recorded of it that the store has yet to be given.
+pub struct Monitor {
+    fleet: Fleet,
+    recorder: Recorder,
+}
+
+/// What an update, or the passing of time, did.
+pub struct Changes {
+    /// The rows that are new, different or gone.
+    pub rows: Vec<Key>,
+    /// Recording began or ended, which changes the history of every row.
+    pub recording_toggled: bool,
+}
+
+impl Monitor {
+    /// A label selector hides part of each namespace, so under one a row that goes may still exist.
+    pub fn new(has_label_selector: bool) -> Self {
+        Self { fleet: Fleet::default(), recorder: Recorder::new(has_label_selector) }
+    }
+
+    pub fn fleet(&self) -> &Fleet {
+        &self.fleet
+    }
+
+    /// `on_recorded` is given each row whose history has grown.
+    pub fn apply(&mut self, update: Update, time: Time, on_recorded: impl FnMut(&Key)) -> Changes {
+        let rows = self.fleet.apply(update, time);
+        self.record(rows, time, on_recorded)
+    }
+
+    /// Judges again the rows whose verdict changes with time alone. Call it every second: the recorder
+    /// takes a long silence to mean that the machine slept.
+    pub fn tick(&mut self, now: Time, on_recorded: impl FnMut(&Key)) -> Changes {
+        let rows = self.fleet.recheck(now);
+        self.record(rows, now, on_recorded)
+    }
+
+    fn record(&mut self, rows: Vec<Key>, time: Time, on_recorded: impl FnMut(&Key)) -> Changes {
+        let recording_toggled = self.recorder.observe(&self.fleet, &rows, time, on_recorded);
+        Changes { rows, recording_toggled }
+    }
+
+    /// What has been recorded since the last call, for the store.
+    pub fn take_batch(&mut self) -> Batch {
+        self.recorder.take()
+    }
+
+    /// Ends the watched stretch. The next update or tick begins another, and records every row again.
+    pub fn stop_recording(&mut self, now: Time) {
+        self.recorder.stop(now);
+    }
+}
