@@ -10,9 +10,9 @@ use serde::Deserialize;
 use super::{errors::warn, output::say};
 use crate::{
     analysis::calendar::{Calendar, Release},
-    cluster::web,
     folders,
     model::{Distribution, Minor, plural},
+    web,
 };
 
 const FILE: &str = "support.csv";

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::{log, model::Text, redact};
+use crate::{model::Text, redact};
 
 /// The cluster was asked and the answer is no. It exits 1, where every other error exits 2.
 #[derive(Debug, thiserror::Error)]
@@ -11,6 +11,6 @@ pub struct Refused(pub String);
 
 pub fn warn(message: impl Into<Text>) {
     let message = redact::urls_in(&message.into());
-    log::write(|| message.to_string());
+    tracing::warn!("{message}");
     let _ = writeln!(io::stderr(), "scaletop: {message}");
 }

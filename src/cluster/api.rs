@@ -1,8 +1,6 @@
 //! The one door to the API server: every request gets a deadline, and every failure a cause.
 
 use std::{
-    error::Error,
-    iter,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -13,13 +11,14 @@ use hyper::body::Bytes;
 use serde::{Deserialize, de::DeserializeOwned};
 use tokio::time::timeout;
 
-use super::{
-    connect::{Credentials, Session},
-    stream::{check_size, garbled},
-};
+use super::connect::{Credentials, Session};
 use crate::{
     log,
     model::{Fault, FaultKind, Text},
+    net::{
+        faults::{garbled, no_answer, transport_fault},
+        limits::{LONG_TIMEOUT, SHORT_TIMEOUT, check_size},
+    },
 };
 
 /// How long to wait for a sign of life from the server.
@@ -109,28 +108,18 @@ impl Api {
             return Err(Fault::new(FaultKind::Refused, "scaletop is in read-only mode"));
         }
         let wait = match deadline {
-            Timeout::Short => self.request_timeout.unwrap_or(Duration::from_secs(8)),
-            Timeout::Long => self.request_timeout.unwrap_or(Duration::from_secs(45)),
+            Timeout::Short => self.request_timeout.unwrap_or(SHORT_TIMEOUT),
+            Timeout::Long => self.request_timeout.unwrap_or(LONG_TIMEOUT),
             Timeout::Exactly(wait) => wait,
         };
         let attempt = async |client: &kube::Client| {
             let began = Instant::now();
             let sent = timeout(wait, client.send(request.clone().map(Into::into)))
                 .await
-                .map_err(|_| silence(&self.server, wait));
+                .map_err(|_| no_answer(&self.server, wait));
             let sent = sent.and_then(|sent| sent.map_err(|error| transport_fault(&self.server, &error)));
-            log::write(|| {
-                let outcome = sent
-                    .as_ref()
-                    .map_or_else(|fault| fault.message.to_string(), |response| response.status().to_string());
-                format!(
-                    "{} {} at {}: {outcome} after {} ms",
-                    request.method(),
-                    self.credentials.loggable(request.uri()),
-                    self.server,
-                    began.elapsed().as_millis()
-                )
-            });
+            let outcome = sent.as_ref().map(|response| response.status());
+            log::request(request.method(), request.uri(), &self.server, outcome, began.elapsed());
             sent
         };
         let mut session = self.credentials.session().await?;
@@ -170,7 +159,7 @@ impl Answer {
 
     /// The next piece of the body, or `None` at its end.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Fault> {
-        let frame = timeout(self.wait, self.body.frame()).await.map_err(|_| silence(&self.server, self.wait))?;
+        let frame = timeout(self.wait, self.body.frame()).await.map_err(|_| no_answer(&self.server, self.wait))?;
         let frame = frame.transpose().map_err(|error| transport_fault(&self.server, &error))?;
         Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
     }
@@ -199,35 +188,6 @@ impl From<Refusal> for Fault {
             _ => FaultKind::Refused,
         };
         Self { kind, message }
-    }
-}
-
-fn silence(server: &str, wait: Duration) -> Fault {
-    Fault::new(FaultKind::NoAnswer, format!("no answer from {server} in {}", humantime::format_duration(wait)))
-}
-
-fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    iter::successors(Some(error), |error| (*error).source())
-}
-
-fn root_cause(error: &kube::Error) -> String {
-    let cause = causes(error).last().map(ToString::to_string).unwrap_or_default();
-    match cause.as_str() {
-        "deadline has elapsed" => "timed out".to_owned(),
-        "tls handshake eof" => "it hung up before the TLS handshake was done".to_owned(),
-        _ => cause.split(" (os error ").next().unwrap_or_default().to_owned(),
-    }
-}
-
-fn transport_fault(server: &str, error: &kube::Error) -> Fault {
-    let cause = root_cause(error);
-    let mut client_errors = causes(error).filter_map(|cause| cause.downcast_ref::<hyper_util::client::legacy::Error>());
-    if cause.contains("invalid peer certificate") {
-        Fault::new(FaultKind::Untrusted, format!("cannot trust {server}: {cause}"))
-    } else if client_errors.any(|error| error.is_connect()) {
-        Fault::new(FaultKind::Unreachable, format!("cannot connect to {server}: {cause}"))
-    } else {
-        Fault::new(FaultKind::NoAnswer, format!("lost the connection to {server}: {cause}"))
     }
 }
 

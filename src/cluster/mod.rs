@@ -19,7 +19,6 @@ mod stream;
 mod targets;
 mod timestamp;
 mod watcher;
-pub mod web;
 
 use std::sync::Arc;
 

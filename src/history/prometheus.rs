@@ -10,9 +10,10 @@ use serde::Deserialize;
 
 use super::{Origin, Reading, Series};
 use crate::{
-    cluster::web,
     model::{Bounds, Key, Kind, Scope, Text, Time},
+    net::Url,
     source::Source,
+    web,
 };
 
 const PREFIX: &str = "kube_horizontalpodautoscaler_";
@@ -94,7 +95,7 @@ impl Prometheus {
                     address.contains("://"),
                     "Prometheus is given as an http:// or https:// URL, or as service/NAMESPACE/NAME:PORT"
                 );
-                web::Url::parse_web(address).map_err(|error| anyhow!("the Prometheus URL {error}"))?;
+                Url::parse_web(address).map_err(|error| anyhow!("the Prometheus URL {error}"))?;
                 ensure!(!address.contains(['?', '#']), "the Prometheus URL cannot have a ? or a #");
                 Address::Url { base: address.to_owned(), token }
             }
@@ -115,7 +116,7 @@ impl Prometheus {
     /// Fails if its token will be withheld, as every query then would.
     pub fn check_privacy(&self) -> anyhow::Result<()> {
         match &self.address {
-            Address::Url { base, token: Some(_) } => web::require_privacy(&web::Url::parse_web(base)?),
+            Address::Url { base, token: Some(_) } => web::require_privacy(&Url::parse_web(base)?),
             Address::Url { token: None, .. } | Address::Proxy(_) => Ok(()),
         }
     }

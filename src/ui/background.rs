@@ -1,59 +1,64 @@
 //! Learns whether the terminal is light or dark, without waiting for it to say.
 //!
-//! The question goes out with the first frame. crossterm knows nothing of the answer,
+//! The question goes out with the first frame. The key decoder knows nothing of the answer,
 //! `ESC ] 11;rgb:ffff/ffff/ffff ESC \`, and reports it as keys; they are picked out here.
+//!
+//! terminal-colorsaurus would ask the same question, but it reads the terminal itself until the answer comes, and
+//! throws away any key that is typed meanwhile. So only its parser, xterm-color, is used.
+
+use std::env;
 
 use crossterm::event::{Event, KeyCode, KeyModifiers};
 
 pub const QUESTION: &str = "\x1b]11;?\x1b\\";
-const OPENING: &str = "11;rgb";
+const ANSWER_START: &str = "11;rgb";
+const LONGEST_ANSWER: usize = 39;
 
 #[derive(Default)]
 pub struct Background {
     pub is_light: bool,
-    answer: Option<String>,
+    /// What has come of an answer since its `ESC ]`.
+    partial_answer: Option<String>,
 }
 
 impl Background {
     /// Some terminals say in the environment, which spares a light one a dark first frame.
     pub fn guessed() -> Self {
-        let is_light =
-            std::env::var("COLORFGBG").is_ok_and(|colours| matches!(colours.rsplit(';').next(), Some("7" | "15")));
-        Self { is_light, answer: None }
+        let colours = env::var("COLORFGBG").unwrap_or_default();
+        let is_light = matches!(colours.rsplit(';').next(), Some("7" | "15"));
+        Self { is_light, partial_answer: None }
     }
 
     /// Returns whether the event was part of the answer.
     pub fn intercept(&mut self, event: &Event) -> bool {
         let Event::Key(key) = event else { return false };
-        match (key.code, key.modifiers - KeyModifiers::SHIFT, self.answer.take()) {
-            (KeyCode::Char(']'), KeyModifiers::ALT, _) => self.answer = Some(String::new()),
+        let so_far = self.partial_answer.take();
+        match (key.code, key.modifiers - KeyModifiers::SHIFT, so_far) {
+            (KeyCode::Char(']'), KeyModifiers::ALT, _) => self.partial_answer = Some(String::new()),
+            // An answer ends with `ESC \` or with BEL, which is ctrl-g.
             (KeyCode::Char('\\'), KeyModifiers::ALT, Some(answer))
-            | (KeyCode::Char('g'), KeyModifiers::CONTROL, Some(answer)) => {
-                self.is_light = brightness(&answer).map_or(self.is_light, |brightness| brightness > 0.5);
-            }
-            (KeyCode::Char(next), KeyModifiers::NONE, Some(mut answer)) => {
+            | (KeyCode::Char('g'), KeyModifiers::CONTROL, Some(answer)) => self.read_answer(&answer),
+            (KeyCode::Char(next), KeyModifiers::NONE, Some(mut answer)) if can_continue(&answer, next) => {
                 answer.push(next);
-                let fits = OPENING.starts_with(&answer)
-                    || answer.starts_with(OPENING)
-                        && answer.len() < 40
-                        && (next.is_ascii_hexdigit() || ":/".contains(next));
-                self.answer = fits.then_some(answer);
-                return fits;
+                self.partial_answer = Some(answer);
             }
             _ => return false,
         }
         true
     }
+
+    fn read_answer(&mut self, answer: &str) {
+        if let Some((_, colour)) = answer.split_once(';')
+            && let Ok(colour) = xterm_color::Color::parse(colour.as_bytes())
+        {
+            self.is_light = colour.perceived_lightness() > 0.5;
+        }
+    }
 }
 
-fn brightness(answer: &str) -> Option<f64> {
-    let channel =
-        |digits: &str| Some(f64::from(u16::from_str_radix(digits, 16).ok()?) / (16f64.powi(digits.len() as i32) - 1.0));
-    answer
-        .split_once(':')?
-        .1
-        .split('/')
-        .zip([0.3, 0.59, 0.11])
-        .map(|(digits, weight)| Some(channel(digits)? * weight))
-        .sum()
+fn can_continue(answer: &str, next: char) -> bool {
+    match ANSWER_START.strip_prefix(answer) {
+        Some(rest) if !rest.is_empty() => rest.starts_with(next),
+        _ => answer.len() < LONGEST_ANSWER && (next.is_ascii_hexdigit() || next == ':' || next == '/'),
+    }
 }

@@ -2,33 +2,32 @@
 
 use std::env;
 
+use anstyle::RgbColor;
 use ratatui::style::Color;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
     None,
     Sixteen,
+    /// The 256 colours of xterm.
     Palette,
+    /// 24 bits.
     Full,
 }
 
-/// The levels of each channel in the 6×6×6 cube of the 256-colour palette.
-const LEVELS: [u8; 6] = [0, 95, 135, 175, 215, 255];
-const BASIC: [Color; 8] =
-    [Color::Black, Color::Red, Color::Green, Color::Yellow, Color::Blue, Color::Magenta, Color::Cyan, Color::Gray];
-
 impl Depth {
+    /// A terminal is taken to have 256 colours unless it is known to have fewer. The supports-color crate assumes
+    /// the opposite, and so gives 16 to kitty, Alacritty and foot over SSH, which does not pass on `COLORTERM`.
     pub fn of_terminal() -> Self {
-        let variable = |name| env::var(name).unwrap_or_default();
-        let term = variable("TERM");
-        match variable("COLORTERM").as_str() {
-            _ if !variable("NO_COLOR").is_empty() || term == "dumb" => Self::None,
-            "truecolor" | "24bit" => Self::Full,
-            _ if term.ends_with("direct") || cfg!(windows) => Self::Full,
-            _ if ["linux", "ansi", "xterm", "screen"].contains(&term.as_str()) || term.starts_with("vt") => {
-                Self::Sixteen
-            }
-            _ => Self::Palette,
+        let term = env::var("TERM").unwrap_or_default();
+        if anstyle_query::no_color() || term == "dumb" {
+            Self::None
+        } else if anstyle_query::truecolor() || term.ends_with("direct") || cfg!(windows) {
+            Self::Full
+        } else if ["linux", "ansi", "xterm", "screen"].contains(&term.as_str()) || term.starts_with("vt") {
+            Self::Sixteen
+        } else {
+            Self::Palette
         }
     }
 
@@ -36,29 +35,27 @@ impl Depth {
         match (self, colour) {
             (Self::None, _) => Color::Reset,
             (Self::Palette, Color::Rgb(red, green, blue)) => {
-                let distance = |index: &u8| {
-                    palette(*index)
-                        .into_iter()
-                        .zip([red, green, blue])
-                        .map(|(a, b)| u32::from(a.abs_diff(b)).pow(2))
-                        .sum::<u32>()
-                };
-                Color::Indexed((16..=255).min_by_key(distance).unwrap_or_default())
+                Color::Indexed(anstyle_lossy::rgb_to_xterm(RgbColor(red, green, blue)).index())
             }
-            (Self::Sixteen, Color::Rgb(red, green, blue)) => {
-                let brightest = red.max(green).max(blue);
-                let is_on = |channel: u8| usize::from(brightest > 80 && channel > brightest / 4 * 3);
-                BASIC[is_on(red) | is_on(green) << 1 | is_on(blue) << 2]
-            }
+            (Self::Sixteen, Color::Rgb(red, green, blue)) => basic_colour_of_same_hue(red, green, blue),
             _ => colour,
         }
     }
 }
 
-fn palette(index: u8) -> [u8; 3] {
-    match index.checked_sub(232) {
-        Some(grey) => [8 + 10 * grey; 3],
-        None => [36, 6, 1].map(|place| LEVELS[usize::from((index - 16) / place % 6)]),
+/// The nearest by distance would be grey for most of a pastel theme, and a fault has to stay red.
+fn basic_colour_of_same_hue(red: u8, green: u8, blue: u8) -> Color {
+    let brightest = red.max(green).max(blue);
+    let is_on = |channel: u8| brightest > 80 && channel > brightest / 4 * 3;
+    match (is_on(red), is_on(green), is_on(blue)) {
+        (false, false, false) => Color::Black,
+        (true, false, false) => Color::Red,
+        (false, true, false) => Color::Green,
+        (true, true, false) => Color::Yellow,
+        (false, false, true) => Color::Blue,
+        (true, false, true) => Color::Magenta,
+        (false, true, true) => Color::Cyan,
+        (true, true, true) => Color::Gray,
     }
 }
 

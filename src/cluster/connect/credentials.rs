@@ -70,11 +70,6 @@ impl Credentials {
         transport::proxy_origin(&self.route.cluster)
     }
 
-    /// How the log names a request. Outside the cluster, a query may hold a key or a signature.
-    pub fn loggable(&self, target: &http::Uri) -> String {
-        if self.route.is_cluster { target.to_string() } else { target.path().to_owned() }
-    }
-
     pub async fn session(self: &Arc<Self>) -> Result<Session, Fault> {
         let mut state = self.state.clone().lock_owned().await;
         if let Some(session) = state

@@ -2,14 +2,10 @@
 
 mod credentials;
 mod exec;
-mod keys;
 mod kubeconfig;
 mod oidc;
-mod p521;
 mod stack;
-mod tls;
 mod transport;
-mod url;
 
 use std::{env, fs, path::PathBuf, sync::Arc, time::Duration};
 
@@ -21,9 +17,8 @@ use credentials::login_fault;
 pub use credentials::{Credentials, Session};
 use kubeconfig::Kubeconfig;
 pub use oidc::finish_logins;
-pub use url::Url;
 
-use crate::{console::Console, model::Text, source::Identity};
+use crate::{console::Console, model::Text, net::Url, source::Identity};
 
 const IN_CLUSTER: &str = "in-cluster";
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -53,7 +48,6 @@ pub struct Route {
     /// The user's name, and the files to read it from again.
     source: Option<(String, Vec<PathBuf>)>,
     options: Options,
-    is_cluster: bool,
 }
 
 impl Contexts {
@@ -116,16 +110,16 @@ impl Contexts {
             read_only: options.read_only,
         };
         let source = (!in_pod).then(|| (user_name, kubeconfig.paths.clone()));
-        let route = Route { context: name.into(), cluster, user, source, options: options.clone(), is_cluster: true };
+        let route = Route { context: name.into(), cluster, user, source, options: options.clone() };
         Ok((identity, Credentials::new(route)))
     }
 }
 
+#[cfg(test)]
 impl Route {
-    /// A server that is no cluster, and is told nothing about the user.
     pub fn anonymous(cluster: Value) -> Arc<Credentials> {
         let (context, options) = Default::default();
-        Credentials::new(Self { context, cluster, user: json!({}), source: None, options, is_cluster: false })
+        Credentials::new(Self { context, cluster, user: json!({}), source: None, options })
     }
 }
 

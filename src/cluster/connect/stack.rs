@@ -3,10 +3,11 @@
 //! kube's ready-made stack leaves Nagle's algorithm on, which delays the first request on every
 //! connection by 40 ms. It also sends a SOCKS proxy no password.
 
-use std::fmt::Display;
+use std::{fmt::Display, sync::Arc};
 
-use anyhow::{anyhow, bail};
+use anyhow::{Context, anyhow, bail};
 use http::Uri;
+use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder};
 use hyper_timeout::TimeoutConnector;
 use hyper_util::{
     client::{
@@ -21,55 +22,81 @@ use hyper_util::{
     },
     rt::{TokioExecutor, TokioTimer},
 };
-use kube::{Config, client::ConfigExt};
+use kube::{
+    Config,
+    client::{ConfigExt, RustlsTlsError},
+};
 use tower::{BoxError, Service, ServiceBuilder};
 use tower_http::decompression::DecompressionLayer;
 
-use super::tls;
-
-pub const UNKNOWN_PROXY: &str = "its proxy is not an http, https or socks5 URL";
+use crate::net::{CaVerifier, install_crypto_provider, proxy::UNKNOWN_SCHEME};
 
 pub fn client(config: &Config, proxy: Option<Intercept>) -> anyhow::Result<kube::Client> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
-    match proxy.as_ref().map(|proxy| (proxy, proxy.uri().scheme_str())) {
-        None => over(tcp, config),
-        Some((proxy, Some("socks5" | "socks5h"))) => {
-            let socks = SocksV5::new(proxy.uri().clone(), tcp);
-            match proxy.raw_auth() {
-                Some((user, password)) => over(socks.with_auth(user.into(), password.into()), config),
-                None => over(socks, config),
+    let Some(proxy) = proxy else { return client_over(tcp, config) };
+    match proxy.uri().scheme_str() {
+        Some("socks5" | "socks5h") => {
+            let mut socks = SocksV5::new(proxy.uri().clone(), tcp);
+            if let Some((user, password)) = proxy.raw_auth() {
+                socks = socks.with_auth(user.into(), password.into());
             }
+            client_over(socks, config)
         }
-        Some((proxy, Some("http" | "https"))) => {
-            let tunnel = Tunnel::new(proxy.uri().clone(), tls::over(tcp, config)?);
-            over(proxy.basic_auth().cloned().into_iter().fold(tunnel, Tunnel::with_auth), config)
+        Some("http" | "https") => {
+            let mut tunnel = Tunnel::new(proxy.uri().clone(), with_tls(tcp, config)?);
+            if let Some(login) = proxy.basic_auth() {
+                tunnel = tunnel.with_auth(login.clone());
+            }
+            client_over(tunnel, config)
         }
-        Some(_) => bail!(UNKNOWN_PROXY),
+        _ => bail!(UNKNOWN_SCHEME),
     }
 }
 
-/// Each of kube's errors already quotes its cause.
-pub fn own_words(error: impl Display) -> anyhow::Error {
+/// Each of kube's errors already quotes its cause, which `{:#}` would then print a second time.
+pub fn without_causes(error: impl Display) -> anyhow::Error {
     anyhow!("{error}")
 }
 
-fn over<C>(connector: C, config: &Config) -> anyhow::Result<kube::Client>
+fn client_over<C>(connector: C, config: &Config) -> anyhow::Result<kube::Client>
 where
     C: Service<Uri> + Clone + Send + Sync + 'static,
     C::Response: hyper::rt::Read + hyper::rt::Write + Connection + Send + Unpin + 'static,
     C::Future: Send + 'static,
     C::Error: std::error::Error + Send + Sync + 'static,
 {
-    let mut connector = TimeoutConnector::new(tls::over(connector, config)?);
+    let mut connector = TimeoutConnector::new(with_tls(connector, config)?);
     connector.set_connect_timeout(config.connect_timeout);
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())
         .layer(DecompressionLayer::new().gzip(!config.disable_compression))
-        .option_layer(config.auth_layer().map_err(own_words)?)
-        .layer(config.extra_headers_layer().map_err(own_words)?)
+        .option_layer(config.auth_layer().map_err(without_causes)?)
+        .layer(config.extra_headers_layer().map_err(without_causes)?)
         .map_err(BoxError::from)
         .service(Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(connector));
     Ok(kube::Client::new(service, ""))
+}
+
+fn with_tls<C>(connector: C, config: &Config) -> anyhow::Result<HttpsConnector<C>> {
+    install_crypto_provider();
+    let mut tls = config.rustls_client_config().map_err(|error| match error {
+        // This error lists the bytes of the faulty line, which is the whole key if its line breaks were lost.
+        kube::Error::RustlsTls(RustlsTlsError::InvalidIdentityPem(_)) => {
+            anyhow!("its client certificate or key is not valid PEM")
+        }
+        error => without_causes(error),
+    })?;
+    if let Some(authorities) = &config.root_cert
+        && !config.accept_invalid_certs
+    {
+        tls.dangerous().set_certificate_verifier(Arc::new(CaVerifier::new(authorities)?));
+    }
+    let mut builder = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
+    if let Some(name) = config.tls_server_name.clone() {
+        let name = name.try_into().context("its tls-server-name is not a host name")?;
+        builder = builder.with_server_name_resolver(FixedServerNameResolver::new(name));
+    }
+    Ok(builder.enable_http1().wrap_connector(connector))
 }

@@ -1,20 +1,19 @@
 //! A kubeconfig's cluster and a finished credential, made into a client.
 
-use std::{env, fs, path::Path, time::Duration};
+use std::{fs, path::Path, time::Duration};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use http::{HeaderValue, header};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
-use itertools::Itertools;
 use kube::config::{Config, KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
 
-use super::{Url, stack};
-use crate::redact;
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const USER_AGENT: &str = concat!("scaletop/", env!("CARGO_PKG_VERSION"));
+use super::stack;
+use crate::{
+    net::{USER_AGENT, Url, limits::CONNECT_TIMEOUT, proxy},
+    redact,
+};
 
 /// The cluster's server, if the way to it is sound. Call it before a login, which may cost the user a prompt.
 pub fn checked_server(cluster: &Value) -> anyhow::Result<Url> {
@@ -33,7 +32,7 @@ pub fn checked_server(cluster: &Value) -> anyhow::Result<Url> {
 /// `user` has no plugin, provider or token file left in it: `credentials` has dealt with those.
 pub async fn client(cluster: &Value, user: &Value, request_timeout: Option<Duration>) -> anyhow::Result<kube::Client> {
     let server = checked_server(cluster)?;
-    let proxy = proxy(cluster, &server)?;
+    let proxy = proxy_for(cluster, &server)?;
     check_key_files(user)?;
 
     // kube is given no login that is written into a URL, so none of its errors can repeat one.
@@ -49,8 +48,9 @@ pub async fn client(cluster: &Value, user: &Value, request_timeout: Option<Durat
     // The decoder's message could quote a credential.
     let kubeconfig: Kubeconfig =
         serde_json::from_value(kubeconfig).map_err(|_| anyhow!("a field of its cluster or user has the wrong type"))?;
-    let mut config =
-        Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.map_err(stack::own_words)?;
+    let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default())
+        .await
+        .map_err(stack::without_causes)?;
     config.connect_timeout =
         Some(request_timeout.map_or(CONNECT_TIMEOUT, |timeout| timeout.min(Duration::from_secs(30))));
     config.headers.push((header::USER_AGENT, HeaderValue::from_static(USER_AGENT)));
@@ -78,39 +78,21 @@ fn check_key_files(user: &Value) -> anyhow::Result<()> {
 
 fn intercept(proxy: &Url, server: &Url) -> anyhow::Result<Intercept> {
     let matcher = Matcher::builder().all(proxy.origin_with_login()).build_lossy();
-    matcher.intercept(server.uri()).context(stack::UNKNOWN_PROXY)
+    matcher.intercept(server.uri()).context(proxy::UNKNOWN_SCHEME)
 }
 
 /// The proxy that requests go through, without its password.
 pub fn proxy_origin(cluster: &Value) -> Option<String> {
     let server = checked_server(cluster).ok()?;
-    Some(proxy(cluster, &server).ok()??.origin())
+    Some(proxy_for(cluster, &server).ok()??.origin())
 }
 
-/// Go's rules: `proxy-url` always applies; the environment goes by scheme, and never to loopback.
-fn proxy(cluster: &Value, server: &Url) -> anyhow::Result<Option<Url>> {
-    let configured = cluster["proxy-url"].as_str().map(str::to_owned);
-    let Some(mut proxy) = configured.or_else(|| proxy_from_environment(server)) else { return Ok(None) };
-    if !proxy.contains("://") {
-        proxy.insert_str(0, "http://");
+/// As in kubectl, `proxy-url` always applies, even to a server that is on loopback or in `NO_PROXY`.
+fn proxy_for(cluster: &Value, server: &Url) -> anyhow::Result<Option<Url>> {
+    match cluster["proxy-url"].as_str() {
+        Some(configured) => proxy::parse(configured).map(Some),
+        None => proxy::from_environment(server),
     }
-    Url::parse(&proxy).map(Some).map_err(|error| anyhow!("its proxy {error}"))
-}
-
-fn proxy_from_environment(server: &Url) -> Option<String> {
-    let (name, default_port) = if server.uses_tls() { ("HTTPS_PROXY", 443) } else { ("HTTP_PROXY", 80) };
-    let proxy = variable(name)?;
-    // Go also takes `host:port`, for that port alone.
-    let port = format!(":{}", server.uri().port_u16().unwrap_or(default_port));
-    let hosts = variable("NO_PROXY").unwrap_or_default();
-    let hosts = hosts.split(',').map(str::trim).map(|host| host.strip_suffix(&port).unwrap_or(host)).join(",");
-    let is_exempt = Matcher::builder().all("http://proxy").no(hosts).build_lossy().intercept(server.uri()).is_none();
-    if is_exempt || server.is_loopback() { None } else { Some(proxy) }
-}
-
-fn variable(name: &str) -> Option<String> {
-    let read = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
-    read(name).or_else(|| read(&name.to_lowercase()))
 }
 
 /// Takes a bare host to mean TLS if anything about TLS is set.

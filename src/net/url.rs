@@ -14,7 +14,7 @@ pub struct Url {
     login: Option<String>,
 }
 
-/// Each reads on from the name of the setting, as in "its server is not a URL".
+/// Each message continues a sentence that starts with the setting's name, as in "its server is not a URL".
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidUrl {
     #[error("is not a URL")]
@@ -101,7 +101,7 @@ impl Url {
     }
 
     /// For the proxy library, which ends a login at its first `@`. Never show it.
-    pub(super) fn origin_with_login(&self) -> String {
+    pub fn origin_with_login(&self) -> String {
         match &self.login {
             Some(login) => format!("{}://{}@{}", self.scheme(), login.replace('@', "%40"), self.host_and_port()),
             None => self.origin(),
