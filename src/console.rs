@@ -11,9 +11,10 @@ use tokio::sync::{Mutex, OwnedMutexGuard, mpsc, oneshot, watch};
 pub struct Console {
     /// Someone is there to answer.
     pub attended: bool,
-    /// Several clusters may be logging in at once.
-    pub crowded: bool,
+    /// More than one context may be logging in at once.
+    pub several_contexts: bool,
     dashboard: Arc<OnceLock<mpsc::Sender<Loan>>>,
+    /// Held by the login that has the terminal.
     turn: Arc<Mutex<()>>,
     /// The user has asked to skip the login that has the terminal.
     skipped: watch::Sender<bool>,
@@ -21,7 +22,7 @@ pub struct Console {
 
 pub type Loans = mpsc::Receiver<Loan>;
 
-/// A request to the dashboard to step aside.
+/// A login's request that the dashboard lend it the terminal.
 pub struct Loan(oneshot::Sender<oneshot::Sender<()>>);
 
 /// The use of the terminal, until it is dropped.
@@ -31,8 +32,8 @@ pub struct Borrowed {
 }
 
 impl Console {
-    pub fn new(attended: bool, crowded: bool) -> Self {
-        Self { attended, crowded, ..Self::default() }
+    pub fn new(attended: bool, several_contexts: bool) -> Self {
+        Self { attended, several_contexts, ..Self::default() }
     }
 
     /// From now on the terminal is the dashboard's, and has to be asked for.
@@ -48,12 +49,17 @@ impl Console {
 
     /// One cluster's login must not keep the user from the others.
     fn can_skip(&self) -> bool {
-        self.crowded && self.is_occupied()
+        self.several_contexts && self.is_occupied()
     }
 
     /// Takes a ctrl-c to mean the login that has the terminal. Returns `false` if it means the program.
     pub fn skip_login(&self) -> bool {
-        self.can_skip() && self.turn.try_lock().is_err() && !self.skipped.send_replace(true)
+        let login_has_terminal = self.turn.try_lock().is_err();
+        if !self.can_skip() || !login_has_terminal {
+            return false;
+        }
+        let was_already_skipped = self.skipped.send_replace(true);
+        !was_already_skipped
     }
 
     pub async fn login_is_skipped(&self) {
@@ -63,18 +69,20 @@ impl Console {
     pub async fn borrow(&self, context: &str) -> Borrowed {
         let turn = self.turn.clone().lock_owned().await;
         self.skipped.send_replace(false);
-        let (ask, granted) = oneshot::channel();
-        match self.dashboard.get() {
-            Some(dashboard) => drop(dashboard.send(Loan(ask)).await),
-            None => drop(ask),
-        }
-        let borrowed = Borrowed { _dashboard: granted.await.ok(), _turn: turn };
-        // Here the question does not follow the user's own command, and a plugin seldom says whose password it wants.
-        if self.crowded || self.is_occupied() {
+        let borrowed = Borrowed { _dashboard: self.ask_dashboard().await, _turn: turn };
+        // A plugin seldom says which cluster it is asking for, and in these cases the user cannot tell.
+        if self.several_contexts || self.is_occupied() {
             let way_out = if self.can_skip() { " (ctrl-c skips it)" } else { "" };
             let _ = writeln!(io::stderr(), "scaletop: logging in to {context}{way_out}");
         }
         borrowed
+    }
+
+    /// Waits until the dashboard, if there is one, has left the terminal. It comes back when the sender is dropped.
+    async fn ask_dashboard(&self) -> Option<oneshot::Sender<()>> {
+        let (ask, granted) = oneshot::channel();
+        self.dashboard.get()?.send(Loan(ask)).await.ok()?;
+        granted.await.ok()
     }
 }
 

@@ -1,17 +1,19 @@
-//! The one door to the API server: every request gets a deadline, and every failure a cause.
+//! Every request to the API server goes through here, so that each has a timeout and each failure a cause.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Duration};
 
-use http::{HeaderMap, Method, Request, StatusCode, header};
+use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, header};
 use http_body_util::BodyExt;
 use hyper::body::Bytes;
-use serde::{Deserialize, de::DeserializeOwned};
-use tokio::time::timeout;
+use kube::client::Body;
+use serde::de::DeserializeOwned;
+use tokio::time::{Instant, timeout};
 
-use super::connect::{Credentials, Session};
+pub use super::status::Status as Refusal;
+use super::{
+    connect::{Credentials, Session},
+    status::Status,
+};
 use crate::{
     log,
     model::{Fault, FaultKind, Text},
@@ -34,6 +36,7 @@ pub enum Timeout {
 #[derive(Clone)]
 pub struct Api {
     credentials: Arc<Credentials>,
+    /// How messages name the server.
     server: Text,
     request_timeout: Option<Duration>,
     read_only: bool,
@@ -43,22 +46,13 @@ pub struct Api {
 
 /// A response that is read as it arrives.
 pub struct Answer {
-    pub status: StatusCode,
+    status: StatusCode,
     pub headers: HeaderMap,
-    body: kube::client::Body,
+    body: Body,
     server: Text,
     session: Session,
-    wait: Duration,
-}
-
-/// The body of a refusal, and of a watch's `ERROR` event.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Refusal {
-    code: u16,
-    /// Prometheus calls it `error`.
-    #[serde(alias = "error")]
-    message: Text,
+    /// How long each piece of the body may take.
+    timeout: Duration,
 }
 
 impl Api {
@@ -68,100 +62,88 @@ impl Api {
         request_timeout: Option<Duration>,
         read_only: bool,
     ) -> Self {
-        // Only messages use it, and the fault may be the proxy's.
-        let server = credentials.proxy().map_or(server.clone(), |proxy| format!("{server} through {proxy}").into());
+        // A failure may be the proxy's, so messages name that too.
+        let server = match credentials.proxy() {
+            Some(proxy) => format!("{server} through {proxy}").into(),
+            None => server,
+        };
         Self { credentials, server, request_timeout, read_only, whole_lists: Arc::default() }
     }
 
     pub async fn log_in(&self) -> Result<(), Fault> {
-        self.credentials.session().await.map(drop)
+        self.credentials.session().await?;
+        Ok(())
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Fault> {
         self.open(path, Timeout::Short).await?.json().await
     }
 
-    pub async fn open(&self, path: &str, deadline: Timeout) -> Result<Answer, Fault> {
-        self.send(Request::get(path), Vec::new(), deadline).await
+    pub async fn open(&self, path: &str, limit: Timeout) -> Result<Answer, Fault> {
+        self.send(Request::get(path), Vec::new(), limit).await
     }
 
     /// Sends a request, and fails unless the server accepts it.
-    pub async fn send(
-        &self,
-        request: http::request::Builder,
-        body: Vec<u8>,
-        deadline: Timeout,
-    ) -> Result<Answer, Fault> {
-        self.exchange(request, body, deadline).await?.accepted().await
-    }
-
-    pub async fn exchange(
-        &self,
-        request: http::request::Builder,
-        body: Vec<u8>,
-        deadline: Timeout,
-    ) -> Result<Answer, Fault> {
-        let request = request.body(body);
-        let mut request = request.map_err(|error| Fault::new(FaultKind::Refused, error.to_string()))?;
-        request.headers_mut().entry(header::ACCEPT).or_insert(header::HeaderValue::from_static("application/json"));
+    pub async fn send(&self, request: http::request::Builder, body: Vec<u8>, limit: Timeout) -> Result<Answer, Fault> {
+        let mut request = request.body(body).map_err(|error| Fault::new(FaultKind::Refused, error.to_string()))?;
+        request.headers_mut().entry(header::ACCEPT).or_insert(HeaderValue::from_static("application/json"));
         if self.read_only && request.method() != Method::GET {
             return Err(Fault::new(FaultKind::Refused, "scaletop is in read-only mode"));
         }
-        let wait = match deadline {
+        let timeout = match limit {
             Timeout::Short => self.request_timeout.unwrap_or(SHORT_TIMEOUT),
             Timeout::Long => self.request_timeout.unwrap_or(LONG_TIMEOUT),
-            Timeout::Exactly(wait) => wait,
+            Timeout::Exactly(timeout) => timeout,
         };
-        let attempt = async |client: &kube::Client| {
-            let began = Instant::now();
-            let sent = timeout(wait, client.send(request.clone().map(Into::into)))
-                .await
-                .map_err(|_| no_answer(&self.server, wait));
-            let sent = sent.and_then(|sent| sent.map_err(|error| transport_fault(&self.server, &error)));
-            let outcome = sent.as_ref().map(|response| response.status());
-            log::request(request.method(), request.uri(), &self.server, outcome, began.elapsed());
-            sent
-        };
+
         let mut session = self.credentials.session().await?;
-        let mut response = attempt(&session.client).await?;
+        let mut response = self.send_once(&session, &request, timeout).await?;
         // A request that got a 401 was not carried out, so even a write may go again.
         if response.status() == StatusCode::UNAUTHORIZED
             && let Some(renewed) = self.credentials.after_rejection(&session).await?
         {
-            response = attempt(&renewed.client).await?;
             session = renewed;
+            response = self.send_once(&session, &request, timeout).await?;
         }
+
         let (head, body) = response.into_parts();
-        Ok(Answer { status: head.status, headers: head.headers, body, server: self.server.clone(), session, wait })
+        let server = self.server.clone();
+        let answer = Answer { status: head.status, headers: head.headers, body, server, session, timeout };
+        if answer.status.is_success() { Ok(answer) } else { Err(answer.into_fault().await) }
+    }
+
+    async fn send_once(
+        &self,
+        session: &Session,
+        request: &Request<Vec<u8>>,
+        limit: Duration,
+    ) -> Result<Response<Body>, Fault> {
+        let began = Instant::now();
+        let sent = match timeout(limit, session.client.send(request.clone().map(Body::from))).await {
+            Ok(Ok(response)) => Ok(response),
+            Ok(Err(error)) => Err(transport_fault(&self.server, &error)),
+            Err(_) => Err(no_answer(&self.server, limit)),
+        };
+        let outcome = sent.as_ref().map(Response::status);
+        log::request(request.method(), request.uri(), &self.server, outcome, began.elapsed());
+        sent
     }
 }
 
 impl Answer {
-    pub async fn accepted(self) -> Result<Self, Fault> {
-        let (status, server) = (self.status, self.server.clone());
-        if status.is_success() {
-            return Ok(self);
-        }
-        let session = self.session.clone();
-        let refusal = self.json().await.ok().filter(|refusal: &Refusal| !refusal.message.is_empty());
-        let message = refusal.map_or_else(|| format!("{server} answered {status}").into(), |refusal| refusal.message);
-        let message = Text::from(session.redact(&message));
-        Err(match status {
-            StatusCode::UNAUTHORIZED => Fault::new(FaultKind::Login, format!("{server} refused the login: {message}")),
-            status => Refusal { code: status.as_u16(), message }.into(),
-        })
-    }
-
     /// Changes how long the next pieces may take.
-    pub fn wait_for(self, wait: Duration) -> Self {
-        Self { wait, ..self }
+    pub fn wait_for(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
     }
 
     /// The next piece of the body, or `None` at its end.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Fault> {
-        let frame = timeout(self.wait, self.body.frame()).await.map_err(|_| no_answer(&self.server, self.wait))?;
-        let frame = frame.transpose().map_err(|error| transport_fault(&self.server, &error))?;
-        Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
+        match timeout(self.timeout, self.body.frame()).await {
+            Ok(Some(Ok(frame))) => Ok(Some(frame.into_data().unwrap_or_default())),
+            Ok(Some(Err(error))) => Err(transport_fault(&self.server, &error)),
+            Ok(None) => Ok(None),
+            Err(_) => Err(no_answer(&self.server, self.timeout)),
+        }
     }
 
     pub async fn json<T: DeserializeOwned>(mut self) -> Result<T, Fault> {
@@ -172,49 +154,42 @@ impl Answer {
         }
         serde_json::from_slice(&body).map_err(garbled)
     }
-}
 
-impl From<Refusal> for Fault {
-    fn from(Refusal { code, message }: Refusal) -> Self {
-        let kind = match code {
-            300..=399 => FaultKind::Garbled,
-            401 => FaultKind::Login,
-            403 => FaultKind::Forbidden,
-            404 => FaultKind::NotFound,
-            410 => FaultKind::Expired,
-            // A server restored from a backup is behind the version that a watch resumes from.
-            _ if message.contains("Too large resource version") => FaultKind::Expired,
-            429 | 500.. => FaultKind::Busy,
-            _ => FaultKind::Refused,
+    /// The fault that an answer other than a success stands for, in the server's words if it gave any.
+    async fn into_fault(self) -> Fault {
+        let code = self.status;
+        let server = self.server.clone();
+        let session = self.session.clone();
+        let status: Status = self.json().await.unwrap_or_default();
+        let mut message = if status.message.is_empty() {
+            format!("{server} answered {code}")
+        } else {
+            session.redact(&status.message)
         };
-        Self { kind, message }
+        if code == StatusCode::UNAUTHORIZED {
+            message = format!("{server} refused the login: {message}");
+        }
+        Status { code: code.as_u16(), message: message.into(), ..status }.into()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cluster::connect::Route;
+    use crate::cluster::tests::server::connect;
 
-    #[tokio::test]
+    #[tokio::test(start_paused = true)]
     async fn read_only_lets_nothing_but_get_reach_the_network() {
-        let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-        server.set_nonblocking(true).unwrap();
-        let url = format!("http://{}", server.local_addr().unwrap());
-        let api = Api::new(Route::anonymous(serde_json::json!({"server": url})), url.into(), None, true);
-        let send = async |method| {
-            let sent = api
-                .send(
-                    Request::builder().method(method).uri("/"),
-                    Vec::new(),
-                    Timeout::Exactly(Duration::from_millis(500)),
-                )
-                .await;
-            (sent.err().unwrap().kind, server.accept().is_ok())
+        let (cluster, mut server) = connect();
+        let api = Api { read_only: true, ..cluster.api };
+        let send = async |method: Method| {
+            let request = Request::builder().uri(format!("/{method}")).method(method);
+            api.send(request, Vec::new(), Timeout::Short).await.err().unwrap().kind
         };
         for method in [Method::POST, Method::PUT, Method::PATCH, Method::DELETE] {
-            assert_eq!(send(method).await, (FaultKind::Refused, false));
+            assert_eq!(send(method).await, FaultKind::Refused);
         }
-        assert_eq!(send(Method::GET).await, (FaultKind::NoAnswer, true));
+        assert_eq!(send(Method::GET).await, FaultKind::NoAnswer);
+        assert_eq!(server.request().await.target, "/GET");
     }
 }

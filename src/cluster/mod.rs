@@ -15,8 +15,11 @@ mod related;
 mod resource;
 mod selector;
 mod server;
+mod status;
 mod stream;
 mod targets;
+#[cfg(test)]
+mod tests;
 mod timestamp;
 mod watcher;
 

@@ -1,189 +1,177 @@
 //! Keeps one context logged in: a credential is got once, and again on expiry or a 401.
 
-use std::{
-    fs,
-    path::Path,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Duration};
 
 use chrono::{TimeDelta, Utc};
-use serde_json::{Value, json};
-use tokio::sync::Mutex;
+use serde_json::Value;
+use tokio::{sync::Mutex, time::Instant};
 
-use super::{Kubeconfig, Route, exec, oidc, transport};
+use super::{
+    context_config::ContextConfig,
+    login::{Attempt, Login, log_in},
+    transport,
+};
 use crate::{
     model::{Fault, FaultKind, Time},
     redact,
 };
 
-/// Kubernetes replaces a mounted token well before the old one expires.
-const TOKEN_FILE_LIFE: TimeDelta = TimeDelta::seconds(50);
 /// A login that failed, or did not cure a 401, is not tried again sooner than this.
 const BETWEEN_ATTEMPTS: Duration = Duration::from_secs(5);
-/// A login that is turned down again this soon was of no use, and the user is not asked for another.
+/// If the server refuses a new credential this soon, asking the user for yet another would not help.
 const BETWEEN_PROMPTS: Duration = Duration::from_secs(60);
-
-/// With any of these, kubectl does not run the user's plugin.
-const OWN_CREDENTIALS: [&str; 3] = ["token", "client-certificate", "client-certificate-data"];
+/// A credential that comes already expired is still used for this long, so that it is not asked for in a loop.
+const SHORTEST_LIFE: TimeDelta = TimeDelta::seconds(1);
 
 pub struct Credentials {
-    route: Route,
+    config: ContextConfig,
+    /// Locked for the whole of a login, so that requests which need one wait for the same one.
     state: Arc<Mutex<State>>,
 }
 
 #[derive(Default)]
 struct State {
     session: Option<Session>,
-    /// The server has turned this session down, and so it is replaced at the next request.
+    /// The server has refused `session`, so it is replaced at the next request.
     rejected: bool,
-    /// When a rejection last led to a new credential.
-    replaced: Option<Instant>,
-    failure: Option<(Instant, Fault)>,
+    /// When `session` was made, if it replaces one that the server refused.
+    replaced_at: Option<Instant>,
+    last_failure: Option<FailedLogin>,
 }
 
+struct FailedLogin {
+    at: Instant,
+    fault: Fault,
+}
+
+/// A client with one credential.
 #[derive(Clone)]
 pub struct Session {
     pub client: kube::Client,
-    /// The credential, in a kubeconfig's terms.
+    /// The credential, in a kubeconfig's terms. Each login gets a new `Arc`, even for the same credential.
     user: Arc<Value>,
-    expires: Option<Time>,
+    expiry: Option<Expiry>,
 }
 
-pub fn login_fault(cause: impl Into<crate::model::Text>) -> Fault {
-    Fault::new(FaultKind::Login, cause)
+/// One moment by both clocks, since the wall clock can be set back and the monotonic one stops while a laptop sleeps.
+#[derive(Clone, Copy)]
+struct Expiry {
+    wall: Time,
+    monotonic: Instant,
+}
+
+impl Expiry {
+    fn at(time: Time) -> Self {
+        let now = Utc::now();
+        // Some plugins say the year 9999, which not every system's `Instant` can hold.
+        let life = (time - now).clamp(SHORTEST_LIFE, TimeDelta::days(3650));
+        Self { wall: now + life, monotonic: Instant::now() + life.to_std().unwrap_or_default() }
+    }
+
+    fn has_passed(self) -> bool {
+        Utc::now() >= self.wall || Instant::now() >= self.monotonic
+    }
 }
 
 impl Session {
-    /// For a server's message, since a gateway may repeat the token that it turns down.
+    /// For a server's message, since a gateway may repeat the token that it refuses.
     pub fn redact(&self, message: &str) -> String {
         redact::secret(message, self.user["token"].as_str().unwrap_or_default())
     }
 }
 
+impl State {
+    fn was_replaced_within(&self, period: Duration) -> bool {
+        self.replaced_at.is_some_and(|time| time.elapsed() < period)
+    }
+
+    fn record(&mut self, login: &Result<Session, Fault>) {
+        match login {
+            Ok(session) => {
+                let replaced_at = if self.rejected { Some(Instant::now()) } else { None };
+                *self = Self { session: Some(session.clone()), rejected: false, replaced_at, last_failure: None };
+            }
+            Err(fault) => self.last_failure = Some(FailedLogin { at: Instant::now(), fault: fault.clone() }),
+        }
+    }
+}
+
 impl Credentials {
-    pub(super) fn new(route: Route) -> Arc<Self> {
-        Arc::new(Self { route, state: Arc::default() })
+    pub(super) fn new(config: ContextConfig) -> Arc<Self> {
+        Arc::new(Self { config, state: Arc::default() })
     }
 
+    /// The proxy that requests go through, without its password.
     pub fn proxy(&self) -> Option<String> {
-        transport::proxy_origin(&self.route.cluster)
+        transport::proxy_origin(&self.config.cluster)
     }
 
+    /// The present session, or a new one if that has expired or was refused.
     pub async fn session(self: &Arc<Self>) -> Result<Session, Fault> {
         let mut state = self.state.clone().lock_owned().await;
-        if let Some(session) = state
-            .session
-            .as_ref()
-            .filter(|session| !state.rejected && session.expires.is_none_or(|time| Utc::now() < time))
+        if let Some(session) = &state.session
+            && !state.rejected
+            && !session.expiry.is_some_and(Expiry::has_passed)
         {
             return Ok(session.clone());
         }
-        if let Some((_, fault)) = state.failure.as_ref().filter(|(time, _)| time.elapsed() < BETWEEN_ATTEMPTS) {
-            return Err(fault.clone());
+        if let Some(failure) = &state.last_failure
+            && failure.at.elapsed() < BETWEEN_ATTEMPTS
+        {
+            return Err(failure.fault.clone());
         }
-        // A request that is dropped must not cut short a login that others are waiting for.
-        let own = self.clone();
-        let renewal = tokio::spawn(async move {
-            let renewed = own.renew(&state).await;
-            state.failure = renewed.as_ref().err().map(|fault| (Instant::now(), fault.clone()));
-            let session = renewed?;
-            let after_rejection = std::mem::take(&mut state.rejected);
-            state.replaced = after_rejection.then(Instant::now);
-            Ok(state.session.insert(session).clone())
+        // The login is a task, because a request that is dropped must not cut short what others are waiting for.
+        let credentials = self.clone();
+        let login = tokio::spawn(async move {
+            let session = credentials.new_session(&state).await;
+            state.record(&session);
+            session
         });
-        renewal.await.unwrap_or_else(|_| Err(login_fault("the login was interrupted")))
+        login.await.unwrap_or_else(|_| Err(Fault::new(FaultKind::Login, "the login was interrupted")))
     }
 
     /// Takes note of a 401. Returns a session with another credential, if one can be had.
     pub async fn after_rejection(self: &Arc<Self>, rejected: &Session) -> Result<Option<Session>, Fault> {
-        {
-            let mut state = self.state.lock().await;
-            let is_current = state.session.as_ref().is_some_and(|session| Arc::ptr_eq(&session.user, &rejected.user));
-            state.rejected |= is_current && state.replaced.is_none_or(|time| time.elapsed() >= BETWEEN_ATTEMPTS);
+        let mut state = self.state.lock().await;
+        // Of the many requests that one expired token fails, only the first finds it still in use.
+        let is_in_use = state.session.as_ref().is_some_and(|session| Arc::ptr_eq(&session.user, &rejected.user));
+        if is_in_use && !state.was_replaced_within(BETWEEN_ATTEMPTS) {
+            state.rejected = true;
         }
-        Ok(Some(self.session().await?).filter(|session| session.user != rejected.user))
+        drop(state);
+
+        let session = self.session().await?;
+        if session.user == rejected.user { Ok(None) } else { Ok(Some(session)) }
     }
 
-    async fn renew(&self, state: &State) -> Result<Session, Fault> {
-        let Route { cluster, options, .. } = &self.route;
-        let unusable =
-            |error: anyhow::Error| Fault::new(FaultKind::Refused, format!("cannot use the context: {error:#}"));
-        // The user may have logged in again in another terminal.
-        let mut user = state.session.as_ref().and_then(|_| self.reread()).unwrap_or_else(|| self.route.user.clone());
-        let server = transport::checked_server(cluster).map_err(unusable)?;
-        let mut expires = None;
-        if !server.uses_tls() {
-            // Like kubectl, send no credential where anyone could read it.
-            user = json!({});
-        } else if let Some(path) = user["tokenFile"].as_str() {
-            match fs::read_to_string(path) {
-                Ok(token) => user["token"] = token.into(),
-                Err(error) if user["token"].is_null() => {
-                    let path = redact::secret_file(Path::new(path));
-                    return Err(login_fault(format!("cannot read the token file {path}: {error}")));
-                }
-                Err(_) => {}
-            }
-            expires = Some(Utc::now() + TOKEN_FILE_LIFE);
-        } else if !user["exec"].is_null() && OWN_CREDENTIALS.iter().all(|name| user[name].is_null()) {
-            let may_prompt =
-                state.failure.is_none() && state.replaced.is_none_or(|time| time.elapsed() > BETWEEN_PROMPTS);
-            expires = exec::log_in(&mut user, &self.route, may_prompt).await?;
-        } else if !user["auth-provider"].is_null() {
-            expires = oidc::log_in(&mut user, &self.route, state.rejected).await?;
-        }
-
-        let user = finish(user, options)?;
-        let client = match state.session.as_ref().filter(|old| *old.user == user) {
-            Some(unchanged) => unchanged.client.clone(),
-            None => transport::client(cluster, &user, options.request_timeout).await.map_err(unusable)?,
+    async fn new_session(&self, state: &State) -> Result<Session, Fault> {
+        let config = &self.config;
+        let server = transport::checked_server(&config.cluster).map_err(unusable_context)?;
+        let user = match state.session {
+            // The user may have logged in again in another terminal.
+            Some(_) => config.reread_user().unwrap_or_else(|| config.user.clone()),
+            None => config.user.clone(),
         };
-        // A credential that comes already expired is still used for a moment, and not asked for in a loop.
-        Ok(Session {
-            client,
-            user: Arc::new(user),
-            expires: expires.map(|time| time.max(Utc::now() + TimeDelta::seconds(1))),
-        })
+        let may_prompt = state.last_failure.is_none() && !state.was_replaced_within(BETWEEN_PROMPTS);
+        let attempt = Attempt { may_prompt, after_rejection: state.rejected };
+        let Login { user, expires } = log_in(config, &server, user, attempt).await?;
+
+        let client = match &state.session {
+            // The same credential keeps its client, and so its open connections.
+            Some(old) if *old.user == user => old.client.clone(),
+            _ => self.new_client(&user).await.map_err(unusable_context)?,
+        };
+        Ok(Session { client, user: Arc::new(user), expiry: expires.map(Expiry::at) })
     }
 
-    /// The user as the kubeconfig has it now, if its context still means the same server.
-    fn reread(&self) -> Option<Value> {
-        let (name, paths) = self.route.source.as_ref()?;
-        let mut kubeconfig = Kubeconfig::read(paths.clone()).ok()?;
-        let (user, _) = kubeconfig.users.remove(name)?;
-        let mut clusters = kubeconfig
-            .contexts
-            .values()
-            .filter(|context| context.user.as_ref() == Some(name))
-            .filter_map(|context| kubeconfig.clusters.get(context.cluster.as_ref()?));
-        let own = self.route.cluster["server"].as_str()?;
-        clusters
-            .any(|cluster| {
-                cluster["server"].as_str().is_some_and(|server| own == server || own.ends_with(&format!("://{server}")))
-            })
-            .then_some(user)
+    async fn new_client(&self, user: &Value) -> anyhow::Result<kube::Client> {
+        match &self.config.client_factory {
+            Some(factory) => Ok(factory(user)),
+            None => transport::client(&self.config.cluster, user, self.config.options.request_timeout).await,
+        }
     }
 }
 
-/// Leaves only what kube can send as it is, and adds the impersonation that the flags ask for.
-fn finish(mut user: Value, options: &super::Options) -> Result<Value, Fault> {
-    if let Some(token) = user["token"].as_str().map(|token| token.trim().to_owned()) {
-        if token.is_empty() || !token.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
-            return Err(login_fault(
-                "the token is empty, or has a line break or another character that a token cannot have",
-            ));
-        }
-        user["token"] = token.into();
-    }
-    user.as_object_mut()
-        .into_iter()
-        .for_each(|fields| fields.retain(|name, _| !["tokenFile", "exec", "auth-provider"].contains(&name.as_str())));
-    if let Some(name) = &options.impersonate {
-        user["as"] = name.as_str().into();
-    }
-    if !options.impersonate_groups.is_empty() {
-        user["as-groups"] = options.impersonate_groups.clone().into();
-    }
-    Ok(user)
+fn unusable_context(error: anyhow::Error) -> Fault {
+    Fault::new(FaultKind::Refused, format!("cannot use the context: {error:#}"))
 }

@@ -2,7 +2,8 @@
 
 use std::{
     collections::BTreeMap,
-    env, fs, io,
+    env, fs,
+    io::{self, Read},
     path::{MAIN_SEPARATOR, Path, PathBuf},
 };
 
@@ -17,13 +18,18 @@ const LARGEST_FILE: u64 = 64 << 20;
 #[derive(Default)]
 pub struct Kubeconfig {
     pub paths: Vec<PathBuf>,
-    /// At least one of those exists.
+    /// At least one of `paths` exists.
     pub found: bool,
     pub current_context: Option<String>,
     pub contexts: BTreeMap<String, Context>,
     pub clusters: BTreeMap<String, Value>,
-    /// Each with the file that defines it.
-    pub users: BTreeMap<String, (Value, PathBuf)>,
+    pub users: BTreeMap<String, User>,
+}
+
+pub struct User {
+    pub settings: Value,
+    /// The file that defines it.
+    pub file: PathBuf,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -50,13 +56,17 @@ struct Named<T> {
 }
 
 /// The files that `KUBECONFIG` lists, if it lists any.
-pub fn listed() -> Option<Vec<PathBuf>> {
-    Some(env::split_paths(&env::var_os("KUBECONFIG")?).filter(|path| !path.as_os_str().is_empty()).collect_vec())
-        .filter(|paths| !paths.is_empty())
+pub fn paths_from_environment() -> Option<Vec<PathBuf>> {
+    let listed = env::var_os("KUBECONFIG")?;
+    let paths = env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty()).collect_vec();
+    if paths.is_empty() { None } else { Some(paths) }
 }
 
-pub fn default_path() -> Option<PathBuf> {
-    Some(env::home_dir()?.join(".kube").join("config"))
+pub fn default_paths() -> Vec<PathBuf> {
+    match env::home_dir() {
+        Some(home) => vec![home.join(".kube").join("config")],
+        None => Vec::new(),
+    }
 }
 
 impl Kubeconfig {
@@ -71,16 +81,21 @@ impl Kubeconfig {
         for path in &paths {
             let Some(file) = read_file(path)? else { continue };
             merged.found = true;
-            merged.current_context = merged.current_context.or(file.current_context.filter(|name| !name.is_empty()));
+            if merged.current_context.is_none() {
+                merged.current_context = file.current_context.filter(|name| !name.is_empty());
+            }
             let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
             for (name, context) in entries(file.contexts) {
                 merged.contexts.entry(name).or_insert(context);
             }
             for (name, cluster) in entries(file.clusters) {
-                merged.clusters.entry(name).or_insert_with(|| tidy(cluster, &folder));
+                merged.clusters.entry(name).or_insert_with(|| normalise(cluster, &folder));
             }
             for (name, user) in entries(file.users) {
-                merged.users.entry(name).or_insert_with(|| (tidy(user, &folder), path.clone()));
+                merged
+                    .users
+                    .entry(name)
+                    .or_insert_with(|| User { settings: normalise(user, &folder), file: path.clone() });
             }
         }
         Ok(Self { paths, ..merged })
@@ -99,12 +114,13 @@ pub fn users_in(text: &str) -> anyhow::Result<Vec<(String, Value)>> {
     Ok(entries(file.users).collect())
 }
 
-/// YAML, JSON or base64, as a CI system's secret variable holds a kubeconfig.
+/// Whether a path is really a whole kubeconfig in YAML, JSON or base64, as a CI system's secret variable may be.
 fn looks_like_contents(path: &Path) -> bool {
     const LONGEST_FILE_NAME: usize = 255;
     let text = path.to_string_lossy();
-    let is_odd = text.contains('\n') || text.starts_with('{') || path.iter().any(|name| name.len() > LONGEST_FILE_NAME);
-    is_odd && !path.exists()
+    let is_unlike_a_path =
+        text.contains('\n') || text.starts_with('{') || path.iter().any(|name| name.len() > LONGEST_FILE_NAME);
+    is_unlike_a_path && !path.exists()
 }
 
 fn entries<T: Default>(list: Option<Vec<Named<T>>>) -> impl Iterator<Item = (String, T)> {
@@ -113,9 +129,7 @@ fn entries<T: Default>(list: Option<Vec<Named<T>>>) -> impl Iterator<Item = (Str
 
 fn read_file(path: &Path) -> anyhow::Result<Option<File>> {
     let mut bytes = Vec::new();
-    match fs::File::open(path)
-        .and_then(|file| io::Read::read_to_end(&mut io::Read::take(file, LARGEST_FILE + 1), &mut bytes))
-    {
+    match fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         Err(error) => bail!("cannot read kubeconfig {}: {error}", path.display()),
         Ok(length) if length as u64 > LARGEST_FILE => {
@@ -130,14 +144,14 @@ fn parse(mut bytes: &[u8]) -> anyhow::Result<File> {
     let options = serde_saphyr::options! { duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins };
     // The parser's own message quotes the file, which holds credentials.
     let first_document = serde_saphyr::read_with_options(&mut bytes, options).next().transpose().map_err(|error| {
-        let place = error.location().map(|at| format!(" at line {}, column {}", at.line(), at.column()));
-        anyhow!("is not valid{}", place.unwrap_or_default())
+        let position = error.location().map(|at| format!(" at line {}, column {}", at.line(), at.column()));
+        anyhow!("is not valid{}", position.unwrap_or_default())
     })?;
     Ok(first_document.unwrap_or_default())
 }
 
 /// Drops empty fields, which Go cannot tell from absent ones, and makes paths absolute.
-fn tidy(entry: Value, folder: &Path) -> Value {
+fn normalise(entry: Value, folder: &Path) -> Value {
     let Value::Object(mut fields) = entry else { return Value::Object(Default::default()) };
     fields.retain(|_, value| !value.is_null() && *value != "");
     let mut entry = Value::Object(fields);

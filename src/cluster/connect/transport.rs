@@ -15,7 +15,9 @@ use crate::{
     redact,
 };
 
-/// The cluster's server, if the way to it is sound. Call it before a login, which may cost the user a prompt.
+const LONGEST_CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The cluster's server, unless its URL or TLS settings are wrong. Call it before a login, which may cost the user a prompt.
 pub fn checked_server(cluster: &Value) -> anyhow::Result<Url> {
     let server = cluster["server"].as_str().context("it names no cluster with a server")?;
     let server = Url::parse_api_server(server).map_err(|error| anyhow!("its server {error}"))?;
@@ -29,7 +31,7 @@ pub fn checked_server(cluster: &Value) -> anyhow::Result<Url> {
     Ok(server)
 }
 
-/// `user` has no plugin, provider or token file left in it: `credentials` has dealt with those.
+/// `user` has no plugin, provider or token file left in it: `login` has dealt with those.
 pub async fn client(cluster: &Value, user: &Value, request_timeout: Option<Duration>) -> anyhow::Result<kube::Client> {
     let server = checked_server(cluster)?;
     let proxy = proxy_for(cluster, &server)?;
@@ -51,15 +53,19 @@ pub async fn client(cluster: &Value, user: &Value, request_timeout: Option<Durat
     let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default())
         .await
         .map_err(stack::without_causes)?;
-    config.connect_timeout =
-        Some(request_timeout.map_or(CONNECT_TIMEOUT, |timeout| timeout.min(Duration::from_secs(30))));
+    config.connect_timeout = match request_timeout {
+        Some(timeout) => Some(timeout.min(LONGEST_CONNECT_TIMEOUT)),
+        None => Some(CONNECT_TIMEOUT),
+    };
     config.headers.push((header::USER_AGENT, HeaderValue::from_static(USER_AGENT)));
     if config.accept_invalid_certs {
-        // Or kube would spend milliseconds reading the system's authorities, to no end.
+        // Otherwise kube spends milliseconds reading the system's authorities, which it then ignores.
         config.root_cert = Some(Vec::new());
     }
     // Compressing a large list costs the server more time than sending it over loopback does.
-    config.disable_compression |= server.is_loopback();
+    if server.is_loopback() {
+        config.disable_compression = true;
+    }
     stack::client(&config, proxy.map(|proxy| intercept(&proxy, &server)).transpose()?)
 }
 

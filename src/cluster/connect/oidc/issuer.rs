@@ -7,7 +7,7 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::setting;
+use super::settings::setting;
 use crate::{net::Url, redact, web};
 
 #[derive(Deserialize)]

@@ -6,25 +6,22 @@
 mod issuer;
 mod rewrite;
 mod save;
+mod settings;
 
 use std::{pin::pin, time::Duration};
 
-use anyhow::Context;
-use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
-use chrono::{TimeDelta, Utc};
+use anyhow::{Context, bail, ensure};
 use serde_json::Value;
 use tokio::{
     sync::{Notify, RwLock},
     time::timeout,
 };
 
-use super::{Kubeconfig, Route, login_fault};
-use crate::model::{Fault, Time};
-use save::{Draft, Lock};
+use super::{context_config::ContextConfig, kubeconfig::Kubeconfig};
+use crate::model::Time;
+use save::{Lock, ReplacementFile};
+use settings::{ID_TOKEN, REFRESH_TOKEN, setting, settings_of, unexpired_id_token, usable_until};
 
-const ID_TOKEN: &str = "id-token";
-const REFRESH_TOKEN: &str = "refresh-token";
-const EARLY: TimeDelta = TimeDelta::seconds(10);
 const WAIT_AT_EXIT: Duration = Duration::from_secs(2);
 
 /// Held for reading by each refresh that is under way.
@@ -35,76 +32,66 @@ static GIVE_UP: Notify = Notify::const_new();
 /// lock that stops kubectl from writing the kubeconfig.
 pub async fn finish_logins() {
     let mut finished = pin!(REFRESHING.write());
-    let no_more = match timeout(WAIT_AT_EXIT, &mut finished).await {
+    let guard = match timeout(WAIT_AT_EXIT, &mut finished).await {
         Ok(guard) => guard,
         Err(_) => {
             GIVE_UP.notify_waiters();
             finished.await
         }
     };
-    std::mem::forget(no_more);
+    // The lock is never released, so that no other refresh can start.
+    std::mem::forget(guard);
 }
 
 /// Puts an ID token into `user`, and returns when it expires.
-pub async fn log_in(user: &mut Value, route: &Route, rejected: bool) -> Result<Option<Time>, Fault> {
-    let provider = &user["auth-provider"];
-    if provider["name"] != "oidc" {
-        return Err(login_fault(format!(
-            "the auth provider {} is no longer supported, by kubectl either; use its login plugin",
-            provider["name"]
-        )));
-    }
-    let settings = &provider["config"];
-    let token = match usable(settings) {
+pub async fn log_in(user: &mut Value, config: &ContextConfig, after_rejection: bool) -> anyhow::Result<Option<Time>> {
+    let provider = &user["auth-provider"]["name"];
+    ensure!(
+        provider == "oidc",
+        "the auth provider {provider} is no longer supported, by kubectl either; use its login plugin"
+    );
+    let settings = settings_of(user);
+    let token = match unexpired_id_token(settings) {
         Some(token) => token,
-        // With nothing to refresh it with, the server has the last word on it.
-        None if settings[REFRESH_TOKEN].is_null() && !rejected => {
-            settings[ID_TOKEN].as_str().ok_or_else(|| login_fault("the kubeconfig has no OIDC token"))?.to_owned()
+        // It cannot be refreshed, so send it anyway and let the server decide whether it has expired.
+        None if settings[REFRESH_TOKEN].is_null() && !after_rejection => {
+            settings[ID_TOKEN].as_str().context("the kubeconfig has no OIDC token")?.to_owned()
         }
-        None => {
-            let (give_up, _under_way) = (GIVE_UP.notified(), REFRESHING.read().await);
-            let refreshed = tokio::select! {
-                refreshed = refresh(route) => refreshed,
-                () = give_up => Err(anyhow::anyhow!("it was interrupted")),
-            };
-            refreshed.map_err(|error| login_fault(format!("cannot refresh the OIDC token: {error:#}")))?
-        }
+        None => refresh_unless_exiting(config).await.context("cannot refresh the OIDC token")?,
     };
-    let expires = expiry(&token).map(|time| time - EARLY);
+    let expires = usable_until(&token);
     user["token"] = token.into();
     Ok(expires)
 }
 
-fn setting<'a>(settings: &'a Value, name: &str) -> Option<&'a str> {
-    settings[name].as_str().filter(|value| !value.is_empty())
+async fn refresh_unless_exiting(config: &ContextConfig) -> anyhow::Result<String> {
+    let give_up = GIVE_UP.notified();
+    let _under_way = REFRESHING.read().await;
+    tokio::select! {
+        refreshed = refresh(config) => refreshed,
+        () = give_up => bail!("it was interrupted"),
+    }
 }
 
-fn usable(settings: &Value) -> Option<String> {
-    setting(settings, ID_TOKEN)
-        .filter(|token| expiry(token).is_some_and(|time| time - EARLY > Utc::now()))
-        .map(str::to_owned)
-}
-
-fn expiry(token: &str) -> Option<Time> {
-    let claims: Value =
-        serde_json::from_slice(&URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?.trim_end_matches('=')).ok()?).ok()?;
-    Time::from_timestamp(claims["exp"].as_f64()? as i64, 0).filter(|time| time.timestamp() > 0)
-}
-
-async fn refresh(route: &Route) -> anyhow::Result<String> {
-    let (name, paths) = route.source.as_ref().context("there is no kubeconfig")?;
-    let current = || Kubeconfig::read(paths.clone())?.users.remove(name).context("its user has left the kubeconfig");
-    let (_, path) = current()?;
+async fn refresh(config: &ContextConfig) -> anyhow::Result<String> {
+    let source = config.user_source.as_ref().context("there is no kubeconfig")?;
+    let read_user = || {
+        let mut kubeconfig = Kubeconfig::read(source.kubeconfig_paths.clone())?;
+        kubeconfig.users.remove(&source.name).context("its user has left the kubeconfig")
+    };
+    let path = read_user()?.file;
     let unwritable = || format!("the new one could not be saved to {}, which would log kubectl out", path.display());
     let _lock = Lock::take(&path).await.with_context(unwritable)?;
-    // kubectl, or another scaletop, may have just done it.
-    let settings = current()?.0["auth-provider"]["config"].take();
-    if let Some(token) = usable(&settings) {
+
+    // kubectl, or another scaletop, may have refreshed the token while we waited for the lock.
+    let user = read_user()?;
+    let settings = settings_of(&user.settings);
+    if let Some(token) = unexpired_id_token(settings) {
         return Ok(token);
     }
-    let refresh_token = setting(&settings, REFRESH_TOKEN).context("it has expired, and there is no refresh token")?;
-    let draft = Draft::prepare(&path, name).with_context(unwritable)?;
-    let tokens = issuer::exchange(&settings, refresh_token).await?;
-    draft.save(&settings, &tokens).with_context(|| format!("cannot save it to {}", path.display()))?;
+    let refresh_token = setting(settings, REFRESH_TOKEN).context("it has expired, and there is no refresh token")?;
+    let replacement = ReplacementFile::prepare(&path, &source.name).with_context(unwritable)?;
+    let tokens = issuer::exchange(settings, refresh_token).await?;
+    replacement.save(settings, &tokens).with_context(|| format!("cannot save it to {}", path.display()))?;
     Ok(tokens.id_token)
 }

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::{ID_TOKEN, REFRESH_TOKEN, issuer::Tokens, setting};
+use super::{
+    issuer::Tokens,
+    settings::{ID_TOKEN, REFRESH_TOKEN, setting, settings_of},
+};
 use crate::cluster::connect::kubeconfig;
 
 /// A refresh token belongs to one client of one issuer. Users that agree in these are copies of one login.
@@ -26,24 +29,24 @@ pub fn with_tokens(text: &str, settings: &Value, tokens: &Tokens) -> anyhow::Res
             continue;
         }
         for (key, new) in [(ID_TOKEN, Some(&tokens.id_token)), (REFRESH_TOKEN, tokens.refresh_token.as_ref())] {
-            changes.extend(locate(text, index, user, key).zip(new));
+            if let Some(new) = new
+                && let Some(range) = locate(text, index, user, key)
+            {
+                changes.push((range, new));
+            }
         }
     }
     // Through a YAML alias, several users can lead to one place.
-    changes.sort_by_key(|(place, _)| place.start);
+    changes.sort_by_key(|(range, _)| range.start);
     changes.dedup();
 
     let mut text = text.to_owned();
-    for (place, token) in changes.into_iter().rev() {
-        let is_quoted = text[..place.start].ends_with(['"', '\'']);
+    for (range, token) in changes.into_iter().rev() {
+        let is_quoted = text[..range.start].ends_with(['"', '\'']);
         let written = if is_quoted || needs_no_quotes(token) { token.clone() } else { format!("\"{token}\"") };
-        text.replace_range(place, &written);
+        text.replace_range(range, &written);
     }
     Ok(text)
-}
-
-fn settings_of(user: &Value) -> &Value {
-    &user["auth-provider"]["config"]
 }
 
 fn needs_no_quotes(token: &str) -> bool {
@@ -65,8 +68,8 @@ fn locate(text: &str, user_index: usize, user: &Value, key: &str) -> Option<Rang
     let users = kubeconfig::users_in(&marked).ok()?;
     let (_, user) = users.get(user_index)?;
     let start: usize = setting(settings_of(user), key)?.strip_prefix(MARK)?.parse().ok()?;
-    let place = start..start.checked_add(token.len())?;
-    (text.get(place.clone()) == Some(token)).then_some(place)
+    let range = start..start.checked_add(token.len())?;
+    if text.get(range.clone()) == Some(token) { Some(range) } else { None }
 }
 
 #[cfg(test)]

@@ -42,14 +42,14 @@ impl Drop for Lock {
     }
 }
 
-/// Room for a kubeconfig's next version.
-pub struct Draft {
+/// A temporary file that will take the kubeconfig's place.
+pub struct ReplacementFile {
     /// With links resolved, so that a link stays a link.
     path: PathBuf,
     file: NamedTempFile,
 }
 
-impl Draft {
+impl ReplacementFile {
     /// Tries all that can fail, down to taking the disk space, before the user's refresh token is spent.
     pub fn prepare(path: &Path, user: &str) -> anyhow::Result<Self> {
         let path = fs::canonicalize(path)?;

@@ -1,0 +1,4 @@
+//! The parts of `cluster` that wait and retry, on paused time, against a server that each test scripts.
+
+mod credentials;
+pub mod server;
