@@ -42,6 +42,8 @@ pub struct Connector {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Recording {
     On,
+    /// As `scaletop record`, which alone may migrate a shared store.
+    Service,
     Off,
 }
 
@@ -179,8 +181,11 @@ impl Connector {
             .or_else(|| self.config.history.store.clone())
             .map(|path| Location { path, shared: true });
         match shared.or_else(|| Location::in_state_folder().ok()) {
-            Some(location) if recording == Recording::On => StoreMode::ReadWrite(location),
-            Some(location) => StoreMode::ReadOnly(location),
+            Some(location) => match recording {
+                Recording::Service => StoreMode::Record(location),
+                Recording::On => StoreMode::ReadWrite(location),
+                Recording::Off => StoreMode::ReadOnly(location),
+            },
             None => StoreMode::Memory,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::{pin::pin, time::Duration};
 
-use anyhow::{anyhow, ensure};
+use anyhow::{Context, ensure};
 use chrono::Utc;
 use futures::{FutureExt, future::try_join_all};
 use tokio::{
@@ -26,7 +26,7 @@ use crate::{
 const TICK: Duration = Duration::from_secs(1);
 
 pub async fn run(connector: &Connector) -> anyhow::Result<()> {
-    let connections = connector.connect_all(&connector.chosen()?, Recording::On)?;
+    let connections = connector.connect_all(&connector.chosen()?, Recording::Service)?;
     let stop = signals::stop(connector.console.clone())?.shared();
     let (listed, first_lists): (Vec<_>, Vec<_>) = connections.iter().map(|_| oneshot::channel()).unzip();
     let alone = connections.len() == 1;
@@ -101,15 +101,8 @@ async fn record<'a>(
         if store_handle.is_started() {
             let batch = monitor.take_batch();
             let (same_store, on_disk, notice) =
-                store_handle.ask(|store| Ok((store.write(batch)?, store.is_on_disk(), store.notice.clone()))).await?;
-            ensure!(
-                on_disk,
-                anyhow!(
-                    "cannot record: {}",
-                    notice.as_deref().map_or("the store is read-only", |notice| notice
-                        .trim_start_matches("History is kept in memory only. "))
-                )
-            );
+                store_handle.ask(|store| Ok((store.write(batch)?, store.require_disk(), store.notice.clone()))).await?;
+            on_disk.context("cannot record")?;
             if !same_store {
                 monitor.stop_recording(now);
             }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Patcher, Plan, Refusal, Step, Stop, in_order, trouble};
+use super::{Patcher, Plan, Refusal, Step, Stop, in_order, journal, trouble};
 use crate::{
     model::{Change, Fault, FaultKind},
     source::{FieldManagers, Patched, Write},
@@ -16,13 +16,16 @@ impl Patcher {
     /// Each step is in the journal before it is sent. After a stop, every step still gets its result.
     pub async fn apply(&self, mut plan: Plan, stop: &Stop) -> Plan {
         let was_accepted: Vec<bool> = plan.steps.iter().map(|step| step.outcome.is_ok()).collect();
-        let recorded = self.journal.record(&*self.source, plan.accepted().cloned().collect()).await;
+        let recorded = self.journal.record(&*self.source, plan.accepted().map(journal::new_entry).collect()).await;
         plan.steps = in_order(plan.steps, |step| self.apply_step(step, stop)).await;
 
         let sent = plan.steps.iter().zip(was_accepted).filter(|(_, accepted)| *accepted).map(|(step, _)| step.clone());
         let sent: Vec<Step> = sent.collect();
         let settled = match recorded {
-            Ok(ids) => self.journal.settle(ids.into_iter().zip(sent).collect()).await,
+            Ok(ids) => {
+                let settlements = ids.into_iter().zip(&sent).filter_map(|(id, step)| journal::settlement(id, step));
+                self.journal.settle(settlements.collect()).await
+            }
             Err(error) => Err(error),
         };
         let retired = self.retire(&mut plan.steps).await;

@@ -26,13 +26,13 @@ use futures::{StreamExt, stream};
 use itertools::Itertools;
 
 pub use input::BoundsInput;
-pub use journal::{Entry, EntryId, Fate, Journal};
 pub use journal_entries::JournalEntries;
 pub use plan::{Plan, Refusal, Step};
 pub use status::{EditStatus, Overwrite};
 pub use stop::Stop;
 pub use undo::{Undo, UndoError};
 
+pub use crate::store::journal::{Entry, EntryId, Fate, Journal};
 use crate::{
     history::{read_series, replay::REPLAYED},
     model::{Autoscaler, Change, Fault, Key, Note, Row, Text},

@@ -7,6 +7,7 @@
 
 #[cfg(test)]
 pub mod fixture;
+mod load_sampler;
 pub mod prometheus;
 mod recorder;
 pub mod replay;

@@ -1,185 +1,201 @@
-//! Turns a changing fleet into the few facts that are worth storing.
+//! Turns a changing fleet into the few records that are worth storing.
 
-use std::{array, mem, sync::Arc};
+use std::{mem, sync::Arc};
 
 use chrono::TimeDelta;
 use foldhash::HashMap;
 
+use super::load_sampler::LoadSampler;
 use crate::{
-    analysis::demand::demand,
     fleet::{Fleet, Link},
-    model::{Key, Metric, Related, Row, Time},
-    store::{Batch, Observation, Record, SHORTEST_GAP, Value, WatchScope},
+    model::{Key, Related, Row, Time},
+    store::{Batch, Changed, Observation, Record, SHORTEST_GAP, Values, WatchScope},
 };
 
 /// How often the store is told that we are still watching, and so how much a crash can cost.
 const HEARTBEAT: TimeDelta = TimeDelta::seconds(2);
-/// After a break, a watch delivers what it missed in a rush. Those changes did not happen just now.
+/// After a break, a watch delivers what it missed in a rush. Recording waits this long for the rush
+/// to pass, since those changes did not happen just now.
 const BACKLOG: TimeDelta = TimeDelta::seconds(2);
-/// Load is stored when demand has moved and the first has passed, or the value has and the second has.
-const LOAD_INTERVALS: [TimeDelta; 2] = [TimeDelta::seconds(15), TimeDelta::minutes(5)];
 
 #[derive(Default)]
 pub struct Recorder {
-    /// A label selector hides part of each namespace.
-    partial: bool,
+    /// A label selector hides part of each namespace, so a row that goes may still exist.
+    has_label_selector: bool,
+    /// `None` while it is not recording.
     watching: Option<Vec<WatchScope>>,
-    last_seen: Time,
-    last_beat: Time,
+    last_observed: Time,
+    last_heartbeat: Time,
     /// When an outage, or a sleep, was last noticed.
-    last_break: Time,
-    /// When a change last came from the server, which shows that it could still be heard.
-    last_news: Time,
-    stored: HashMap<Key, Box<Stored>>,
+    last_break: Option<Time>,
+    /// When a change last came from the server, which shows that the server could still be heard.
+    last_heard: Time,
+    rows: HashMap<Key, Box<RecordedRow>>,
     batch: Batch,
 }
 
 /// What the store has been told of one row.
 #[derive(Default)]
-struct Stored {
-    /// For each [`Field`].
-    values: Option<[Value; 4]>,
-    load: Option<(Time, LoadMark)>,
-    /// The load has changed, too soon after the last to be stored.
-    load_waits: bool,
+struct RecordedRow {
+    values: Option<Values>,
+    load: LoadSampler,
     related: Vec<Arc<Related>>,
 }
 
-/// The demand, and the pressure in percent.
-type LoadMark = Option<(Option<u32>, i32)>;
-
 impl Recorder {
-    pub fn new(partial: bool) -> Self {
-        Self { partial, ..Self::default() }
+    pub fn new(has_label_selector: bool) -> Self {
+        Self { has_label_selector, ..Self::default() }
     }
 
     pub fn take(&mut self) -> Batch {
         mem::take(&mut self.batch)
     }
 
-    /// Records the rows that changed. Call it with none at least every few seconds, too.
+    /// Records the rows that changed. Call it at least every few seconds, even with none.
     ///
-    /// `touched` gets each row with something new to draw. Returns whether watching began or ended.
-    pub fn observe(&mut self, fleet: &Fleet, changed: &[Key], now: Time, mut touched: impl FnMut(&Key)) -> bool {
-        let was = self.watching.is_some();
-        let mut interrupted = true;
-        match fleet.link() {
-            // The machine slept, or the process was stopped.
-            _ if was && now - self.last_seen > SHORTEST_GAP => {
-                self.last_break = now;
-                self.stop(self.last_seen)
-            }
-            Link::Stale { since, .. } => {
-                self.last_break = now;
-                self.stop(since.min(self.last_seen).max(self.last_news + TimeDelta::milliseconds(1)))
-            }
-            _ if self.watching.as_ref().is_some_and(|covers| !fleet.covers().eq(covers.iter().cloned())) => {
-                self.stop(self.last_seen)
-            }
-            _ => interrupted = false,
-        }
-        self.last_seen = now;
+    /// `on_recorded` is given each row whose history has grown. Returns whether recording began or ended.
+    pub fn observe(&mut self, fleet: &Fleet, changed: &[Key], now: Time, on_recorded: impl FnMut(&Key)) -> bool {
+        let was_recording = self.watching.is_some();
+        self.stop_if_interrupted(fleet, now);
+        self.last_observed = now;
 
-        if self.watching.is_none() {
-            if fleet.link() == Link::Live && now - self.last_break >= BACKLOG {
-                self.start(fleet, now);
-            }
-            return interrupted && was || self.watching.is_some();
+        if self.watching.is_some() {
+            self.record_changes(fleet, changed, now, on_recorded);
+            return false;
         }
-        let beat = now - self.last_beat >= HEARTBEAT;
-        let waiting: Vec<_> = self
-            .stored
-            .iter()
-            .take(if beat { usize::MAX } else { 0 })
-            .filter(|(_, stored)| stored.load_waits)
-            .map(|(key, _)| key.clone())
-            .collect();
-        for key in changed.iter().chain(&waiting) {
-            let before = self.batch.len();
-            self.record(fleet, key, now);
-            (self.batch.len() > before).then(|| touched(key));
+        let backlog_has_passed = self.last_break.is_none_or(|time| now - time >= BACKLOG);
+        if fleet.link() == Link::Live && backlog_has_passed {
+            self.start(fleet, now);
+            return true;
         }
-        if beat {
-            self.last_beat = now;
-            self.batch.push((now, Record::StillWatching));
-        }
-        false
+        was_recording
     }
 
     /// Ends the watched stretch. The next observation begins another, with every row.
     pub fn stop(&mut self, time: Time) {
         if self.watching.take().is_some() {
             self.batch.push((time, Record::Stopped));
-            self.stored.clear();
+            self.rows.clear();
+        }
+    }
+
+    fn stop_if_interrupted(&mut self, fleet: &Fleet, now: Time) {
+        // Either the machine slept, or the process was stopped.
+        let has_slept = self.watching.is_some() && now - self.last_observed > SHORTEST_GAP;
+        if has_slept {
+            self.last_break = Some(now);
+            self.stop(self.last_observed);
+        } else if let Link::Stale { since, .. } = fleet.link() {
+            self.last_break = Some(now);
+            // The last change that was heard must stay inside the stretch.
+            let after_last_change = self.last_heard + TimeDelta::milliseconds(1);
+            self.stop(since.min(self.last_observed).max(after_last_change));
+        } else if self.watching.as_ref().is_some_and(|scopes| !watch_scopes(fleet).eq(scopes.iter().cloned())) {
+            self.stop(self.last_observed);
         }
     }
 
     fn start(&mut self, fleet: &Fleet, now: Time) {
-        let covers: Vec<_> = fleet.covers().collect();
-        if !self.partial {
-            self.batch
-                .push((now, Record::Watching(covers.clone(), fleet.rows().map(|row| row.key().clone()).collect())));
+        let scopes: Vec<_> = watch_scopes(fleet).collect();
+        if !self.has_label_selector {
+            let present = fleet.rows().map(|row| row.key().clone()).collect();
+            self.batch.push((now, Record::Watching { scopes: scopes.clone(), present }));
         }
-        (self.watching, self.last_beat) = (Some(covers), now);
+        self.watching = Some(scopes);
+        self.last_heartbeat = now;
         // After a sleep the rows may be old, with the connection dead and not yet known to be.
-        let heard = if self.last_break == Time::default() { now } else { self.last_news };
-        fleet.rows().for_each(|row| self.record(fleet, row.key(), now));
-        self.last_news = heard;
+        // So only the first list of all shows that the server can be heard.
+        let last_heard = if self.last_break.is_none() { now } else { self.last_heard };
+        for row in fleet.rows() {
+            self.record_row(fleet, row, now);
+        }
+        self.last_heard = last_heard;
     }
 
-    fn record(&mut self, fleet: &Fleet, key: &Key, now: Time) {
-        let mut say = |record| self.batch.push((now, record));
-        let Some(row) = fleet.row(key) else {
-            if self.stored.remove(key).is_some() {
-                say(if self.partial { Record::InSight(key.clone(), false) } else { Record::Gone(key.clone()) });
+    fn record_changes(&mut self, fleet: &Fleet, changed: &[Key], now: Time, mut on_recorded: impl FnMut(&Key)) {
+        let is_heartbeat_due = now - self.last_heartbeat >= HEARTBEAT;
+        let waiting = if is_heartbeat_due { self.rows_with_waiting_load() } else { Vec::new() };
+        for key in changed.iter().chain(&waiting) {
+            let records_before = self.batch.len();
+            match fleet.row(key) {
+                Some(row) => self.record_row(fleet, row, now),
+                None => self.record_removal(key, now),
             }
-            return;
-        };
-        let stored = self.stored.entry(key.clone()).or_default();
-        let is_first = stored.values.is_none();
-        if is_first && self.partial {
-            say(Record::InSight(key.clone(), true));
-        }
-
-        let (autoscaler, bounds) = (row.autoscaler.clone(), row.autoscaler.bounds());
-        let count = row.count().filter(|_| !fleet.is_loading_target(row));
-        let values =
-            [[count, None], [row.ready(), None], [Some(bounds.min), bounds.limit().0], [Some(row.state.code()), None]];
-        let old = stored.values.replace(values);
-        let changes =
-            array::from_fn(|track| Some(values[track]).filter(|new| old.is_none_or(|old| old[track] != *new)));
-        let counted = row.evidence.workload.as_ref().map_or(autoscaler.revision, |workload| workload.revision);
-        let observation = Observation { autoscaler, is_first, changes, counted, load: stored.load(row, now) };
-        if observation.changes().any(|(.., revision)| revision.is_some()) {
-            self.last_news = now;
-        }
-        if old != Some(values) || observation.load.is_some() {
-            say(Record::Seen(observation));
-        }
-
-        for clue in row.evidence.related.iter().filter(|clue| !stored.related.contains(clue)) {
-            if let Related::Rescale(rescale) = &**clue {
-                say(Record::Rescale(key.clone(), Box::new(rescale.clone())));
+            if self.batch.len() > records_before {
+                on_recorded(key);
             }
         }
-        stored.related.clone_from(&row.evidence.related);
+        if is_heartbeat_due {
+            self.last_heartbeat = now;
+            self.batch.push((now, Record::StillWatching));
+        }
+    }
+
+    fn rows_with_waiting_load(&self) -> Vec<Key> {
+        self.rows.iter().filter(|(_, row)| row.load.is_waiting).map(|(key, _)| key.clone()).collect()
+    }
+
+    fn record_removal(&mut self, key: &Key, now: Time) {
+        if self.rows.remove(key).is_some() {
+            let key = key.clone();
+            self.batch.push((now, if self.has_label_selector { Record::Unmatched(key) } else { Record::Deleted(key) }));
+        }
+    }
+
+    fn record_row(&mut self, fleet: &Fleet, row: &Row, now: Time) {
+        let key = row.key();
+        let recorded = self.rows.entry(key.clone()).or_default();
+        if recorded.values.is_none() && self.has_label_selector {
+            self.batch.push((now, Record::Matched(key.clone())));
+        }
+        if let Some(observation) = recorded.observe(fleet, row, now) {
+            if observation.is_from_server() {
+                self.last_heard = now;
+            }
+            self.batch.push((now, Record::Observed(observation)));
+        }
+        for related in &row.evidence.related {
+            if let Related::Rescale(rescale) = &**related
+                && !recorded.related.contains(related)
+            {
+                self.batch.push((now, Record::Rescale(key.clone(), Box::new(rescale.clone()))));
+            }
+        }
+        recorded.related.clone_from(&row.evidence.related);
     }
 }
 
-impl Stored {
-    /// The demand, if it is time to store the load.
-    fn load(&mut self, row: &Row, now: Time) -> Option<Option<u32>> {
-        let pressure = row.autoscaler.leading_metric().and_then(Metric::pressure);
-        let mark = pressure.map(|pressure| (demand(row), (pressure * 100.0) as i32));
-        let demand_of = |mark: LoadMark| mark.map(|(demand, _)| demand);
-        let is_due = |(time, old): (Time, LoadMark)| {
-            old != mark && now - time >= LOAD_INTERVALS[usize::from(demand_of(old) == demand_of(mark))]
+impl RecordedRow {
+    /// `None` if nothing is new.
+    fn observe(&mut self, fleet: &Fleet, row: &Row, now: Time) -> Option<Observation> {
+        let bounds = row.autoscaler.bounds();
+        let values = Values {
+            requested: if fleet.is_loading_target(row) { None } else { row.count() },
+            ready: row.ready(),
+            min: bounds.min,
+            max: bounds.limit().0,
+            state: row.state,
         };
-        let due = self.load.is_none_or(is_due);
-        self.load_waits = !due && self.load.is_some_and(|(_, old)| demand_of(old) != demand_of(mark));
-        due.then(|| {
-            self.load = Some((now, mark));
-            demand_of(mark).flatten()
+        let old_values = self.values.replace(values);
+        let load = self.load.sample(row, now);
+        if old_values == Some(values) && load.is_none() {
+            return None;
+        }
+        Some(Observation {
+            autoscaler: row.autoscaler.clone(),
+            is_first: old_values.is_none(),
+            values,
+            changed: Changed::between(old_values, values),
+            counts_revision: match &row.evidence.workload {
+                Some(workload) => workload.revision,
+                None => row.autoscaler.revision,
+            },
+            is_load_due: load.is_some(),
+            demand: load.and_then(|level| level.demand),
         })
     }
+}
+
+fn watch_scopes(fleet: &Fleet) -> impl Iterator<Item = WatchScope> {
+    fleet.covers().map(|(kind, namespace)| WatchScope { kind, namespace })
 }

@@ -97,6 +97,11 @@ impl Series {
             .into_iter()
             .flat_map(|rescale| [rescale.first, rescale.last].map(|time| (time, rescale.size, rescale.reason.clone())));
         self.rescales.extend(points);
+        self.sort_rescales();
+    }
+
+    /// Puts the rescales in order of time, each once.
+    pub(super) fn sort_rescales(&mut self) {
         self.rescales.sort();
         self.rescales.dedup();
     }

@@ -14,25 +14,34 @@ pub fn read_series(store: &Store, key: &Key, from: Time, to: Time) -> anyhow::Re
         whole.fill(&part);
         whole.rescales.extend(part.rescales);
     }
-    whole.add_rescales([]);
+    whole.sort_rescales();
     Ok(whole)
 }
 
+/// A value holds from its change until the next, but is known only while the autoscaler was watched.
 fn to_series(stored: StoredSeries) -> Series {
     let mut series = Series::default();
-    let (mut watched, mut values, mut load) = (false, [[None; 2]; 4], None);
+    let mut is_watched = false;
+    let mut exists = false;
+    let mut requested = None;
+    let mut latest = Reading::of(0, Origin::Watch);
     for (time, change) in stored.changes {
         match change {
-            StoredChange::Watched(now) => watched = now,
-            StoredChange::Change(field, value) => values[field as usize] = value,
-            StoredChange::Load(now) => load = now,
+            StoredChange::Watched(value) => is_watched = value,
+            StoredChange::Exists(value) => exists = value,
+            StoredChange::Requested(count) => requested = count,
+            StoredChange::Ready(count) => latest.ready = count,
+            StoredChange::Bounds { min, max } => {
+                latest.min = min;
+                latest.max = max;
+            }
+            StoredChange::Load(load) => latest.load = load,
         }
-        let [[requested, _], [ready, _], [min, max], [state, _]] = values;
-        let replicas = requested.filter(|_| watched && state.is_some());
-        series.push(
-            time,
-            replicas.map(|replicas| Reading { replicas, ready, min, max, load: load.clone(), origin: Origin::Watch }),
-        );
+        let reading = match requested {
+            Some(replicas) if is_watched && exists => Some(Reading { replicas, ..latest.clone() }),
+            _ => None,
+        };
+        series.push(time, reading);
     }
     series.rescales = stored.rescales;
     series

@@ -130,8 +130,11 @@ fn writers_that_lag_each_other_store_each_step_once_and_in_order() {
         {
             process.scale(10 + *next as i64 + *lag, counts[*next], *next as u64);
             *next += 1;
-            (random.bool() || *next == counts.len())
-                .then(|| process.wait(process.clock + i64::from(*next == counts.len()) * 9).flush());
+            if *next == counts.len() {
+                process.wait(process.clock + 9).flush();
+            } else if random.bool() {
+                process.flush();
+            }
         }
         let stored = read(folder.path())
             .stretches(at(0), at(99))
@@ -188,6 +191,24 @@ fn an_autoscaler_made_again_keeps_its_line_and_has_none_while_it_was_gone() {
 }
 
 #[test]
+fn a_past_row_has_its_target_and_its_metric_as_they_were() {
+    let folder = tempfile::tempdir().unwrap();
+    let metric = Metric {
+        subject: Some("app".into()),
+        current: Some(Quantity::whole(70)),
+        notation: Notation::Decimal,
+        ..Metric::new(MetricSource::ContainerResource, "memory", Aim::Utilization, Some(Quantity::whole(60)))
+    };
+    let autoscaler = Hpa::at(2).with(|hpa| hpa.metrics = vec![metric.clone()]).autoscaler;
+    let mut process = Process::start(open(folder.path(), Some("uid"), "address", ROOMY), "shop", 10, None);
+    process.apply(Update::Autoscalers(vec![autoscaler.clone()]));
+    process.wait(20).flush();
+    let past = process.store.rows_at(at(15), &RowSelection::Scope(Scope::All)).unwrap();
+    assert_eq!(past.rows[0].autoscaler.target, autoscaler.target);
+    assert_eq!(past.rows[0].autoscaler.metrics, [metric]);
+}
+
+#[test]
 fn clusters_are_told_apart_by_uid_and_failing_that_by_address() {
     let folder = tempfile::tempdir().unwrap();
     Process::in_folder(folder.path(), 10, 2, 1).wait(20).flush();
@@ -220,18 +241,17 @@ fn the_timeline_tells_what_was_seen_from_what_was_found() {
 }
 
 #[test]
-fn age_and_size_take_the_oldest_history_and_never_the_journal() {
+fn age_and_size_take_the_oldest_history() {
     let run = |limits| {
         let folder = tempfile::tempdir().unwrap();
         let mut process = Process::start(open(folder.path(), Some("uid"), "address", limits), "shop", 0, Some((2, 0)));
-        let edit = "INSERT INTO edits (batch, cluster_address, context, time, kind, namespace, name, uid) VALUES (1, '', '', 0, '', '', '', '')";
-        process.store.connection().execute(edit, []).unwrap();
         for step in 1..=4000 {
             process.scale(step * 5, 2 + step as u32 % 7, step as u64);
-            (step % 100 == 0).then(|| process.flush());
+            if step % 100 == 0 {
+                process.flush();
+            }
         }
         let connection = process.store.connection();
-        assert_eq!(connection.query_row("SELECT count(*) FROM edits", [], |row| row.get(0)), Ok(1));
         let bytes: i64 = connection
             .query_row("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [], |row| row.get(0))
             .unwrap();

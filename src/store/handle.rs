@@ -1,7 +1,7 @@
 //! The store on a thread of its own, so that a slow disk never holds up a frame.
 
 use std::{
-    sync::{Arc, Mutex, mpsc},
+    sync::{Arc, Mutex, PoisonError, mpsc},
     thread,
     time::Duration,
 };
@@ -17,45 +17,41 @@ use crate::{
 
 const RETRY: Duration = Duration::from_secs(2);
 
-type Waiting = (mpsc::Receiver<Job>, StoreMode, Limits);
 type Job = Box<dyn FnOnce(&mut Store) + Send>;
 
 /// Jobs run in the order in which they are given, so a read sees every write given before it.
 #[derive(Clone)]
 pub struct StoreHandle {
     jobs: mpsc::Sender<Job>,
-    /// The thread's end of the queue, until the cluster has been identified.
-    waiting: Arc<Mutex<Option<Waiting>>>,
+    /// It is here until the cluster has been identified, and then moves to its thread.
+    worker: Arc<Mutex<Option<Worker>>>,
     started: Arc<OnceCell<()>>,
 }
 
+struct Worker {
+    jobs: mpsc::Receiver<Job>,
+    mode: StoreMode,
+    limits: Limits,
+}
+
 impl StoreHandle {
-    pub fn new(store_mode: StoreMode, limits: Limits) -> Self {
-        let (jobs, queue) = mpsc::channel();
-        Self { jobs, waiting: Arc::new(Some((queue, store_mode, limits)).into()), started: Arc::default() }
+    pub fn new(mode: StoreMode, limits: Limits) -> Self {
+        let (sender, receiver) = mpsc::channel();
+        let worker = Worker { jobs: receiver, mode, limits };
+        Self { jobs: sender, worker: Arc::new(Mutex::new(Some(worker))), started: Arc::default() }
     }
 
-    /// Opens the store, once the cluster has said who it is. If it cannot be asked, `patient`
-    /// waits for it; otherwise its address has to do.
-    pub async fn start(&self, source: &dyn Source, patient: bool) {
-        let open = async || {
-            let cluster = loop {
-                match source.cluster_id().await {
-                    Ok(cluster) => break cluster,
-                    Err(fault) if patient && fault.kind != FaultKind::Garbled => tokio::time::sleep(RETRY).await,
-                    Err(_) => break ClusterId { uid: None, address: source.identity().address.clone() },
-                }
-            };
-            let Some((queue, store_mode, limits)) = self.waiting.lock().ok().and_then(|mut waiting| waiting.take())
-            else {
-                return;
-            };
-            thread::spawn(move || {
-                Store::open(store_mode, cluster, limits)
-                    .map(|mut store| queue.into_iter().for_each(|job| job(&mut store)))
-            });
+    /// Opens the store, once the cluster has said who it is. If the cluster cannot be asked,
+    /// `wait_for_cluster` keeps trying. Otherwise the cluster is known by its address alone.
+    pub async fn start(&self, source: &dyn Source, wait_for_cluster: bool) {
+        let spawn = async || {
+            let cluster = identify(source, wait_for_cluster).await;
+            let worker = self.worker.lock().unwrap_or_else(PoisonError::into_inner).take();
+            if let Some(worker) = worker {
+                thread::spawn(move || worker.run(cluster));
+            }
         };
-        self.started.get_or_init(open).await;
+        self.started.get_or_init(spawn).await;
     }
 
     pub fn is_started(&self) -> bool {
@@ -69,7 +65,30 @@ impl StoreHandle {
         F: FnOnce(&mut Store) -> anyhow::Result<T> + Send + 'static,
     {
         let (answer, answered) = oneshot::channel();
-        let _ = self.jobs.send(Box::new(move |store| drop(answer.send(job(store)))));
+        // If the thread has ended, the job is dropped, and the future below says so.
+        let _ = self.jobs.send(Box::new(move |store| {
+            // The caller may have stopped waiting.
+            let _ = answer.send(job(store));
+        }));
         async move { answered.await.unwrap_or_else(|_| Err(anyhow!("the history store could not be opened"))) }
+    }
+}
+
+impl Worker {
+    fn run(self, cluster: ClusterId) {
+        let Ok(mut store) = Store::open(self.mode, cluster, self.limits) else { return };
+        for job in self.jobs {
+            job(&mut store);
+        }
+    }
+}
+
+async fn identify(source: &dyn Source, wait_for_cluster: bool) -> ClusterId {
+    loop {
+        match source.cluster_id().await {
+            Ok(cluster) => return cluster,
+            Err(fault) if wait_for_cluster && fault.kind != FaultKind::Garbled => tokio::time::sleep(RETRY).await,
+            Err(_) => return ClusterId { uid: None, address: source.identity().address.clone() },
+        }
     }
 }

@@ -1,19 +1,44 @@
-//! SQLite: where history is kept.
+//! SQLite: the store, which keeps history, and the journal of edits, which is a file of its own.
+//!
+//! ```text
+//! StoreHandle ─▶ the store's thread ─▶ Store ─▶ Writer ─▶ write, merge, prune
+//!                                        └────▶ Reader or Writer ─▶ series, past_rows, timeline
+//! ```
+//!
+//! A value holds from its change until the next, but only while some watch covered it. Starting to
+//! watch an unchanged fleet therefore adds one row, and time outside all coverage is a gap.
+//! `sql/schema.sql` describes the tables, and `format.rs` says how one format leads to the next.
 
 mod cluster_store;
-pub mod file;
+mod columns;
+mod coverage;
+mod databases;
+mod file;
+#[cfg(test)]
+mod fixture;
+mod format;
 mod handle;
+mod ids;
+pub mod journal;
+mod merge;
 mod past_rows;
 mod prune;
-mod read;
+mod reader;
 mod record;
+mod series;
+mod settings;
+mod sqlite;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod write;
+mod writer;
 
-pub use cluster_store::{Limits, Store, StoreMode};
-pub use file::{Location, check_readable};
+pub use cluster_store::Store;
 pub use handle::StoreHandle;
 pub use past_rows::{PastRows, RowSelection};
-pub use read::{StoredChange, StoredSeries};
-pub use record::{Batch, Field, Load, Observation, Record, SHORTEST_GAP, Value, WatchScope};
+pub use reader::check_readable;
+pub use record::{Batch, Changed, Load, Observation, Record, SHORTEST_GAP, Values, WatchScope};
+pub use series::{StoredChange, StoredSeries};
+pub use settings::{Limits, Location, StoreMode};
 pub use timeline::{TimelineChange, TimelineEntry};

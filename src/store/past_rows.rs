@@ -1,28 +1,29 @@
-//! The fleet as it stood at a moment in the past.
+//! Reads the fleet as it stood at a moment in the past.
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
-use itertools::Itertools;
-use rusqlite::{Result, params};
+use rusqlite::{Connection, Result, params};
 use serde_json::json;
 
-use super::{SHORTEST_GAP, cluster_store::Database, read};
+use super::{columns::Columns, coverage::CoverageAt};
 use crate::model::{
-    Autoscaler, Bounds, Key, Kind, Replicas, Row, Scope, State, TargetKey, TargetKind, TargetStatus, Text, Time,
+    Autoscaler, Bounds, Key, Kind, Replicas, Row, Scope, State, TargetKey, TargetKind, TargetStatus, Time,
     WrittenBounds,
 };
 
-/// Each series with its last values at `?2`, in one statement. Min and max share a number, to share a search.
+/// Each series with its last values at the time `?2`, in one statement.
+/// Min and max are packed into one number, so that one search finds both. `?3` stands for no max.
 const ROWS: &str = "
-    SELECT s.namespace, s.name, s.kind, s.id, s.target,
+    SELECT s.id, s.namespace, s.name, s.kind,
+        (SELECT a FROM changes WHERE series = s.id AND track = 3 AND time <= ?2 ORDER BY time DESC LIMIT 1),
         (SELECT a FROM changes WHERE series = s.id AND track = 0 AND time <= ?2 ORDER BY time DESC LIMIT 1),
         (SELECT a FROM changes WHERE series = s.id AND track = 1 AND time <= ?2 ORDER BY time DESC LIMIT 1),
-        (SELECT a << 32 | coalesce(b, ?3) FROM changes WHERE series = s.id AND track = 2 AND time <= ?2 ORDER BY time DESC LIMIT 1),
-        (SELECT a FROM changes WHERE series = s.id AND track = 3 AND time <= ?2 ORDER BY time DESC LIMIT 1),
-        l.demand, l.metric, l.unit, l.current, l.target
-    FROM series s LEFT JOIN loads l
-        ON l.series = s.id AND l.time = (SELECT max(time) FROM loads WHERE series = s.id AND time <= ?2)";
+        (SELECT a << 32 | coalesce(b, ?3) FROM changes
+         WHERE series = s.id AND track = 2 AND time <= ?2 ORDER BY time DESC LIMIT 1),
+        s.target_group, s.target_kind, s.target_name,
+        l.demand, l.metric, l.source, l.subject, l.unit, l.current, l.target
+    FROM series s LEFT JOIN load_samples l
+        ON l.series = s.id AND l.time = (SELECT max(time) FROM load_samples WHERE series = s.id AND time <= ?2)";
 
 /// Which rows are wanted.
 #[derive(Clone, Debug)]
@@ -39,82 +40,79 @@ pub struct PastRows {
     pub is_whole: bool,
 }
 
-/// What was being watched: kinds in a namespace or all, and single series.
-#[derive(Default)]
-struct Watched {
-    covers: HashSet<(Kind, Option<Text>)>,
-    series: HashSet<i64>,
+pub fn read(connection: &Connection, cluster: i64, time: Time, selection: &RowSelection) -> Result<PastRows> {
+    let time = time.timestamp_millis();
+    let coverage = CoverageAt::read(connection, cluster, time)?;
+    if coverage.is_empty() {
+        return Ok(PastRows::default());
+    }
+    let (condition, wanted) = condition(selection);
+    let mut select = connection.prepare_cached(&format!("{ROWS} WHERE {condition}"))?;
+    let mut stored = select.query(params![cluster, time, Bounds::LARGEST, wanted.to_string()])?;
+    let mut rows = Vec::new();
+    while let Some(columns) = stored.next()? {
+        rows.extend(row(Columns::of(columns), &coverage)?);
+    }
+    let is_whole = match selection {
+        RowSelection::Scope(scope) => {
+            scope.parts().into_iter().all(|namespace| coverage.covers(Kind::HorizontalPodAutoscaler, namespace))
+        }
+        RowSelection::Keys(_) => false,
+    };
+    Ok(PastRows { rows, is_whole })
 }
 
-impl Database {
-    pub(super) fn rows_at(&self, cluster: i64, time: Time, selection: &RowSelection) -> Result<PastRows> {
-        let time = time.timestamp_millis();
-        let watched = self.watched_at(cluster, time)?;
-        if watched.covers.is_empty() && watched.series.is_empty() {
-            return Ok(PastRows::default());
+/// The SQL that picks the series of the cluster `?1`, and the JSON to give it as `?4`.
+fn condition(selection: &RowSelection) -> (&'static str, serde_json::Value) {
+    match selection {
+        // The `+` leaves the index out, so that the history is read in the order in which it lies on disk.
+        RowSelection::Scope(Scope::All) => ("+s.cluster = ?1 AND ?4 = 'null'", json!(null)),
+        RowSelection::Scope(Scope::Only(namespaces)) => {
+            ("s.cluster = ?1 AND s.namespace IN (SELECT value FROM json_each(?4))", json!(namespaces))
         }
-        let (filter, wanted) = match selection {
-            // The `+` leaves the index out, so that the history is read in the order in which it lies.
-            RowSelection::Scope(Scope::All) => ("+s.cluster = ?1 AND ?4 = 'null'", json!(null)),
-            RowSelection::Scope(Scope::Only(namespaces)) => {
-                ("s.cluster = ?1 AND s.namespace IN (SELECT value FROM json_each(?4))", json!(namespaces))
-            }
-            RowSelection::Keys(keys) => (
-                "s.id IN (SELECT series.id FROM json_each(?4) CROSS JOIN series
-                          WHERE cluster = ?1 AND namespace = value ->> 0 AND name = value ->> 1 AND kind = value ->> 2)",
-                keys.iter().map(|key| json!([key.namespace(), key.name(), key.kind()])).collect(),
-            ),
-        };
-        let mut select = self.connection.prepare_cached(&format!("{ROWS} WHERE {filter}"))?;
-        let parameters = params![cluster, time, Bounds::LARGEST, wanted.to_string()];
-        let rows = select.query_map(parameters, |stored| row(stored, &watched))?.flatten_ok().try_collect()?;
-        Ok(PastRows { rows, is_whole: matches!(selection, RowSelection::Scope(scope) if watched.covers_all(scope)) })
-    }
-
-    fn watched_at(&self, cluster: i64, time: i64) -> Result<Watched> {
-        let mut select = self.connection.prepare_cached(
-            "SELECT series, kind, namespace FROM watches WHERE cluster = ?1 AND until >= ?2 - ?3 AND since <= ?2",
-        )?;
-        let mut watched = Watched::default();
-        for watch in select.query_map(params![cluster, time, SHORTEST_GAP.num_milliseconds()], |row| row.try_into())? {
-            let (series, kind, namespace): (Option<i64>, Option<String>, Option<String>) = watch?;
-            watched.series.extend(series);
-            watched.covers.extend(kind.as_deref().and_then(Kind::named).map(|kind| (kind, namespace.map(Text::from))));
-        }
-        Ok(watched)
-    }
-}
-
-impl Watched {
-    fn covers(&self, kind: Kind, namespace: Option<Text>) -> bool {
-        self.covers.contains(&(kind, None)) || self.covers.contains(&(kind, namespace))
-    }
-
-    fn covers_all(&self, scope: &Scope) -> bool {
-        scope.parts().into_iter().all(|namespace| self.covers(Kind::HorizontalPodAutoscaler, namespace))
-    }
-
-    fn includes(&self, series: i64, key: &Key) -> bool {
-        self.covers(key.kind(), Some(key.namespace().clone())) || self.series.contains(&series)
+        RowSelection::Keys(keys) => (
+            "s.id IN (SELECT series.id FROM json_each(?4) CROSS JOIN series
+                      WHERE cluster = ?1 AND namespace = value ->> 0 AND name = value ->> 1 AND kind = value ->> 2)",
+            keys.iter().map(|key| json!([key.namespace(), key.name(), key.kind().name()])).collect(),
+        ),
     }
 }
 
 /// `None` if it did not exist then, or nobody was watching it.
-fn row(stored: &rusqlite::Row, watched: &Watched) -> Result<Option<Row>> {
-    let (id, state) = (stored.get(3)?, stored.get::<_, Option<u32>>(8)?.and_then(State::with_code));
-    let Some((key, state)) = read::key(stored)?.filter(|key| watched.includes(id, key)).zip(state) else {
+fn row(mut columns: Columns, coverage: &CoverageAt) -> Result<Option<Row>> {
+    let series = columns.get()?;
+    let Some(key) = columns.key()? else { return Ok(None) };
+    let Some(state) = columns.get::<Option<u32>>()?.and_then(State::with_code) else { return Ok(None) };
+    if !coverage.includes(series, &key) {
         return Ok(None);
+    }
+    let requested: Option<u32> = columns.get()?;
+    let ready = columns.get()?;
+    let packed_bounds: Option<i64> = columns.get()?;
+    let target = target(&mut columns, &key)?;
+    let metrics = columns.load()?.into_iter().map(|load| load.metric).collect();
+
+    let written = WrittenBounds {
+        min: packed_bounds.map(|both| (both >> 32) as u32),
+        max: packed_bounds.map(|both| both as u32),
     };
-    let (kind, name) = stored.get_ref(4)?.as_str()?.split_once('/').unwrap_or(("?", "?"));
-    let target = TargetKey { kind: TargetKind::new("", kind), namespace: key.namespace().clone(), name: name.into() };
-    let (requested, ready, bounds): (Option<u32>, _, Option<i64>) = (stored.get(5)?, stored.get(6)?, stored.get(7)?);
-    let written = WrittenBounds { min: bounds.map(|both| (both >> 32) as u32), max: bounds.map(|both| both as u32) };
-    let autoscaler = Autoscaler {
-        metrics: read::load(stored, 9)?.into_iter().map(|load| load.metric).collect(),
-        ..Autoscaler::new(key, target, written)
+    let counts = match requested {
+        Some(requested) => TargetStatus::Found(Replicas { requested, existing: requested, ready }),
+        None => TargetStatus::Unknown,
     };
-    let counts = requested.map_or(TargetStatus::Unknown, |requested| {
-        TargetStatus::Found(Replicas { requested, existing: requested, ready })
-    });
+    let autoscaler = Autoscaler { metrics, ..Autoscaler::new(key, target, written) };
     Ok(Some(Row { state, ..Row::unjudged(Arc::new(autoscaler), counts) }))
+}
+
+/// Reads `target_group, target_kind, target_name`.
+fn target(columns: &mut Columns, key: &Key) -> Result<TargetKey> {
+    let group = columns.text()?;
+    let kind = columns.text()?.unwrap_or("?");
+    let name = columns.text()?.unwrap_or("?");
+    let kind = match group {
+        Some(group) => TargetKind { group: group.into(), name: kind.into() },
+        // Format 1 kept no group.
+        None => TargetKind::new("", kind),
+    };
+    Ok(TargetKey { kind, namespace: key.namespace().clone(), name: name.into() })
 }

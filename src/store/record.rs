@@ -3,70 +3,98 @@
 use std::sync::Arc;
 
 use chrono::TimeDelta;
-use itertools::izip;
 
-use crate::model::{Autoscaler, Key, Kind, Metric, Rescale, Text, Time};
+use crate::model::{Autoscaler, Key, Kind, Metric, Rescale, State, Text, Time};
 
 /// Time that nobody watched is a gap once it is longer than this.
 pub const SHORTEST_GAP: TimeDelta = TimeDelta::seconds(10);
 
-/// A kind of autoscaler, in one namespace or all.
-pub type WatchScope = (Kind, Option<Text>);
-
-/// Each is stored apart, since each comes from one object whose revisions give it an exact order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Field {
-    Requested,
-    Ready,
-    Bounds,
-    /// With no value, the autoscaler is gone.
-    State,
-}
-
-pub type Value = [Option<u32>; 2];
+/// Records in the order of their times.
+pub type Batch = Vec<(Time, Record)>;
 
 #[derive(Debug)]
 pub enum Record {
-    /// From now everything in these is being watched, and these autoscalers are all there are.
-    Watching(Vec<WatchScope>, Vec<Key>),
-    /// Under a label selector, an autoscaler comes into sight or leaves it.
-    InSight(Key, bool),
+    /// From now on everything in these scopes is being watched, and these autoscalers are all there are.
+    Watching {
+        scopes: Vec<WatchScope>,
+        present: Vec<Key>,
+    },
+    /// Under a label selector, an autoscaler has begun to match, and so is being watched.
+    Matched(Key),
+    /// It no longer matches. It may still exist.
+    Unmatched(Key),
     StillWatching,
     Stopped,
-    Seen(Observation),
-    Gone(Key),
+    Observed(Observation),
+    Deleted(Key),
     Rescale(Key, Box<Rescale>),
+}
+
+/// What one watch covers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct WatchScope {
+    pub kind: Kind,
+    /// `None` is every namespace.
+    pub namespace: Option<Text>,
 }
 
 /// What is new of one row. The first batch has one for each row of the fleet, so it is kept small.
 #[derive(Debug)]
 pub struct Observation {
     pub autoscaler: Arc<Autoscaler>,
-    /// Nothing has been said of it since watching began.
+    /// Nothing has been said of this row since watching began.
     pub is_first: bool,
-    /// For each [`Field`], its value if that has changed.
-    pub changes: [Option<Value>; 4],
-    /// The revision that its counts are from.
-    pub counted: Option<u64>,
-    /// The demand, if it is time to store the load.
-    pub load: Option<Option<u32>>,
+    pub values: Values,
+    pub changed: Changed,
+    /// The revision of the object that the counts are from.
+    pub counts_revision: Option<u64>,
+    /// It is time to store the demand and the leading metric.
+    pub is_load_due: bool,
+    pub demand: Option<u32>,
 }
 
-impl Field {
-    pub const ALL: [Self; 4] = [Self::Requested, Self::Ready, Self::Bounds, Self::State];
+/// The values of which every change is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Values {
+    pub requested: Option<u32>,
+    pub ready: Option<u32>,
+    pub min: u32,
+    /// `None` is no limit.
+    pub max: Option<u32>,
+    pub state: State,
 }
 
-impl Observation {
-    /// Each track that has changed, with its value and the revision that gave it.
-    pub fn changes(&self) -> impl Iterator<Item = (Field, Value, Option<u64>)> {
-        let revisions = [self.counted, self.counted, self.autoscaler.revision, None];
-        izip!(Field::ALL, self.changes, revisions)
-            .filter_map(|(track, value, revision)| Some((track, value?, revision)))
+/// Which of the [`Values`] are new.
+#[derive(Clone, Copy, Debug)]
+pub struct Changed {
+    pub requested: bool,
+    pub ready: bool,
+    pub bounds: bool,
+    pub state: bool,
+}
+
+impl Changed {
+    pub fn between(old: Option<Values>, new: Values) -> Self {
+        let Some(old) = old else { return Self { requested: true, ready: true, bounds: true, state: true } };
+        Self {
+            requested: old.requested != new.requested,
+            ready: old.ready != new.ready,
+            bounds: old.min != new.min || old.max != new.max,
+            state: old.state != new.state,
+        }
     }
 }
 
-pub type Batch = Vec<(Time, Record)>;
+impl Observation {
+    /// Whether one of its changes came from the server, and not from the passing of time.
+    pub fn is_from_server(&self) -> bool {
+        let counts_changed = self.changed.requested || self.changed.ready;
+        (counts_changed && self.counts_revision.is_some())
+            || (self.changed.bounds && self.autoscaler.revision.is_some())
+    }
+}
 
+/// A load sample, as it is read back.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Load {
     pub demand: Option<u32>,

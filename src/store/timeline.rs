@@ -1,20 +1,44 @@
-//! What changed across the fleet, for the timeline.
+//! Reads what changed across the fleet.
 
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use rusqlite::{Result, params};
+use rusqlite::{Connection, Result, Row, params};
 
-use super::{
-    Field, Value,
-    cluster_store::{Database, time_of},
-    read::key,
-};
+use super::columns::{self, Columns, Track};
 use crate::model::{Key, Scope, Text, Time};
 
-const MOVES_LISTED: usize = 300;
-/// A rescale event this near to a change of count is about that change.
+const MOST_ENTRIES: usize = 300;
+/// A rescale event within this many milliseconds of a change of count is about that change.
 const NEAR: i64 = 5000;
+
+/// Changes of count and of bounds, each with the row before it, its event's reason, and whether it was
+/// found as a watch began. `?1` is the cluster, `?2` its namespaces or NULL, `?3` the end and `?4` is [`NEAR`].
+const CHANGES: &str = "
+    SELECT s.namespace, s.name, s.kind, c.time, c.track, old.a, old.b, c.a, c.b,
+        (SELECT reason FROM rescales r
+         WHERE r.series = s.id AND r.size = c.a AND c.track = 0 AND r.time BETWEEN c.time - ?4 AND c.time + ?4),
+        EXISTS (SELECT 1 FROM coverage WHERE cluster = ?1 AND until >= c.time AND since = c.time)
+    FROM changes c INDEXED BY moves
+    CROSS JOIN series s ON s.id = c.series
+    CROSS JOIN changes old ON old.series = c.series AND old.track = c.track
+        AND old.time = (SELECT max(time) FROM changes WHERE series = c.series AND track = c.track AND time < c.time)
+    WHERE c.track IN (0, 2) AND c.time <= ?3
+        AND s.cluster = ?1 AND (?2 IS NULL OR s.namespace IN (SELECT value FROM json_each(?2)))
+    ORDER BY c.time DESC";
+
+/// Rescale events with no change of count to go with them, from the time `?5` on.
+const EVENTS: &str = "
+    SELECT s.namespace, s.name, s.kind, r.time, r.size, r.reason
+    FROM rescales r INDEXED BY rescale_times
+    CROSS JOIN series s ON s.id = r.series
+    WHERE r.time BETWEEN ?5 AND ?3
+        AND s.cluster = ?1 AND (?2 IS NULL OR s.namespace IN (SELECT value FROM json_each(?2)))
+        AND NOT EXISTS (
+            SELECT 1 FROM changes c
+            WHERE c.series = s.id AND c.track = 0 AND c.a = r.size AND c.time BETWEEN r.time - ?4 AND r.time + ?4
+        )
+    ORDER BY r.time DESC";
 
 /// One change of count or of bounds.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,86 +75,85 @@ impl TimelineEntry {
     fn is_near(&self, other: &Self) -> bool {
         self.key == other.key && (self.time - other.time).num_milliseconds().abs() < NEAR
     }
-}
 
-impl Database {
-    pub(super) fn moves(&self, cluster: i64, scope: &Scope, before: Time) -> Result<Vec<TimelineEntry>> {
-        let namespaces = match scope {
-            Scope::All => None,
-            Scope::Only(namespaces) => serde_json::to_string(namespaces).ok(),
-        };
-        let parameters = params![cluster, namespaces, before.timestamp_millis(), NEAR];
-        let mut select = self.connection.prepare_cached(
-            "SELECT s.namespace, s.name, s.kind, c.time, c.track, c.a, c.b, p.a, p.b,
-                    (SELECT reason FROM rescales r WHERE r.series = s.id AND r.size = c.a AND c.track = 0 AND r.time BETWEEN c.time - ?4 AND c.time + ?4),
-                    EXISTS (SELECT 1 FROM watches w WHERE w.cluster = ?1 AND w.until >= c.time AND w.since = c.time)
-             FROM changes c INDEXED BY moves CROSS JOIN series s ON s.id = c.series CROSS JOIN changes p ON p.series = c.series AND p.track = c.track
-                  AND p.time = (SELECT max(time) FROM changes WHERE series = c.series AND track = c.track AND time < c.time)
-             WHERE c.track IN (0, 2) AND c.time <= ?3 AND s.cluster = ?1 AND (?2 IS NULL OR s.namespace IN (SELECT value FROM json_each(?2)))
-             ORDER BY c.time DESC",
-        )?;
-        let seen = select.query_map(parameters, changed)?.filter_map(Result::transpose).take(MOVES_LISTED);
-        let mut select = self.connection.prepare_cached(
-            "SELECT s.namespace, s.name, s.kind, r.time, r.size, r.reason FROM rescales r INDEXED BY rescale_times CROSS JOIN series s ON s.id = r.series
-             WHERE r.time <= ?3 AND s.cluster = ?1 AND (?2 IS NULL OR s.namespace IN (SELECT value FROM json_each(?2)))
-             AND NOT EXISTS (SELECT 1 FROM changes c WHERE c.series = s.id AND c.track = 0 AND c.a = r.size AND c.time BETWEEN r.time - ?4 AND r.time + ?4)
-             AND r.time >= ?5 ORDER BY r.time DESC",
-        )?;
-        let mut moves: Vec<_> = seen.collect::<Result<_>>()?;
-        let oldest = moves.get(MOVES_LISTED - 1).map_or(0, |oldest| oldest.time.timestamp_millis());
-        let told = select.query_map(params![cluster, namespaces, before.timestamp_millis(), NEAR, oldest], told)?;
-        told.filter_map(Result::transpose).take(MOVES_LISTED).process_results(|told| moves.extend(told))?;
-        Ok(moves)
+    fn is_same_as(&self, other: &Self) -> bool {
+        self.change == other.change && self.is_near(other)
+    }
+
+    fn is_event_of(&self, other: &Self) -> bool {
+        match (self.change, other.change) {
+            (TimelineChange::RescaleEvent { to: size }, TimelineChange::Replicas { to, .. }) => {
+                size == to && self.is_near(other)
+            }
+            _ => false,
+        }
     }
 }
 
-fn changed(row: &rusqlite::Row) -> Result<Option<TimelineEntry>> {
-    let ([new, new_max], [old, old_max]): (Value, Value) = ([row.get(5)?, row.get(6)?], [row.get(7)?, row.get(8)?]);
-    let (Some(key), Some(old), Some(new)) = (key(row)?, old, new) else { return Ok(None) };
-    let change = if row.get::<_, u8>(4)? == Field::Requested as u8 {
-        TimelineChange::Replicas { from: old, to: new }
-    } else {
-        TimelineChange::Bounds { old_min: old, new_min: new, old_max, new_max }
+pub fn read(connection: &Connection, cluster: i64, scope: &Scope, before: Time) -> Result<Vec<TimelineEntry>> {
+    let namespaces = match scope {
+        Scope::All => None,
+        Scope::Only(namespaces) => serde_json::to_string(namespaces).ok(),
     };
-    let (inferred, reason) = (row.get(10)?, row.get::<_, Option<String>>(9)?.map(Text::from));
-    Ok((old != new || old_max != new_max).then_some(TimelineEntry {
-        time: time_of(row.get(3)?),
-        key,
-        change,
-        reason,
-        inferred,
-    }))
-}
+    let before = before.timestamp_millis();
 
-fn told(row: &rusqlite::Row) -> Result<Option<TimelineEntry>> {
-    let (time, size, reason): (_, u32, String) = (time_of(row.get(3)?), row.get(4)?, row.get(5)?);
-    Ok(key(row)?.map(|key| TimelineEntry {
-        time,
-        key,
-        change: TimelineChange::RescaleEvent { to: size },
-        reason: Some(reason.into()),
-        inferred: true,
-    }))
-}
+    let mut select = connection.prepare_cached(CHANGES)?;
+    let changes = select.query_map(params![cluster, namespaces, before, NEAR], change_entry)?;
+    let mut entries: Vec<_> = changes.flatten_ok().take(MOST_ENTRIES).try_collect()?;
 
-/// Newest first. A change that two stores both saw is listed once.
-pub fn merge(parts: Vec<Vec<TimelineEntry>>) -> Vec<TimelineEntry> {
-    let mut moves: Vec<TimelineEntry> = Vec::new();
-    for part in parts {
-        let is_known = |new: &TimelineEntry| moves.iter().any(|old| old.is_near(new) && old.change == new.change);
-        let fresh = part.into_iter().filter(|new| !is_known(new)).collect_vec();
-        moves.extend(fresh);
+    // An event from before a full list of changes would not be shown.
+    let since = entries.get(MOST_ENTRIES - 1).map_or(0, |oldest| oldest.time.timestamp_millis());
+    let mut select = connection.prepare_cached(EVENTS)?;
+    let events = select.query_map(params![cluster, namespaces, before, NEAR, since], event_entry)?;
+    for event in events.flatten_ok().take(MOST_ENTRIES) {
+        entries.push(event?);
     }
-    // One store may hold an event, and the other the change that it tells of.
-    let seen =
-        moves.iter().filter(|change| matches!(change.change, TimelineChange::Replicas { .. })).cloned().collect_vec();
-    moves.retain(|event| {
-        let TimelineChange::RescaleEvent { to: size } = event.change else { return true };
-        !seen.iter().any(|change| {
-            change.is_near(event) && matches!(change.change, TimelineChange::Replicas { to, .. } if to == size)
-        })
-    });
-    moves.sort_by_key(|change| (Reverse(change.time), change.key.clone()));
-    moves.truncate(MOVES_LISTED);
-    moves
+    Ok(entries)
+}
+
+/// `None` if the value was not known on both sides, or is the same.
+fn change_entry(row: &Row) -> Result<Option<TimelineEntry>> {
+    let mut columns = Columns::of(row);
+    let Some(key) = columns.key()? else { return Ok(None) };
+    let time = columns::time(columns.get()?);
+    let is_count = columns.get::<u8>()? == Track::Requested as u8;
+    let Some(old) = columns.get()? else { return Ok(None) };
+    let old_max = columns.get()?;
+    let Some(new) = columns.get()? else { return Ok(None) };
+    let new_max = columns.get()?;
+    let reason = columns.text()?.map(Text::from);
+    let inferred = columns.get()?;
+
+    let change = if is_count && old != new {
+        TimelineChange::Replicas { from: old, to: new }
+    } else if !is_count && (old != new || old_max != new_max) {
+        TimelineChange::Bounds { old_min: old, new_min: new, old_max, new_max }
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(TimelineEntry { time, key, change, reason, inferred }))
+}
+
+fn event_entry(row: &Row) -> Result<Option<TimelineEntry>> {
+    let mut columns = Columns::of(row);
+    let Some(key) = columns.key()? else { return Ok(None) };
+    let time = columns::time(columns.get()?);
+    let change = TimelineChange::RescaleEvent { to: columns.get()? };
+    let reason = columns.text()?.map(Text::from);
+    Ok(Some(TimelineEntry { time, key, change, reason, inferred: true }))
+}
+
+/// Joins the entries of several databases, newest first. A change that two of them saw is listed once.
+pub fn merge(parts: Vec<Vec<TimelineEntry>>) -> Vec<TimelineEntry> {
+    let mut all: Vec<TimelineEntry> = Vec::new();
+    for mut part in parts {
+        part.retain(|entry| !all.iter().any(|known| known.is_same_as(entry)));
+        all.extend(part);
+    }
+    // One database may hold an event, and the other the change that it tells of.
+    let is_told_twice = |entry: &TimelineEntry| all.iter().any(|other| entry.is_event_of(other));
+    let mut entries = all.iter().filter(|entry| !is_told_twice(entry)).cloned().collect_vec();
+    entries.sort_by_key(|entry| (Reverse(entry.time), entry.key.clone()));
+    entries.truncate(MOST_ENTRIES);
+    entries
 }

@@ -1,219 +1,173 @@
-//! Facts into rows. Several processes may be telling the same story at once.
+//! Turns a batch of records into rows, inside one transaction.
 
 use foldhash::{HashMap, HashSet};
-use rusqlite::{Connection, Result, TransactionBehavior, params};
+use rusqlite::{Connection, Result, params};
 
 use super::{
-    Batch, Field, Observation, Record, Value, WatchScope,
-    cluster_store::{Database, SeriesIds, find_cluster, find_series},
-    read::unit_code,
+    Batch, Observation, Record, WatchScope,
+    columns::{Track, source_code, unit_code},
+    coverage::OpenCoverage,
+    ids,
+    merge::{self, TrackChange, Value},
 };
-use crate::{
-    model::{Key, Metric, Quantity, Time},
-    source::ClusterId,
-};
+use crate::model::{Key, Metric, Quantity, Rescale, TargetKey};
 
-/// How far behind another writer this one may be, in milliseconds, and still be put in order.
-const LAG: i64 = 60_000;
-
-/// What this process has under way in one database.
-#[derive(Clone, Default)]
-pub struct Session {
-    cluster: Option<i64>,
-    /// Our open watches: of whole kinds, and of single autoscalers.
-    pub watches: Vec<i64>,
-    pub sighted: HashMap<Key, i64>,
-}
-
-struct Writer<'a> {
+struct BatchWriter<'a> {
     connection: &'a Connection,
-    session: &'a mut Session,
     cluster: i64,
-    series: SeriesIds,
+    coverage: &'a mut OpenCoverage,
+    /// They are kept for one transaction only, since another process may prune a series between two.
+    series_ids: HashMap<Key, i64>,
 }
 
-impl Database {
-    pub(super) fn write(&mut self, cluster: &ClusterId, batch: &Batch) -> Result<()> {
-        // A transaction that fails must leave the session as it was, too.
-        let mut session = self.session.clone();
-        let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let cluster =
-            *session.cluster.insert(self.session.cluster.map_or_else(|| register(&transaction, cluster), Ok)?);
-        let mut writer =
-            Writer { connection: &transaction, session: &mut session, cluster, series: SeriesIds::default() };
-        batch.iter().try_for_each(|(time, record)| writer.write(time.timestamp_millis(), record))?;
+pub fn write_batch(connection: &Connection, cluster: i64, coverage: &mut OpenCoverage, batch: &Batch) -> Result<()> {
+    let mut writer = BatchWriter { connection, cluster, coverage, series_ids: HashMap::default() };
+    for (time, record) in batch {
+        writer.write(time.timestamp_millis(), record)?;
+    }
+    if let Some((time, _)) = batch.last() {
         // To just past the last record, or a change that ends the batch would have lasted no time.
-        batch.last().map_or(Ok(()), |(time, _)| writer.extend_watches(time.timestamp_millis() + 1))?;
-        transaction.commit()?;
-        self.session = session;
-        if matches!(batch.last(), Some((_, Record::Stopped))) {
-            // So that a copy of the file alone, without its log, has everything. It is safe without.
-            let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
-        }
-        Ok(())
+        coverage.extend(connection, time.timestamp_millis() + 1)?;
     }
+    Ok(())
 }
 
-fn register(connection: &Connection, cluster: &ClusterId) -> Result<i64> {
-    let upsert = "INSERT INTO clusters (id, uid) VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET uid = coalesce(uid, ?2) RETURNING id";
-    let id =
-        connection
-            .query_row(upsert, params![find_cluster(connection, cluster)?, cluster.uid.as_deref()], |row| row.get(0))?;
-    connection.execute("INSERT OR REPLACE INTO addresses VALUES (?, ?)", params![cluster.address, id])?;
-    Ok(id)
-}
-
-impl Writer<'_> {
-    fn run(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<()> {
-        self.connection.prepare_cached(sql)?.execute(parameters).map(drop)
-    }
-
+impl BatchWriter<'_> {
     fn write(&mut self, time: i64, record: &Record) -> Result<()> {
         match record {
-            Record::Watching(covers, present) => self.begin(time, covers, present),
-            Record::InSight(key, true) => {
-                let series = self.series(key)?;
-                self.run(
-                    "INSERT INTO watches (cluster, series, since, until) VALUES (?, ?, ?3, ?3)",
-                    params![self.cluster, series, time],
-                )?;
-                self.session.sighted.insert(key.clone(), self.connection.last_insert_rowid());
-                Ok(())
+            Record::Watching { scopes, present } => self.begin_watching(time, scopes, present),
+            Record::Matched(key) => {
+                let series = self.series_id(key)?;
+                self.coverage.open_series(self.connection, self.cluster, key, series, time)
             }
-            Record::InSight(key, false) => {
-                self.session.sighted.remove(key).map_or(Ok(()), |watch| self.extend(watch, time))
-            }
+            Record::Unmatched(key) => self.coverage.close_series(self.connection, key, time),
+            // The end of every batch extends the coverage.
             Record::StillWatching => Ok(()),
-            Record::Stopped => {
-                self.extend_watches(time)?;
-                (self.session.watches, self.session.sighted) = Default::default();
-                Ok(())
-            }
-            Record::Seen(observation) => self.seen(time, observation),
-            Record::Gone(key) => {
-                let series = self.series(key)?;
-                self.change(series, Field::State, time, [None; 2], None)
+            Record::Stopped => self.coverage.close(self.connection, time),
+            Record::Observed(observation) => self.write_observation(time, observation),
+            Record::Deleted(key) => {
+                let series = self.series_id(key)?;
+                self.write_deletion(series, time)
             }
             Record::Rescale(key, rescale) => {
-                let series = self.series(key)?;
-                let insert = |time: &Time| {
-                    self.run(
-                        "INSERT OR IGNORE INTO rescales VALUES (?, ?, ?, ?)",
-                        params![series, time.timestamp_millis(), rescale.size, rescale.reason.as_str()],
-                    )
-                };
-                [rescale.first, rescale.last].iter().try_for_each(insert)
+                let series = self.series_id(key)?;
+                self.write_rescale(series, rescale)
             }
         }
     }
 
-    fn seen(&mut self, time: i64, observation: &Observation) -> Result<()> {
-        let autoscaler = &observation.autoscaler;
-        let series = self.series(&autoscaler.key)?;
-        if observation.is_first {
-            let target = autoscaler.target.to_string();
-            self.run("UPDATE series SET target = ?1 WHERE id = ?2 AND target != ?1", params![target, series])?;
-        }
-        for (track, value, revision) in observation.changes() {
-            self.change(series, track, time, value, revision.map(u64::cast_signed))?;
-        }
-        observation.load.map_or(Ok(()), |demand| self.load(series, time, demand, autoscaler.leading_metric()))
-    }
-
-    fn series(&mut self, key: &Key) -> Result<i64> {
-        if let Some(id) = self.series.get(key) {
+    fn series_id(&mut self, key: &Key) -> Result<i64> {
+        if let Some(id) = self.series_ids.get(key) {
             return Ok(*id);
         }
-        let id = match find_series(self.connection, self.cluster, key)? {
-            Some(id) => id,
-            None => {
-                let names = params![self.cluster, key.namespace().as_str(), key.name().as_str(), key.kind().name()];
-                self.run("INSERT INTO series (cluster, namespace, name, kind) VALUES (?, ?, ?, ?)", names)?;
-                self.connection.last_insert_rowid()
-            }
-        };
-        self.series.insert(key.clone(), id);
+        let id = ids::register_series(self.connection, self.cluster, key)?;
+        self.series_ids.insert(key.clone(), id);
         Ok(id)
     }
 
-    /// Opens watches, and ends the lines of autoscalers that were deleted while nobody looked.
-    fn begin(&mut self, time: i64, covers: &[WatchScope], present: &[Key]) -> Result<()> {
-        let present: HashSet<_> = present.iter().map(|key| self.series(key)).collect::<Result<_>>()?;
-        for (kind, namespace) in covers {
-            let (kind, namespace) = (kind.name(), namespace.as_deref());
-            self.run(
-                "INSERT INTO watches (cluster, kind, namespace, since, until) VALUES (?, ?, ?, ?4, ?4)",
-                params![self.cluster, kind, namespace, time],
-            )?;
-            self.session.watches.push(self.connection.last_insert_rowid());
-            let mut select = self.connection.prepare_cached(
-                "SELECT id FROM series WHERE cluster = ? AND kind = ? AND coalesce(namespace = ?, true)",
-            )?;
-            let known: Vec<i64> =
-                select.query_map(params![self.cluster, kind, namespace], |row| row.get(0))?.collect::<Result<_>>()?;
-            known
-                .into_iter()
-                .filter(|id| !present.contains(id))
-                .try_for_each(|id| self.change(id, Field::State, time, [None; 2], None))?;
+    /// Opens coverage, and ends the lines of autoscalers that were deleted while nobody was watching.
+    fn begin_watching(&mut self, time: i64, scopes: &[WatchScope], present: &[Key]) -> Result<()> {
+        let present: HashSet<i64> = present.iter().map(|key| self.series_id(key)).collect::<Result<_>>()?;
+        for scope in scopes {
+            self.coverage.open_scope(self.connection, self.cluster, scope, time)?;
+            for series in self.series_in(scope)? {
+                if !present.contains(&series) {
+                    self.write_deletion(series, time)?;
+                }
+            }
         }
         Ok(())
     }
 
-    fn extend_watches(&self, time: i64) -> Result<()> {
-        self.session.watches.iter().chain(self.session.sighted.values()).try_for_each(|watch| self.extend(*watch, time))
+    fn series_in(&self, scope: &WatchScope) -> Result<Vec<i64>> {
+        let mut select = self
+            .connection
+            .prepare_cached("SELECT id FROM series WHERE cluster = ? AND kind = ? AND coalesce(namespace = ?, true)")?;
+        select
+            .query_map(params![self.cluster, scope.kind.name(), scope.namespace.as_deref()], |row| row.get(0))?
+            .collect()
     }
 
-    /// This can also shorten a watch: a silent network is noticed only after it began.
-    fn extend(&self, watch: i64, time: i64) -> Result<()> {
-        self.run("UPDATE watches SET until = max(since, ?) WHERE id = ?", params![time, watch])
+    fn write_observation(&mut self, time: i64, observation: &Observation) -> Result<()> {
+        let Observation { autoscaler, values, changed, counts_revision, .. } = observation;
+        let series = self.series_id(&autoscaler.key)?;
+        if observation.is_first {
+            self.write_target(series, Some(&autoscaler.target))?;
+        }
+        let store = |track, revision: Option<u64>, value| {
+            let change = TrackChange { time, revision: revision.map(u64::cast_signed), value };
+            merge::store(self.connection, series, track, change)
+        };
+        if changed.requested {
+            store(Track::Requested, *counts_revision, Value { a: values.requested, b: None })?;
+        }
+        if changed.ready {
+            store(Track::Ready, *counts_revision, Value { a: values.ready, b: None })?;
+        }
+        if changed.bounds {
+            store(Track::Bounds, autoscaler.revision, Value { a: Some(values.min), b: values.max })?;
+        }
+        if changed.state {
+            store(Track::State, None, Value { a: Some(values.state.code()), b: None })?;
+        }
+        if observation.is_load_due {
+            self.write_load(series, time, observation.demand, autoscaler.leading_metric())?;
+        }
+        Ok(())
     }
 
-    /// Every writer sees a change under the same revision, whenever it sees it. So a revision that
-    /// is there is not stored again, and one that comes late goes in before its successors. A writer
-    /// that starts later first meets a value under a later revision, and its row then gives way.
-    fn change(&self, series: i64, track: Field, mut time: i64, value: Value, revision: Option<i64>) -> Result<()> {
-        let mut select = self.connection.prepare_cached(
-            "SELECT time, revision, a, b FROM changes WHERE series = ? AND track = ? AND time <= ? ORDER BY time DESC",
+    fn write_deletion(&self, series: i64, time: i64) -> Result<()> {
+        let no_state = TrackChange { time, revision: None, value: Value { a: None, b: None } };
+        merge::store(self.connection, series, Track::State, no_state)
+    }
+
+    fn write_target(&self, series: i64, target: Option<&TargetKey>) -> Result<()> {
+        let mut update = self.connection.prepare_cached(
+            "UPDATE series SET (target_group, target_kind, target_name) = (?2, ?3, ?4)
+             WHERE id = ?1 AND (target_group, target_kind, target_name) IS NOT (?2, ?3, ?4)",
         )?;
-        let mut newest_first = select.query(params![series, track as u8, time + LAG])?;
-        let (seen_at, mut repeat) = (time, None);
-        while let Some(row) = newest_first.next()? {
-            let (other_time, other_revision): (i64, Option<i64>) = (row.get(0)?, row.get(1)?);
-            let is_later = match revision.zip(other_revision).filter(|_| other_time > seen_at - LAG) {
-                Some((own, other)) => other > own,
-                None => other_time > seen_at + i64::from(revision.is_none()) * 1000,
-            };
-            let is_same = [row.get::<_, Option<u32>>(2)?, row.get(3)?] == value;
-            if is_later {
-                (time, repeat) = (time.min(other_time - 1), is_same.then_some(other_time));
-            } else if is_same {
-                return Ok(());
-            } else {
-                time = time.max(other_time + 1);
-                break;
-            }
-        }
-        drop(newest_first);
-        if let Some(repeat) = repeat {
-            self.run(
-                "DELETE FROM changes WHERE series = ? AND track = ? AND time = ?",
-                params![series, track as u8, repeat],
-            )?;
-        }
-        self.run(
-            "INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?, ?, ?)",
-            params![series, track as u8, time, revision, value[0], value[1]],
-        )
+        update.execute(params![
+            series,
+            target.map(|target| target.kind.group.as_str()),
+            target.map(|target| target.kind.name.as_str()),
+            target.map(|target| target.name.as_str()),
+        ])?;
+        Ok(())
     }
 
-    fn load(&self, series: i64, time: i64, demand: Option<u32>, metric: Option<&Metric>) -> Result<()> {
-        let millis = |value: Option<Quantity>| value.and_then(|value| i64::try_from(value.millis()).ok());
-        let (current, target) =
-            (millis(metric.and_then(|metric| metric.current)), millis(metric.and_then(|metric| metric.target)));
-        self.run(
-            "INSERT OR IGNORE INTO loads SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
-             WHERE (?3, ?6, ?7) IS NOT (SELECT demand, current, target FROM loads WHERE series = ?1 AND time <= ?2 ORDER BY time DESC LIMIT 1)",
-            params![series, time, demand, metric.map(Metric::label), metric.map(unit_code), current, target],
-        )
+    /// A sample that repeats the one before it, as another writer's will, is left out.
+    fn write_load(&self, series: i64, time: i64, demand: Option<u32>, metric: Option<&Metric>) -> Result<()> {
+        let millis = |value: Option<Quantity>| i64::try_from(value?.millis()).ok();
+        let mut insert = self.connection.prepare_cached(
+            "INSERT OR IGNORE INTO load_samples (series, time, demand, current, target, metric, source, subject, unit)
+             SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9
+             WHERE (?3, ?4, ?5) IS NOT (
+                 SELECT demand, current, target FROM load_samples
+                 WHERE series = ?1 AND time <= ?2 ORDER BY time DESC LIMIT 1
+             )",
+        )?;
+        insert.execute(params![
+            series,
+            time,
+            demand,
+            metric.and_then(|metric| millis(metric.current)),
+            metric.and_then(|metric| millis(metric.target)),
+            metric.map(|metric| metric.name.as_str()),
+            metric.map(|metric| source_code(metric.source)),
+            metric.and_then(|metric| metric.subject.as_deref()),
+            metric.map(unit_code),
+        ])?;
+        Ok(())
+    }
+
+    /// An event keeps the times of its first and last occurrence, and of none between.
+    fn write_rescale(&self, series: i64, rescale: &Rescale) -> Result<()> {
+        let mut insert = self
+            .connection
+            .prepare_cached("INSERT OR IGNORE INTO rescales (series, time, size, reason) VALUES (?, ?, ?, ?)")?;
+        for time in [rescale.first, rescale.last] {
+            insert.execute(params![series, time.timestamp_millis(), rescale.size, rescale.reason.as_str()])?;
+        }
+        Ok(())
     }
 }

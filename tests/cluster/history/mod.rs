@@ -9,6 +9,7 @@ mod recording;
 mod report;
 mod steps;
 mod store;
+mod upgrade;
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
     [
@@ -18,6 +19,7 @@ pub fn tests() -> Vec<libtest_mimic::Trial> {
         recording::tests(),
         identity::tests(),
         store::tests(),
+        upgrade::tests(),
         looking::tests(),
     ]
     .into_iter()

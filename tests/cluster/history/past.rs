@@ -26,7 +26,7 @@ pub fn web_with_a_past(prefix: &str) -> (Namespace, Scaletop, Time) {
 fn fill(scaletop: &Scaletop, origin: Time) -> rusqlite::Result<()> {
     let store = Connection::open(scaletop.store())?;
     let millis = |ago: i64| origin.timestamp_millis() - ago * 1000;
-    store.execute("UPDATE watches SET since = ?", [millis(STEPS[0].0)])?;
+    store.execute("UPDATE coverage SET since = ?", [millis(STEPS[0].0)])?;
     // The bounds and the state were always as they are now.
     store.execute("UPDATE OR IGNORE changes SET time = ? WHERE track IN (2, 3)", [millis(STEPS[0].0)])?;
     store.execute("DELETE FROM changes WHERE track IN (0, 1)", [])?;
@@ -34,7 +34,8 @@ fn fill(scaletop: &Scaletop, origin: Time) -> rusqlite::Result<()> {
         let values = params![millis(ago), count];
         store.execute("INSERT INTO changes SELECT id, 0, ?, NULL, ?, NULL FROM series", values)?;
         store.execute("INSERT INTO changes SELECT id, 1, ?, NULL, ?, NULL FROM series", values)?;
-        store.execute("INSERT INTO loads SELECT id, ?, ?, 'cpu', 0, 48000, 50000 FROM series", values)?;
+        store
+            .execute("INSERT INTO load_samples SELECT id, ?, ?, 'cpu', 0, 48000, 50000, 0, NULL FROM series", values)?;
     }
     store.execute("INSERT INTO rescales SELECT id, ?, 5, ? FROM series", params![millis(1800), REASON])?;
     Ok(())

@@ -54,7 +54,7 @@ fn record_only_reads_and_flushes_on_sigterm() {
     let signalled = Utc::now().timestamp_millis();
     assert_eq!(recorder.end(Signal::TERM), Some(0));
     // Only a last write can tell of the time up to the signal.
-    let until = stored(&scaletop, "SELECT max(until) FROM watches")[0];
+    let until = stored(&scaletop, "SELECT max(until) FROM coverage")[0];
     assert!(until >= signalled, "watched until {until}, but signalled at {signalled}");
 
     let cluster = shared::cluster();

@@ -80,7 +80,8 @@ fn a_store_that_cannot_be_made_leaves_history_in_memory() {
 #[track_caller]
 fn assert_pruned(scaletop: &Scaletop, config: &str, steps: &[u32]) {
     scaletop.succeeds("set web --max 12 --yes", &[]);
-    execute(scaletop, "UPDATE edits SET time = time - 100 * 86400000");
+    let journal = Connection::open(scaletop.journal()).expect("the journal");
+    journal.execute("UPDATE edits SET time = time - 100 * 86400000", []).expect("the journal takes it");
     let _recorder = configured(scaletop, config).record(&[]);
     eventually("the oldest history to go", || {
         let kept = history(scaletop, &["--since", "14d"]).steps();
@@ -102,8 +103,9 @@ fn the_size_cap_takes_the_oldest_history_and_no_edit() {
     execute(
         &scaletop,
         "WITH RECURSIVE minutes (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM minutes WHERE n < 14000)
-         INSERT OR IGNORE INTO loads
-         SELECT id, (SELECT min(since) FROM watches) + n * 60000, 2, hex(zeroblob(150)), 0, n, 50000 FROM minutes, series",
+         INSERT OR IGNORE INTO load_samples
+         SELECT id, (SELECT min(since) FROM coverage) + n * 60000, 2, hex(zeroblob(150)), 0, n, 50000, 4, NULL
+         FROM minutes, series",
     );
     assert!(stored(&scaletop, SIZE)[0] > 4 << 20);
     assert_pruned(&scaletop, "[history]\nmax-size = \"1MiB\"", &[2, 8, 2, 5, 2]);

@@ -64,9 +64,13 @@ impl Scaletop {
         self
     }
 
-    /// Where a program that is [`Self::remembering`] keeps its journal.
+    /// Where a program that is [`Self::remembering`] keeps its history.
     pub fn store(&self) -> PathBuf {
         self.state.as_ref().expect("a lasting state folder").path().join("scaletop/store.sqlite")
+    }
+
+    pub fn journal(&self) -> PathBuf {
+        self.store().with_file_name("journal.sqlite")
     }
 
     /// Starts it in a terminal that is large enough for every column and panel.

@@ -1,4 +1,4 @@
-//! The journal and undo: across restarts, across clusters, and when the store is unusable.
+//! The journal and undo: across restarts, across clusters, and when the journal is unusable.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -19,7 +19,7 @@ pub fn tests() -> Vec<Trial> {
         needs_cluster(an_id_reaches_past_the_last_edit),
         needs_cluster(the_view_lists_edits_and_undoes_the_selected_one),
         needs_cluster(an_unwritable_journal_is_announced_and_stops_nothing),
-        needs_cluster(a_store_that_cannot_be_understood_is_left_untouched),
+        needs_cluster(a_journal_that_cannot_be_understood_is_left_untouched),
     ]
 }
 
@@ -33,7 +33,7 @@ fn undo_walks_back_across_restarts() {
     terminal.wait_for("Applied");
     terminal.quit();
     scaletop.succeeds("set web --min 4 --max 30 --yes", &[]);
-    assert_eq!(fs::metadata(scaletop.store()).expect("a store").permissions().mode() & 0o777, 0o600);
+    assert_eq!(fs::metadata(scaletop.journal()).expect("a journal").permissions().mode() & 0o777, 0o600);
 
     let last = &scaletop.edits()[1];
     let expected = json!({
@@ -123,8 +123,8 @@ fn clusters_whose_contexts_share_a_name_are_kept_apart() {
 fn an_unwritable_journal_is_announced_and_stops_nothing() {
     let (namespace, scaletop) = web("unwritable");
     // A file where its folder belongs stops even root.
-    fs::write(scaletop.store().parent().expect("a folder"), "").expect("the state folder is writable");
-    scaletop.succeeds("set web --max 11 --dry-run", &["will not be recorded", "store.sqlite"]);
+    fs::write(scaletop.journal().parent().expect("a folder"), "").expect("the state folder is writable");
+    scaletop.succeeds("set web --max 11 --dry-run", &["will not be recorded", "journal.sqlite"]);
     scaletop.succeeds("set web --max 11 --yes", &["Applied", "was not recorded"]);
     assert_eq!(namespace.bounds("web"), [2, 11]);
 
@@ -136,19 +136,19 @@ fn an_unwritable_journal_is_announced_and_stops_nothing() {
     assert_eq!(namespace.bounds("web"), [3, 12]);
 }
 
-fn a_store_that_cannot_be_understood_is_left_untouched() {
+fn a_journal_that_cannot_be_understood_is_left_untouched() {
     let (namespace, scaletop) = web("newer");
     scaletop.succeeds("set web --max 11 --yes", &[]);
-    let store = rusqlite::Connection::open(scaletop.store()).expect("a SQLite file");
-    store.pragma_update(None, "user_version", 9999).expect("the store is writable");
-    drop(store);
-    let newer = fs::read(scaletop.store()).expect("a store");
+    let journal = rusqlite::Connection::open(scaletop.journal()).expect("a SQLite file");
+    journal.pragma_update(None, "user_version", 9999).expect("the journal is writable");
+    drop(journal);
+    let newer = fs::read(scaletop.journal()).expect("a journal");
 
     for contents in [newer, b"this is no database, but it is someone's file".repeat(50)] {
-        fs::write(scaletop.store(), &contents).expect("the store is writable");
+        fs::write(scaletop.journal(), &contents).expect("the journal is writable");
         scaletop.succeeds("set web --max +1 --yes", &["will not be recorded", "Applied"]);
-        scaletop.fails("undo --yes", 2, "store.sqlite");
-        assert!(fs::read(scaletop.store()).expect("a store") == contents, "the store was changed");
+        scaletop.fails("undo --yes", 2, "journal.sqlite");
+        assert!(fs::read(scaletop.journal()).expect("a journal") == contents, "the journal was changed");
     }
     assert_eq!(namespace.bounds("web"), [2, 13]);
 }

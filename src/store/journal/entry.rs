@@ -1,0 +1,80 @@
+//! One edit in the journal.
+
+use crate::model::{Bound, Change, Key, Text, Time, WrittenBounds};
+
+pub type EntryId = i64;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub id: EntryId,
+    /// Shared by the edits that were made together.
+    pub batch: EntryId,
+    pub time: Time,
+    pub key: Key,
+    pub uid: Text,
+    pub from: WrittenBounds,
+    pub to: WrittenBounds,
+    pub undoes: Option<EntryId>,
+    pub fate: Fate,
+    /// The object's resource version just after it.
+    pub revision: Option<u64>,
+}
+
+/// What the journal knows of whether an edit landed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It was about to be sent, and nothing more was learnt.
+    Unconfirmed,
+    NotApplied,
+    Applied,
+    /// An undo found nothing left of it, and no later one tries again.
+    Retired,
+}
+
+impl Fate {
+    /// Its value in the column `fate`.
+    pub(super) fn code(self) -> Option<i64> {
+        match self {
+            Self::Unconfirmed => None,
+            Self::NotApplied => Some(0),
+            Self::Applied => Some(1),
+            Self::Retired => Some(2),
+        }
+    }
+
+    pub(super) fn from_code(code: Option<i64>) -> Self {
+        let known = [Self::NotApplied, Self::Applied, Self::Retired].into_iter().find(|fate| fate.code() == code);
+        known.unwrap_or(Self::Unconfirmed)
+    }
+}
+
+impl Entry {
+    pub fn change(&self) -> Change {
+        Change { key: self.key.clone(), uid: self.uid.clone(), api_version: "", from: self.from, to: self.to }
+    }
+
+    /// Whether it changed this bound.
+    pub fn sets(&self, bound: Bound) -> bool {
+        bound.of(self.from) != bound.of(self.to)
+    }
+
+    /// Whether it is known to have changed nothing.
+    pub fn had_no_effect(&self) -> bool {
+        self.fate == Fate::NotApplied || self.from == self.to
+    }
+}
+
+/// An edit that is about to be sent.
+pub struct NewEntry {
+    pub change: Change,
+    pub undoes: Option<EntryId>,
+}
+
+/// What became of an edit that was sent.
+pub struct Settlement {
+    pub id: EntryId,
+    pub fate: Fate,
+    /// The bounds that the server stored, which a webhook may have altered.
+    pub stored: WrittenBounds,
+    pub revision: Option<u64>,
+}

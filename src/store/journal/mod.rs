@@ -1,0 +1,16 @@
+//! The journal: this user's edits, each written down before it is sent.
+//!
+//! It is a file of its own beside the user's store, so that damage to history, or a lock on it,
+//! cannot lose an edit. It is never pruned, and never set aside.
+
+mod entry;
+mod file;
+mod handle;
+mod import;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use entry::{Entry, EntryId, Fate, NewEntry, Settlement};
+pub(super) use file::copy_edits_from;
+pub use handle::Journal;

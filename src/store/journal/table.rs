@@ -1,0 +1,89 @@
+//! The journal's reads and writes.
+
+use rusqlite::{Connection, Result, Row, params};
+
+use super::{Entry, EntryId, Fate, NewEntry, Settlement};
+use crate::{
+    model::{Change, Key, Kind, Text, Time, WrittenBounds},
+    source::ClusterId,
+};
+
+/// One cluster's entries, newest first.
+pub fn entries(journal: &Connection, cluster: &ClusterId) -> Result<Vec<Entry>> {
+    // The right to read the cluster's UID comes and goes, so where either side lacks it the address decides.
+    let mut select = journal
+        .prepare("SELECT * FROM edits WHERE coalesce(cluster_uid = ?1, cluster_address = ?2) ORDER BY id DESC")?;
+    select.query_map(params![cluster.uid.as_deref(), cluster.address], entry)?.filter_map(Result::transpose).collect()
+}
+
+/// `None` for a kind that only a later scaletop knows.
+fn entry(row: &Row) -> Result<Option<Entry>> {
+    let text = |column| row.get::<_, String>(column).map(Text::from);
+    let Some(kind) = Kind::named(&text("kind")?) else { return Ok(None) };
+    Ok(Some(Entry {
+        id: row.get("id")?,
+        batch: row.get("batch")?,
+        time: Time::from_timestamp_millis(row.get("time")?).unwrap_or_default(),
+        key: Key::new(kind, text("namespace")?, text("name")?),
+        uid: text("uid")?,
+        from: WrittenBounds { min: row.get("old_min")?, max: row.get("old_max")? },
+        to: WrittenBounds { min: row.get("new_min")?, max: row.get("new_max")? },
+        undoes: row.get("undoes")?,
+        fate: Fate::from_code(row.get("fate")?),
+        revision: row.get::<_, Option<i64>>("revision")?.map(i64::cast_unsigned),
+    }))
+}
+
+pub fn next_id(journal: &Connection) -> Result<EntryId> {
+    journal.query_row("SELECT coalesce(max(id), 0) + 1 FROM edits", [], |row| row.get(0))
+}
+
+/// Adds one batch of unknown fate, and returns its entries' ids.
+pub fn insert(
+    journal: &Connection,
+    cluster: &ClusterId,
+    context: &str,
+    time: Time,
+    entries: &[NewEntry],
+) -> Result<Vec<EntryId>> {
+    let batch = next_id(journal)?;
+    let mut insert = journal.prepare(
+        "INSERT INTO edits (batch, cluster_uid, cluster_address, context, time, kind, namespace, name, uid,
+                            old_min, old_max, new_min, new_max, undoes)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    )?;
+    let mut ids = Vec::new();
+    for NewEntry { change, undoes } in entries {
+        let Change { key, uid, from, to, .. } = change;
+        ids.push(insert.insert(params![
+            batch,
+            cluster.uid.as_deref(),
+            cluster.address,
+            context,
+            time.timestamp_millis(),
+            key.kind().name(),
+            key.namespace().as_str(),
+            key.name().as_str(),
+            uid.as_str(),
+            from.min,
+            from.max,
+            to.min,
+            to.max,
+            undoes,
+        ])?);
+    }
+    Ok(ids)
+}
+
+pub fn settle(journal: &Connection, settlement: &Settlement) -> Result<()> {
+    let Settlement { id, fate, stored, revision } = settlement;
+    let mut update =
+        journal.prepare_cached("UPDATE edits SET fate = ?, revision = ?, new_min = ?, new_max = ? WHERE id = ?")?;
+    update.execute(params![fate.code(), revision.map(u64::cast_signed), stored.min, stored.max, id])?;
+    Ok(())
+}
+
+pub fn retire(journal: &Connection, id: EntryId) -> Result<()> {
+    journal.prepare_cached("UPDATE edits SET fate = ? WHERE id = ?")?.execute(params![Fate::Retired.code(), id])?;
+    Ok(())
+}

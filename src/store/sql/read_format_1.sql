@@ -1,0 +1,15 @@
+-- Shows format 1 as `schema.sql` to one connection, and writes nothing to the file.
+-- SQLite looks for a name among the temporary views first.
+
+PRAGMA temp_store = MEMORY;
+
+CREATE TEMP VIEW series AS
+SELECT id, cluster, namespace, name, kind,
+    NULL AS target_group,
+    nullif(substr(target, 1, instr(target, '/') - 1), '') AS target_kind,
+    nullif(substr(target, instr(target, '/') + 1), '') AS target_name
+FROM main.series;
+
+CREATE TEMP VIEW coverage AS SELECT *, NULL AS feed, NULL AS parent FROM watches;
+
+CREATE TEMP VIEW load_samples AS SELECT *, NULL AS source, NULL AS subject FROM loads;

@@ -1,0 +1,63 @@
+-- The tables of format 2 that are reserved: see `schema.sql`.
+
+-- The limits that a shared store's recorder gave it, which hold whoever else opens it.
+CREATE TABLE retention (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    max_age INTEGER NOT NULL,
+    max_bytes INTEGER NOT NULL
+) STRICT;
+
+-- Each object that a series has scaled. Revisions put the changes of one object in order, and no others.
+CREATE TABLE targets (
+    id INTEGER PRIMARY KEY,
+    series INTEGER NOT NULL,
+    api_group TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    uid TEXT NOT NULL,
+    cpu_request INTEGER, -- of one replica, where known
+    memory_request INTEGER,
+    UNIQUE (series, uid)
+) STRICT;
+
+-- Limits that are quantities, such as a pool's cpu and memory. A NULL max is no limit.
+CREATE TABLE limits (
+    series INTEGER NOT NULL,
+    resource TEXT NOT NULL,
+    time INTEGER NOT NULL,
+    revision INTEGER,
+    max INTEGER,
+    used INTEGER,
+    PRIMARY KEY (series, resource, time)
+) STRICT, WITHOUT ROWID;
+
+-- Why replicas could not come.
+CREATE TABLE causes (
+    id INTEGER PRIMARY KEY,
+    cause TEXT NOT NULL, -- such as 'quota' or 'unschedulable'
+    lacking TEXT NOT NULL, -- the quota, resource or limit, or empty
+    blocked_by TEXT NOT NULL, -- a JSON list of kind and name
+    UNIQUE (cause, lacking, blocked_by)
+) STRICT;
+
+-- When each finding began, changed its severity, or ended (a NULL severity).
+CREATE TABLE findings (
+    series INTEGER NOT NULL,
+    finding TEXT NOT NULL,
+    time INTEGER NOT NULL,
+    severity TEXT,
+    summary TEXT,
+    PRIMARY KEY (series, finding, time)
+) STRICT, WITHOUT ROWID;
+
+-- Who made the change of bounds or limits that has this revision, as the object tells it.
+CREATE TABLE authors (
+    series INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    field_manager TEXT,
+    author TEXT,
+    reason TEXT,
+    until INTEGER,
+    PRIMARY KEY (series, revision)
+) STRICT, WITHOUT ROWID;

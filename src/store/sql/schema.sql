@@ -1,0 +1,82 @@
+-- The store's format 2. Times are milliseconds since 1970, and quantities are in thousandths.
+--
+-- Columns and tables marked "reserved" are not written yet. They are here so that the features that
+-- need them will not cost users another migration. Whoever first writes one must also prune it.
+
+CREATE TABLE clusters (id INTEGER PRIMARY KEY, uid TEXT UNIQUE) STRICT;
+
+-- The cluster last reached by each digest of server URL, CA and context name.
+CREATE TABLE addresses (
+    address TEXT PRIMARY KEY,
+    cluster INTEGER NOT NULL,
+    context TEXT -- reserved: the context's name, to open a copy of the store with no kubeconfig
+) STRICT;
+
+-- One row for each autoscaler. It is known by name and not by UID, so one that is made again keeps its line.
+CREATE TABLE series (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    cluster INTEGER NOT NULL,
+    namespace TEXT NOT NULL, -- empty for a kind that has no namespace
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    target_group TEXT, -- NULL where format 1 recorded the target
+    target_kind TEXT, -- NULL for no target
+    target_name TEXT,
+    UNIQUE (cluster, namespace, name, kind)
+) STRICT;
+
+-- When someone was watching: a kind in one namespace or (NULL) in all, or else one series.
+CREATE TABLE coverage (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    cluster INTEGER NOT NULL,
+    kind TEXT,
+    namespace TEXT,
+    series INTEGER,
+    since INTEGER NOT NULL,
+    until INTEGER NOT NULL,
+    feed TEXT, -- reserved: NULL is a feed of autoscalers, and others are 'targets' or 'events'
+    parent INTEGER -- reserved: it lasts as long as this other row, so that a flush extends only one
+) STRICT;
+CREATE INDEX coverage_ends ON coverage (cluster, until);
+
+-- Each value holds until the next row of its track.
+--
+--   track            a                              b
+--   0 requested      the count                      reserved: targets.id, whose revision this is
+--   1 ready          the count                      reserved: the same
+--   2 bounds         min                            max, or NULL for no limit
+--   3 state          its code, or NULL once gone    reserved: causes.id, while it is blocked
+CREATE TABLE changes (
+    series INTEGER NOT NULL,
+    track INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    revision INTEGER,
+    a INTEGER,
+    b INTEGER,
+    PRIMARY KEY (series, track, time)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX moves ON changes (time) WHERE track IN (0, 2);
+
+-- The demand and the leading metric. `columns.rs` gives the codes of `unit` and `source`.
+CREATE TABLE load_samples (
+    series INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    demand INTEGER,
+    metric TEXT,
+    unit INTEGER,
+    current INTEGER,
+    target INTEGER,
+    source INTEGER, -- NULL where format 1 recorded it, and `metric` is then the whole label
+    subject TEXT, -- the container or the object that it is measured on
+    PRIMARY KEY (series, time)
+) STRICT, WITHOUT ROWID;
+
+-- The cluster's own SuccessfulRescale events.
+CREATE TABLE rescales (
+    series INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    PRIMARY KEY (series, time, size)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX rescale_times ON rescales (time);
