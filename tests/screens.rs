@@ -1,18 +1,22 @@
 //! Whole screens of the demo at a fixed moment, compared with the files in `snapshots/`.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use chrono::{DateTime, FixedOffset, TimeDelta};
 use crossterm::event::{Event, KeyCode};
 use ratatui::{Terminal, backend::TestBackend, buffer::Buffer, layout::Rect};
 use scaletop::{
     analysis::calendar::Calendar,
-    app::{App, Settings, ViewKind, answer_from_store, messages::Response},
+    app::{
+        App, Settings, answer_from_store,
+        messages::{Request, Response, StoreRequest},
+        views::View,
+    },
     demo::Demo,
     edit::{Journal, Patcher},
     fleet::{Feed, Progress, Update},
     model::{Autoscaler, Fault, FaultKind, Key, Scope, TargetKey, Text},
-    source::{ClusterId, Identity, Source},
+    source::{ClusterId, Identity, Source, Updates},
     store::{Limits, Store, StoreHandle, StoreMode},
     ui::{self, Theme},
 };
@@ -23,6 +27,8 @@ const LIMITS: Limits = Limits { retention: TimeDelta::days(1), bytes: u64::MAX }
 struct Scene {
     app: App,
     demo: Arc<Demo>,
+    /// What each cluster first answers with. The demo gives its past only once.
+    opening: Updates,
     stores: Vec<Store>,
     now: DateTime<FixedOffset>,
     theme: Theme,
@@ -34,26 +40,46 @@ impl Scene {
     }
 
     fn of(contexts: &[&str], kiosk: bool) -> Self {
+        let mut scene = Self::unanswered(contexts, kiosk);
+        for cluster in 0..contexts.len() {
+            scene.answer(cluster);
+        }
+        scene.draw(SIZES[0]);
+        scene
+    }
+
+    /// No cluster has answered yet.
+    fn unanswered(contexts: &[&str], kiosk: bool) -> Self {
         let now = DateTime::parse_from_rfc3339("2027-01-02T14:02:10+01:00").expect("a valid time");
         let demo = Arc::new(Demo::new(now.to_utc(), kiosk));
         let (keymap, labels, known, started_with, bell) = Default::default();
         let settings =
             Settings { calendar: Calendar::built_in(), keymap, labels, contexts: known, started_with, kiosk, bell };
         let identities = contexts.iter().map(|name| Identity { context: (*name).into(), ..demo.identity().clone() });
-        let mut app = App::new(identities.collect(), settings, now.to_utc());
-        let opening = demo.opening(&Scope::All, now.to_utc());
-        (0..contexts.len())
-            .for_each(|cluster| app.on_response(cluster, Response::Updates(opening.clone()), now.to_utc()));
+        let app = App::new(identities.collect(), settings, now.to_utc());
         let stores = contexts
             .iter()
             .map(|_| Store::open(StoreMode::Memory, ClusterId::default(), LIMITS).expect("a store"))
             .collect();
-        let mut scene = Self { app, demo, stores, now, theme: Theme::named("dark").expect("the default theme") };
-        scene.draw(SIZES[0]);
-        scene
+        let opening = demo.opening(&Scope::All, now.to_utc());
+        Self { app, demo, opening, stores, now, theme: Theme::named("dark").expect("the default theme") }
     }
 
+    fn answer(&mut self, cluster: usize) {
+        let now = self.now.to_utc();
+        self.app.on_response(cluster, Response::Updates(self.opening.clone()), now);
+    }
+
+    /// Draws after each key.
     fn press(mut self, keys: &str) -> Self {
+        for key in keys.chars() {
+            self.type_keys(&key.to_string());
+            self.draw(SIZES[0]);
+        }
+        self
+    }
+
+    fn type_keys(&mut self, keys: &str) {
         for key in keys.chars() {
             let code = match key {
                 '\n' => KeyCode::Enter,
@@ -62,9 +88,7 @@ impl Scene {
                 key => KeyCode::Char(key),
             };
             self.app.on_input(Event::Key(code.into()), self.now.to_utc());
-            self.draw(SIZES[0]);
         }
-        self
     }
 
     /// Does what the event loop does with an `enter` in the editor.
@@ -74,7 +98,7 @@ impl Scene {
             journal: Journal::in_memory(),
             store_handle: StoreHandle::new(StoreMode::Memory, LIMITS),
         };
-        if let Some(ViewKind::Edit(editor)) = self.app.views.last_mut().map(|view| &mut view.kind) {
+        if let Some(View::Edit(editor)) = self.app.views.top_mut() {
             let changes = editor.submit().expect("valid bounds");
             editor.checked(patcher.check(changes).await);
         }
@@ -95,23 +119,35 @@ impl Scene {
     }
 
     /// Draws until the store has been asked for nothing more.
-    fn draw(&mut self, (width, height): (u16, u16)) -> Buffer {
+    fn draw(&mut self, size: (u16, u16)) -> Buffer {
         loop {
-            let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
-            self.app.refresh();
-            let frame = ui::draw(&mut buffer, &self.app, &self.theme, self.now);
-            self.app.on_drawn(frame, self.now.to_utc());
-            let requests = self.app.take_requests().into_iter();
-            let answers: Vec<_> = requests
-                .filter_map(|(cluster, request)| {
-                    Some((cluster, answer_from_store(&mut self.stores[cluster], request)?))
-                })
-                .collect();
-            if answers.is_empty() {
+            let buffer = self.draw_once(size);
+            let requests = self.app.take_requests();
+            if self.answer_from_stores(requests) == 0 {
                 return buffer;
             }
-            answers.into_iter().for_each(|(cluster, news)| self.app.on_response(cluster, news, self.now.to_utc()));
         }
+    }
+
+    fn draw_once(&mut self, (width, height): (u16, u16)) -> Buffer {
+        let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
+        self.app.refresh();
+        let frame = ui::draw(&mut buffer, &self.app, &self.theme, self.now);
+        self.app.on_drawn(frame, self.now.to_utc());
+        buffer
+    }
+
+    /// Answers those of the requests that are for a store, and returns how many were.
+    fn answer_from_stores(&mut self, requests: Vec<(usize, Request)>) -> usize {
+        let mut answered = 0;
+        for (cluster, request) in requests {
+            if let Request::Store(request) = request {
+                let response = answer_from_store(&mut self.stores[cluster], request);
+                self.app.on_response(cluster, response, self.now.to_utc());
+                answered += 1;
+            }
+        }
+        answered
     }
 
     fn matches(mut self, name: &str) {
@@ -124,6 +160,11 @@ impl Scene {
     }
 }
 
+fn text(buffer: &Buffer) -> String {
+    let lines = buffer.content.chunks(usize::from(buffer.area.width).max(1));
+    lines.flat_map(|line| line.iter().map(|cell| cell.symbol()).chain(["\n"])).collect()
+}
+
 #[test]
 fn table() {
     Scene::new().matches("table");
@@ -132,7 +173,7 @@ fn table() {
 #[test]
 fn in_a_large_fleet_the_rows_on_screen_go_back_first_and_no_total_is_given_until_the_rest_have() {
     let mut scene = Scene::new();
-    let model = scene.app.selected().expect("a row").autoscaler.clone();
+    let model = scene.app.selected().and_then(|shown| shown.row.live()).expect("a row").autoscaler.clone();
     let copy = |number: usize| {
         let name = Text::from(number.to_string());
         let target = TargetKey { name: name.clone(), ..model.target.clone() };
@@ -142,19 +183,93 @@ fn in_a_large_fleet_the_rows_on_screen_go_back_first_and_no_total_is_given_until
     scene.app.on_response(0, Response::Updates(vec![(now, copies)]), now);
     scene.draw(SIZES[1]);
 
-    scene.app.on_input(Event::Key(KeyCode::Char('{').into()), now);
+    scene.type_keys("{");
     let mut frames = Vec::new();
     for (cluster, request) in scene.app.take_requests() {
-        if let Some(news @ Response::RowsAt(..)) = answer_from_store(&mut scene.stores[cluster], request) {
-            scene.app.on_response(cluster, news, now);
+        let reads_rows = matches!(request, Request::Store(StoreRequest::RowsAt(..)));
+        scene.answer_from_stores(vec![(cluster, request)]);
+        if reads_rows {
             frames.push(scene.draw(SIZES[1]).content.iter().map(|cell| cell.symbol()).collect::<String>());
         }
     }
-    let [glimpse, whole] = &frames[..] else { panic!("{frames:#?}") };
-    for (frame, title) in [(glimpse, "all namespaces · loading ─"), (whole, "all namespaces · 21 ─")] {
+    let [preview, whole] = &frames[..] else { panic!("{frames:#?}") };
+    for (frame, title) in [(preview, "all namespaces · loading ─"), (whole, "all namespaces · 21 ─")] {
         assert!(["PAST", "At 13:02 it was steady", title].iter().all(|words| frame.contains(words)), "{frame}");
     }
-    assert!(!glimpse.contains("capped") && !glimpse.contains("failing ─"), "{glimpse}");
+    assert!(!preview.contains("capped") && !preview.contains("failing ─"), "{preview}");
+}
+
+// In the demo a row is capped now, and none was an hour ago.
+#[test]
+fn a_cluster_that_answers_late_joins_the_past() {
+    let mut scene = Scene::unanswered(&["prod-eu", "prod-us"], false);
+    scene.answer(0);
+    assert!(text(&scene.draw(SIZES[1])).contains("capped"));
+    scene = scene.press("{");
+
+    scene.answer(1);
+    let waiting = text(&scene.draw_once(SIZES[1]));
+    assert!(waiting.contains("PAST") && !waiting.contains("capped"), "{waiting}");
+    assert!(waiting.contains("all namespaces · loading ─"), "{waiting}");
+    let joined = text(&scene.draw(SIZES[1]));
+    assert!(joined.contains("all namespaces · 42 ─") && !joined.contains("capped"), "{joined}");
+}
+
+#[test]
+fn a_store_that_answers_late_leaves_no_live_rows_in_the_past_and_keeps_the_selection() {
+    let mut scene = Scene::of(&["prod-eu", "prod-us"], false).press("jjj");
+    let selected = scene.app.listing.selected().cloned().expect("a row");
+    assert_eq!(selected.cluster, 1);
+    scene.type_keys("{");
+    let (prompt, late) = scene.app.take_requests().into_iter().partition(|(cluster, _)| *cluster == 0);
+
+    scene.answer_from_stores(prompt);
+    let waiting = text(&scene.draw_once(SIZES[1]));
+    assert!(waiting.contains("PAST") && !waiting.contains("capped"), "{waiting}");
+    scene.answer_from_stores(late);
+    assert!(text(&scene.draw(SIZES[1])).contains("all namespaces · 42 ─"));
+    assert_eq!(scene.app.listing.selected(), Some(&selected));
+}
+
+#[test]
+fn each_view_asks_for_the_history_that_it_shows_and_no_more() {
+    // The keys, the size, and how many rows' history is wanted.
+    for (keys, size, expected) in [
+        ("", (160, 45), 22),
+        ("G", (160, 24), 11),
+        // There is room for the chart, but none for sparklines.
+        ("", (80, 24), 1),
+        ("", (60, 24), 0),
+        ("c", (160, 45), 1),
+        ("\n", (160, 45), 1),
+        ("\n", (160, 24), 0),
+        ("\ny", (160, 45), 0),
+        ("?", (160, 45), 0),
+    ] {
+        let mut scene = Scene::unanswered(&["prod-eu"], false);
+        scene.answer(0);
+        scene.app.refresh();
+        scene.type_keys(keys);
+        scene.draw_once(size);
+        let mut asked = HashSet::new();
+        for (_, request) in scene.app.take_requests() {
+            if let Request::Store(StoreRequest::Series(queries)) = request {
+                asked.extend(queries.into_iter().map(|query| query.key));
+            }
+        }
+        assert_eq!(asked.len(), expected, "after {keys:?} at {size:?}");
+    }
+}
+
+#[test]
+fn leaving_a_view_returns_to_where_the_one_under_it_was() {
+    let mut scene = Scene::new().press("\njjj");
+    let details = text(&scene.draw(SIZES[0]));
+    assert!(details.contains("4–"), "{details}");
+    for keys in ["yjj\x1b", "?G\x1b", "chh\x1b"] {
+        scene = scene.press(keys);
+        assert_eq!(text(&scene.draw(SIZES[0])), details, "after {keys:?}");
+    }
 }
 
 #[test]
@@ -234,7 +349,7 @@ fn a_frame_holds_until_the_moment_it_names() {
         let mut scene = Scene::new().press(keys);
         for _ in 0..6 {
             let frame = scene.draw((160, 45));
-            let expires = scene.app.frame.expires.expect("the header has a clock").with_timezone(scene.now.offset());
+            let expires = scene.app.frame_expires.expect("the header has a clock").with_timezone(scene.now.offset());
             scene.now = expires - TimeDelta::milliseconds(1);
             assert!(scene.draw((160, 45)) == frame, "after {keys:?}, the frame had changed by {}", scene.now);
             scene.now = expires;

@@ -19,7 +19,7 @@ pub(crate) mod fixture;
 
 use std::sync::Arc;
 
-use crate::model::{Autoscaler, Evidence, Row, TargetStatus, Time};
+use crate::model::{Autoscaler, Evidence, Memory, Row, State, TargetStatus, Time};
 use clock::Clock;
 
 /// The row as it last stood.
@@ -38,7 +38,17 @@ pub fn assess(
     before: Option<Before>,
     now: Time,
 ) -> Row {
-    let mut row = Row { evidence, ..Row::unjudged(autoscaler, target) };
+    // The verdict is filled in below, each part from those before it.
+    let mut row = Row {
+        autoscaler,
+        target,
+        evidence,
+        memory: Memory::default(),
+        state: State::Steady,
+        since: None,
+        findings: Vec::new(),
+        expires: None,
+    };
     if demand::values_are_frozen(&row) {
         Arc::make_mut(&mut row.autoscaler).metrics.iter_mut().for_each(|metric| metric.current = None);
     }

@@ -1,42 +1,52 @@
 //! Everything that the dashboard holds for one cluster.
 
+use chrono::TimeDelta;
 use foldhash::{HashMap, HashSet};
+use itertools::Either;
 
-use super::{Past, listing::RowSource, messages::Request, series_cache::SeriesCache};
+use super::{
+    listing::RowSource,
+    messages::{Request, StoreRequest},
+    past_table::{PastRequest, PastTable},
+    series_cache::{SeriesCache, SeriesQuery},
+};
 use crate::{
     edit::{EditStatus, Entry, JournalEntries},
     fleet::{Fleet, Update},
-    model::{ApiUsage, Key, Row, Severity, Text, Time},
+    model::{ApiUsage, Key, Row, RowView, Severity, Text, Time},
     monitor::{Changes, Monitor, PodReads},
     source::Identity,
-    store::TimelineEntry,
 };
 
 pub struct ClusterState {
     pub identity: Identity,
-    monitor: Monitor,
-    pod_reads: PodReads,
-    /// The fleet as it was, while the table is showing the past.
-    pub past: Option<Past>,
+    /// While the table shows the past, these rows take the place of the fleet's.
+    pub past: Option<PastTable>,
     pub series: SeriesCache,
-    /// The timeline, and what clients request. `None` is still on its way.
-    pub moves: Option<Vec<TimelineEntry>>,
+    /// The deprecated APIs that clients request. `None` is still on its way.
     pub api_usage: Option<ApiUsage>,
     /// The journal, or why it cannot be read.
     pub journal_entries: Result<JournalEntries, Text>,
     pub store_notice: Option<Text>,
-    /// A label selector hides part of each namespace.
-    partial: bool,
-    critical: HashMap<Key, HashSet<&'static str>>,
+    monitor: Monitor,
+    pod_reads: PodReads,
+    has_label_selector: bool,
+    critical_findings: HashMap<Key, HashSet<&'static str>>,
+    pub(super) past_request: PastRequest,
     pub(super) requests: Vec<Request>,
 }
 
-/// What some news did to a cluster.
-#[derive(Default)]
-pub struct Effect {
-    pub changed: Vec<Key>,
+/// A row with the cluster that it is in.
+#[derive(Clone, Copy)]
+pub struct ClusterRow<'a> {
+    pub cluster: &'a ClusterState,
+    pub row: RowView<'a>,
+}
+
+pub struct RowChanges {
+    pub keys: Vec<Key>,
     /// A critical finding has appeared while we watched.
-    pub alarm: bool,
+    pub has_new_critical: bool,
 }
 
 impl RowSource for ClusterState {
@@ -44,73 +54,134 @@ impl RowSource for ClusterState {
         &self.identity.context
     }
 
-    fn shown(&self) -> &Fleet {
-        self.past.as_ref().map_or(self.fleet(), |past| &past.fleet)
+    fn row(&self, key: &Key) -> Option<RowView<'_>> {
+        match &self.past {
+            Some(past) => past.rows.get(key).map(RowView::Past),
+            None => self.fleet().row(key).map(RowView::Live),
+        }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = RowView<'_>> {
+        match &self.past {
+            Some(past) => Either::Left(past.rows.values().map(RowView::Past)),
+            None => Either::Right(self.fleet().rows().map(RowView::Live)),
+        }
     }
 }
 
 impl ClusterState {
-    pub fn new(identity: Identity, partial: bool) -> Self {
+    pub fn new(identity: Identity, has_label_selector: bool) -> Self {
         Self {
             identity,
-            monitor: Monitor::new(partial),
-            pod_reads: PodReads::default(),
             past: None,
             series: SeriesCache::default(),
-            moves: None,
             api_usage: None,
             journal_entries: Ok(JournalEntries::default()),
             store_notice: None,
-            partial,
-            critical: HashMap::default(),
+            monitor: Monitor::new(has_label_selector),
+            pod_reads: PodReads::default(),
+            has_label_selector,
+            critical_findings: HashMap::default(),
+            past_request: PastRequest::default(),
             requests: Vec::new(),
         }
     }
 
-    pub(super) fn apply(&mut self, update: Update, time: Time) -> Effect {
-        self.requests.extend(matches!(update, Update::Scope(..)).then_some(Request::LoadJournal));
-        let settled = !self.fleet().is_loading();
-        let changed = self.monitor.apply(update, time, |key| self.series.outdate(key));
-        self.take_in(changed, settled, time)
-    }
-
-    pub(super) fn pass_time(&mut self, now: Time) -> Effect {
-        let changed = self.monitor.tick(now, |key| self.series.outdate(key));
-        self.take_in(changed, !self.fleet().is_loading(), now)
-    }
-
-    fn take_in(&mut self, changes: Changes, settled: bool, time: Time) -> Effect {
-        let changed = changes.rows;
-        if changes.recording_toggled {
-            self.series.outdate_all();
-        }
-        let (mut rebounded, mut alarm) = (false, false);
-        for key in &changed {
-            let row = self.monitor.fleet().row(key);
-            if let Some(target) = self.pod_reads.due(key, row) {
-                self.requests.push(Request::Examine(target));
-            }
-            rebounded |= row.is_some_and(|row| row.memory.rebounded == Some(time));
-            let findings =
-                row.iter().flat_map(|row| &row.findings).filter(|finding| finding.severity == Severity::Critical);
-            let (now, before): (HashSet<_>, _) =
-                (findings.map(|finding| finding.id).collect(), self.critical.remove(key).unwrap_or_default());
-            alarm |= settled && !now.is_subset(&before);
-            self.critical.extend((!now.is_empty()).then(|| (key.clone(), now)));
-        }
-        // The edit may be this user's, from another terminal.
-        self.requests.extend(rebounded.then_some(Request::LoadJournal));
-        Effect { changed, alarm }
-    }
-
+    /// What is known now, whatever moment the table shows.
     pub fn fleet(&self) -> &Fleet {
         self.monitor.fleet()
     }
 
-    /// Sends the store what has been recorded. Every read of the store is preceded by this.
-    pub(super) fn flush(&mut self) {
+    pub fn has_answered(&self) -> bool {
+        self.fleet().hpa_version().is_some() || self.fleet().server().is_some()
+    }
+
+    /// The time that its rows in the table are from.
+    pub fn moment(&self, now: Time) -> Time {
+        self.past.as_ref().map_or(now, |past| past.moment)
+    }
+
+    /// A row's history for `length` up to that time.
+    pub fn series_query(&self, key: &Key, length: TimeDelta, now: Time) -> SeriesQuery {
+        let end = self.past.as_ref().map_or(Time::MAX_UTC, |past| past.moment + TimeDelta::seconds(1));
+        SeriesQuery { key: key.clone(), span: self.moment(now) - length..end }
+    }
+
+    pub(super) fn apply(&mut self, update: Update, time: Time) -> RowChanges {
+        if matches!(update, Update::Scope(..)) {
+            self.request(Request::LoadJournal);
+        }
+        let was_loading = self.fleet().is_loading();
+        let changes = self.monitor.apply(update, time, |key| self.series.outdate(key));
+        self.on_changes(changes, was_loading, time)
+    }
+
+    pub(super) fn tick(&mut self, now: Time) -> RowChanges {
+        let changes = self.monitor.tick(now, |key| self.series.outdate(key));
+        self.on_changes(changes, self.fleet().is_loading(), now)
+    }
+
+    fn on_changes(&mut self, changes: Changes, was_loading: bool, time: Time) -> RowChanges {
+        if changes.recording_toggled {
+            self.series.outdate_all();
+        }
+        let mut bounds_changed = false;
+        let mut has_new_critical = false;
+        for key in &changes.rows {
+            let row = self.monitor.fleet().row(key);
+            if let Some(target) = self.pod_reads.due(key, row) {
+                self.requests.push(Request::Examine(target));
+            }
+            bounds_changed |= row.is_some_and(|row| row.memory.rebounded == Some(time));
+
+            let findings = row.iter().flat_map(|row| &row.findings);
+            let critical: HashSet<_> =
+                findings.filter(|finding| finding.severity == Severity::Critical).map(|finding| finding.id).collect();
+            let before = self.critical_findings.remove(key).unwrap_or_default();
+            has_new_critical |= !was_loading && !critical.is_subset(&before);
+            if !critical.is_empty() {
+                self.critical_findings.insert(key.clone(), critical);
+            }
+        }
+        // The edit may be this user's, from another terminal.
+        if bounds_changed {
+            self.request(Request::LoadJournal);
+        }
+        RowChanges { keys: changes.rows, has_new_critical }
+    }
+
+    pub(super) fn request(&mut self, request: Request) {
+        self.requests.push(request);
+    }
+
+    /// Sends the store what has been recorded, and returns how many records that is.
+    pub(super) fn flush(&mut self) -> usize {
         let batch = self.monitor.take_batch();
-        self.requests.extend((!batch.is_empty()).then_some(Request::Store(batch)));
+        let records = batch.len();
+        if records > 0 {
+            self.request(Request::Store(StoreRequest::Write(batch)));
+        }
+        records
+    }
+
+    /// A read comes after a flush, so that it sees all that has been recorded.
+    pub(super) fn read_store(&mut self, request: StoreRequest) {
+        self.flush();
+        self.request(Request::Store(request));
+    }
+
+    pub(super) fn load_series(&mut self, queries: &[SeriesQuery], now: Time) {
+        let missing = self.series.begin_loading(queries, now);
+        if !missing.is_empty() {
+            self.read_store(StoreRequest::Series(missing));
+        }
+    }
+
+    pub(super) fn fill_from_prometheus(&mut self, query: SeriesQuery, now: Time) {
+        if self.series.begin_asking_prometheus(&query, now) {
+            let hpa = self.fleet().hpa_of(&query.key);
+            self.request(Request::Prometheus { query, hpa });
+        }
     }
 
     pub(super) fn stop_recording(&mut self, now: Time) {
@@ -120,14 +191,18 @@ impl ClusterState {
 
     /// What has become of an edit, as far as the rows being watched can tell.
     pub fn edit_status(&self, entry: &Entry) -> EditStatus {
-        let row = self.fleet().row(&entry.key);
+        let Ok(journal_entries) = &self.journal_entries else { return EditStatus::Unknown };
+        let fleet = self.fleet();
+        let row = fleet.row(&entry.key);
         let would_be_listed =
-            self.fleet().scope().contains(entry.key.namespace()) && !self.partial && self.fleet().is_whole();
-        let now = (row.is_some() || would_be_listed).then(|| row.map(|row| &*row.autoscaler));
-        let mut edit_status = self
-            .journal_entries
-            .as_ref()
-            .map_or(EditStatus::Unknown, |journal_entries| journal_entries.edit_status(entry, now));
+            fleet.scope().contains(entry.key.namespace()) && !self.has_label_selector && fleet.is_whole();
+        let object = match row {
+            Some(row) => Some(Some(&*row.autoscaler)),
+            // It is known to be gone.
+            None if would_be_listed => Some(None),
+            None => None,
+        };
+        let mut edit_status = journal_entries.edit_status(entry, object);
         // `managedFields` has no time for a field that was removed, and moves it with any other write.
         if let EditStatus::Reverted(overwrite) | EditStatus::Overwritten(overwrite) = &mut edit_status {
             overwrite.at = row.and_then(|row| row.memory.rebounded).or(overwrite.at);
@@ -137,7 +212,7 @@ impl ClusterState {
 
     /// The user's last edit to this row, and what has become of it.
     pub fn last_edit(&self, row: &Row) -> Option<(&Entry, EditStatus)> {
-        let entry = self.journal_entries.as_ref().ok().filter(|_| self.past.is_none())?.latest(row.key())?;
+        let entry = self.journal_entries.as_ref().ok()?.latest(row.key())?;
         Some((entry, self.edit_status(entry)))
     }
 

@@ -1,4 +1,4 @@
-//! The event loop: input first, then a frame if one is due, then news from the clusters.
+//! The event loop: input first, then a frame if one is due, then responses from the clusters.
 
 use std::{io, mem, pin::pin, time::Duration};
 
@@ -10,45 +10,24 @@ use tokio::{
 };
 
 use super::{
-    App, Backend, Settings,
     frame_limiter::FrameLimiter,
-    jobs::Jobs,
-    messages::{Command, EditReply, FrameInfo, Response},
+    jobs::{Backend, Jobs},
+    messages::{Command, EditReply, Response},
+    screen::Screen,
+    state::{App, Settings},
+    views::Editor,
 };
 use crate::{
     console::Loans,
     edit::Plan,
     fleet::Link,
     keyboard::{Input, Keyboard},
-    model::{Fault, FaultKind, Text, Time},
+    model::{Fault, FaultKind, Text},
 };
 
 /// How often the store is sent what is new.
 const TICK: Duration = Duration::from_secs(1);
 const LAST_WRITE: Duration = Duration::from_secs(4);
-
-/// The terminal, as the loop sees it.
-pub trait Screen {
-    /// Returns whether the event was the terminal's own answer to something, and not the user's.
-    fn intercept(&mut self, event: &Event) -> bool;
-
-    fn draw(&mut self, app: &App, now: Time) -> io::Result<FrameInfo>;
-
-    /// Sends a request for an [`Input::Receipt`] with the next frame.
-    fn request_receipt(&mut self) -> io::Result<()>;
-
-    fn copy(&mut self, text: &str) -> io::Result<()>;
-
-    fn bell(&mut self) -> io::Result<()>;
-
-    /// Gives the terminal back, until [`Self::resume`].
-    fn leave(&mut self);
-
-    /// Leaves, and stops the process until the shell continues it.
-    fn suspend(&mut self);
-
-    fn resume(&mut self) -> io::Result<()>;
-}
 
 pub enum Exit {
     Quit,
@@ -59,63 +38,65 @@ pub enum Exit {
 
 /// Runs the dashboard until the user leaves it, the input ends or `stop` comes.
 ///
-/// Unless `patient`, it fails if the first list cannot be had: a message in the shell beats an empty
+/// Unless `survives_failure`, it fails if the first list cannot be had: a message in the shell beats an empty
 /// dashboard.
 pub async fn run(
     backends: Vec<Backend>,
     settings: Settings,
-    patient: bool,
+    survives_failure: bool,
     screen: &mut impl Screen,
     keyboard: &mut Keyboard,
     loans: &mut Loans,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<Exit> {
     let identities = backends.iter().map(|backend| backend.connection.source.identity().clone()).collect();
-    let mut running = EventLoop {
+    let mut event_loop = EventLoop {
         app: App::new(identities, settings, Utc::now()),
         jobs: Jobs::start(backends),
         limiter: FrameLimiter::new(),
-        patient,
+        survives_failure,
     };
-    let ending = tokio::select! {
+    let exit = tokio::select! {
         // A signal must be heard while the login that it also reached still has the terminal.
         biased;
         () = stop => Ok(Exit::Quit),
-        ending = running.run(screen, keyboard, loans) => ending,
+        exit = event_loop.run(screen, keyboard, loans) => exit,
     };
-    let ending = match running.stop_applying().await {
+    let exit = match event_loop.stop_applying().await {
         Some(plan) => Ok(Exit::QuitWhileApplying(plan)),
-        None => ending,
+        None => exit,
     };
-    running.app.finish(Utc::now());
-    running.serve();
-    let _ = timeout(LAST_WRITE, running.jobs.settle()).await;
-    ending
+    event_loop.app.finish(Utc::now());
+    event_loop.dispatch_requests();
+    let _ = timeout(LAST_WRITE, event_loop.jobs.wait_for_stores()).await;
+    exit
 }
 
 struct EventLoop {
     app: App,
     jobs: Jobs,
     limiter: FrameLimiter,
-    patient: bool,
+    survives_failure: bool,
 }
 
 impl EventLoop {
-    fn serve(&mut self) {
-        self.app.take_requests().into_iter().for_each(|(cluster, request)| self.jobs.serve(cluster, request));
+    fn dispatch_requests(&mut self) {
+        for (cluster, request) in self.app.take_requests() {
+            self.jobs.dispatch(cluster, request);
+        }
     }
 
     /// Stops the edits that are being applied, if any, and waits for the result of each.
     async fn stop_applying(&mut self) -> Option<Plan> {
-        if !self.app.is_applying() {
+        if !self.app.views.editor().is_some_and(Editor::is_applying) {
             return None;
         }
         self.jobs.stop_edits.request();
-        self.serve();
+        self.dispatch_requests();
         loop {
             match self.jobs.next().await {
                 (_, Response::Edit(_, EditReply::Applied(plan))) => return Some(plan),
-                (cluster, news) => self.app.on_response(cluster, news, Utc::now()),
+                (cluster, response) => self.app.on_response(cluster, response, Utc::now()),
             }
         }
     }
@@ -131,7 +112,7 @@ impl EventLoop {
         let mut lent: Option<oneshot::Receiver<()>> = None;
         let mut timer = pin!(sleep_until(next_tick));
         loop {
-            self.serve();
+            self.dispatch_requests();
             for command in mem::take(&mut self.app.commands) {
                 match command {
                     Command::Quit => return Ok(Exit::Quit),
@@ -147,18 +128,14 @@ impl EventLoop {
 
             let app = &self.app;
             let wants_frame = lent.is_none() && (app.dirty || app.listing.is_touched());
-            let expires = app
-                .frame
-                .expires
-                .filter(|_| !app.dirty)
-                .map(|time| Instant::now() + (time - Utc::now()).to_std().unwrap_or_default());
-            let due = expires.map_or(next_tick, |time| time.min(next_tick));
+            let due = frame_expiry(app).map_or(next_tick, |expiry| expiry.min(next_tick));
+            // The expiry is worked out afresh on each turn, and jitter alone should not reset the timer.
             if due.max(timer.deadline()) - due.min(timer.deadline()) > Duration::from_millis(1) {
                 timer.as_mut().reset(due);
             }
             let frame_is_due = async {
                 self.limiter.due().await;
-                app.input_has_paused().await;
+                app.type_ahead.input_has_paused(app.views.editor()).await;
             };
             tokio::select! {
                 // Waiting input is always taken before a frame, so a key that was typed before the
@@ -186,7 +163,7 @@ impl EventLoop {
                     // The login may have read a receipt that was on its way.
                     self.app.type_ahead.got_receipt();
                 }
-                (cluster, news) = self.jobs.next() => self.on_response(cluster, news)?,
+                (cluster, response) = self.jobs.next() => self.on_response(cluster, response)?,
             }
         }
     }
@@ -194,9 +171,9 @@ impl EventLoop {
     fn on_input(&mut self, screen: &mut impl Screen, input: Input) {
         match input {
             Input::Receipt => self.app.type_ahead.got_receipt(),
-            Input::Fragment => self.app.note_type_ahead(),
+            Input::Fragment => self.app.type_ahead.on_input(self.app.views.editor()),
             Input::Event(event) => {
-                self.app.note_type_ahead();
+                self.app.type_ahead.on_input(self.app.views.editor());
                 self.on_event(screen, event);
             }
         }
@@ -207,7 +184,7 @@ impl EventLoop {
             self.app.dirty = true;
         } else {
             // From here a failure may be of a namespace that the user chose, which must not end the dashboard.
-            self.patient |= self.app.clusters.iter().any(|cluster| cluster.fleet().hpa_version().is_some());
+            self.survives_failure |= self.app.clusters.iter().any(|cluster| cluster.fleet().hpa_version().is_some());
             self.app.on_input(event, Utc::now());
         }
         self.limiter.hurry();
@@ -215,13 +192,13 @@ impl EventLoop {
 
     fn draw(&mut self, screen: &mut impl Screen, keyboard: &Keyboard) -> io::Result<()> {
         if self.app.refresh() {
-            if self.app.has_undrawn_review() && keyboard.sends_receipts() {
+            if self.app.views.editor().is_some_and(Editor::has_undrawn_review) && keyboard.sends_receipts() {
                 screen.request_receipt()?;
                 self.app.type_ahead.requested_receipt();
             }
             let frame = screen.draw(&self.app, Utc::now())?;
             self.app.on_drawn(frame, Utc::now());
-            self.limiter.drew(&self.app);
+            self.limiter.on_frame(self.app.is_loading());
             if self.app.listing.total() > 0 {
                 self.jobs.start_clusters(usize::MAX);
             }
@@ -229,19 +206,29 @@ impl EventLoop {
         Ok(())
     }
 
-    fn on_response(&mut self, cluster: usize, news: Response) -> Result<(), Fault> {
+    fn on_response(&mut self, cluster: usize, response: Response) -> Result<(), Fault> {
         let app = &mut self.app;
-        let (is_awaited, was_loading) = (app.awaits(cluster, &news), app.is_loading());
-        app.on_response(cluster, news, Utc::now());
+        let is_awaited = app.awaits(cluster, &response);
+        let was_loading = app.is_loading();
+        app.on_response(cluster, response, Utc::now());
         let has_first_rows = app.listing.total() == 0 && app.listing.is_touched();
-        if is_awaited || has_first_rows || was_loading && !app.is_loading() {
+        let has_finished_loading = was_loading && !app.is_loading();
+        if is_awaited || has_first_rows || has_finished_loading {
             self.limiter.hurry();
         }
         match app.clusters[cluster].fleet().link() {
-            Link::Failed(fault) if !self.patient && fault.kind != FaultKind::Busy => return Err(fault.clone()),
-            Link::Live => self.patient = true,
+            Link::Failed(fault) if !self.survives_failure && fault.kind != FaultKind::Busy => return Err(fault.clone()),
+            Link::Live => self.survives_failure = true,
             _ => {}
         }
         Ok(())
     }
+}
+
+/// When the frame on screen goes out of date, unless it already is.
+fn frame_expiry(app: &App) -> Option<Instant> {
+    if app.dirty {
+        return None;
+    }
+    Some(Instant::now() + (app.frame_expires? - Utc::now()).to_std().unwrap_or_default())
 }

@@ -4,18 +4,16 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
-use super::App;
-
-/// News is drawn at once, but no oftener than this. Keys never wait.
+/// A change is drawn at once, but no oftener than this. Keys never wait.
 const BETWEEN_FRAMES: Duration = Duration::from_millis(50);
-/// When news never lets up, frames slow to this, which is still faster than anyone reads.
-const UNDER_STEADY_NEWS: Duration = Duration::from_millis(200);
+/// When changes never let up, frames slow to this, which is still faster than anyone reads.
+const UNDER_STEADY_CHANGE: Duration = Duration::from_millis(200);
 /// The unused time that can be saved up for a burst of quicker frames.
 const BURST: Duration = Duration::from_secs(1);
 
 pub struct FrameLimiter {
     next: Instant,
-    /// Each frame costs [`UNDER_STEADY_NEWS`], and the frames so far are paid for until this.
+    /// Each frame costs [`UNDER_STEADY_CHANGE`], and the frames so far are paid for until this.
     paid_until: Instant,
 }
 
@@ -30,11 +28,12 @@ impl FrameLimiter {
         self.next = Instant::now();
     }
 
-    pub fn drew(&mut self, app: &App) {
+    /// While the first lists load, frames keep to the quicker rate.
+    pub fn on_frame(&mut self, is_loading: bool) {
         let now = Instant::now();
-        self.paid_until = self.paid_until.clamp(now - BURST, now) + UNDER_STEADY_NEWS;
+        self.paid_until = self.paid_until.clamp(now - BURST, now) + UNDER_STEADY_CHANGE;
         let soonest = now + BETWEEN_FRAMES;
-        self.next = if app.is_loading() { soonest } else { soonest.max(self.paid_until) };
+        self.next = if is_loading { soonest } else { soonest.max(self.paid_until) };
     }
 
     pub async fn due(&self) {

@@ -17,15 +17,15 @@ use tokio_stream::{StreamMap, wrappers::ReceiverStream};
 use super::{
     messages::{EditReply, EditRequest, Request, Response},
     series_cache::SeriesQuery,
+    store_requests::answer_from_store,
 };
 use crate::{
     edit::{Patcher, Stop},
     fleet::Update,
-    history::{Series, read_series},
+    history::Series,
     model::{Examination, Key, TargetKey, Text},
     monitor::{Connection, EXAMINATIONS_AT_ONCE, examine},
     source::{Query, Sink},
-    store::Store,
 };
 
 /// A row that is selected for less than this is only being passed over, and nothing is asked for it.
@@ -41,14 +41,14 @@ pub struct Backend {
     pub patcher: Patcher,
 }
 
-/// A job of which each cluster has one at most. A new one ends the old, and drops what it had not said.
+/// A job of which each cluster has one at most. A new one ends the old, and drops the responses that it had yet to give.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Slot {
     Follow,
     Inspect,
     Pods,
     Journal,
-    Remote,
+    Prometheus,
 }
 
 pub struct Jobs {
@@ -90,15 +90,15 @@ impl Jobs {
             tokio::select! {
                 biased;
                 Some(answer) = self.single.next() => return answer,
-                Some(((cluster, _), news)) = self.lasting.next() => return (cluster, news),
+                Some(((cluster, _), response)) = self.lasting.next() => return (cluster, response),
                 () = sleep_until(self.next_start), if !self.waiting.is_empty() => self.start_clusters(1),
                 else => std::future::pending().await,
             }
         }
     }
 
-    /// Waits for the store to have done all that it has been given.
-    pub async fn settle(&self) {
+    /// Waits for the stores to have done all that they have been given.
+    pub async fn wait_for_stores(&self) {
         for backend in &self.backends {
             backend.connection.wait_for_store().await;
         }
@@ -112,40 +112,41 @@ impl Jobs {
         self.subscribe(cluster, Slot::Follow, job, updates, Response::Updates);
     }
 
+    /// Runs a job that sends `items`, and makes a response of each.
     fn subscribe<T: Send + 'static>(
         &mut self,
         cluster: usize,
         slot: Slot,
         job: impl Future<Output = ()> + Send + 'static,
         items: mpsc::Receiver<T>,
-        news: impl FnMut(T) -> Response + Send + 'static,
+        wrap: impl FnMut(T) -> Response + Send + 'static,
     ) {
         let silent = job.into_stream().filter_map(|()| ready(None));
-        self.lasting.insert((cluster, slot), stream::select(ReceiverStream::new(items).map(news), silent).boxed());
+        self.lasting.insert((cluster, slot), stream::select(ReceiverStream::new(items).map(wrap), silent).boxed());
     }
 
     fn once(&mut self, cluster: usize, job: impl Future<Output = Response> + Send + 'static) {
-        self.single.push(job.map(move |news| (cluster, news)).boxed());
+        self.single.push(job.map(move |response| (cluster, response)).boxed());
     }
 
-    pub fn serve(&mut self, cluster: usize, request: Request) {
+    fn cancel(&mut self, cluster: usize, slot: Slot) {
+        self.lasting.remove(&(cluster, slot));
+    }
+
+    /// Starts the job that answers a request.
+    pub fn dispatch(&mut self, cluster: usize, request: Request) {
         let backend = self.backends[cluster].clone();
         let source = backend.connection.source.clone();
         match request {
             Request::Follow(scope) => {
                 self.follow(cluster, Query { scope, fallback: None, ..backend.connection.query.clone() })
             }
-            Request::Inspect(None) => drop(self.lasting.remove(&(cluster, Slot::Inspect))),
-            Request::Inspect(Some((key, worker))) => {
+            Request::Inspect { key, worker } => {
                 let (sink, items) = mpsc::channel(8);
-                self.subscribe(
-                    cluster,
-                    Slot::Inspect,
-                    async move { source.inspect(&key, worker.as_ref(), sink).await },
-                    items,
-                    Response::Inspected,
-                );
+                let job = async move { source.inspect(&key, worker.as_ref(), sink).await };
+                self.subscribe(cluster, Slot::Inspect, job, items, Response::Inspected);
             }
+            Request::StopInspecting => self.cancel(cluster, Slot::Inspect),
             Request::Examine(target) => {
                 let turns = self.examinations.clone();
                 self.once(cluster, async move {
@@ -153,78 +154,53 @@ impl Jobs {
                     examined(&target, examine(&*source, &target).await)
                 });
             }
-            Request::WatchPods(None) => drop(self.lasting.remove(&(cluster, Slot::Pods))),
-            Request::WatchPods(Some(target)) => {
-                let ((sink, items), watched) = (mpsc::channel(8), target.clone());
-                let job = sleep(PASSING_OVER).then(async move |()| source.examine(&watched, true, sink).await);
+            Request::WatchPods(target) => {
+                let (sink, items) = mpsc::channel(8);
+                let watched = target.clone();
+                let job = async move {
+                    sleep(PASSING_OVER).await;
+                    source.examine(&watched, true, sink).await;
+                };
                 self.subscribe(cluster, Slot::Pods, job, items, move |examination| examined(&target, examination));
             }
+            Request::StopWatchingPods => self.cancel(cluster, Slot::Pods),
             Request::ApiUsage => self.once(cluster, async move { Response::ApiUsage(source.api_usage().await) }),
             // Without the right to list them, the picker still takes a typed name.
             Request::Namespaces => {
-                self.once(cluster, async move { Response::Namespaces(source.namespaces().await.unwrap_or_default()) })
+                self.once(cluster, async move { Response::Namespaces(source.namespaces().await.unwrap_or_default()) });
             }
             Request::HasNamespace(name) => self.once(cluster, async move {
                 let answer = source.has_namespace(&name).await;
                 Response::HasNamespace(name, answer)
             }),
             Request::LoadJournal => {
-                let load = async move { Response::Journal(backend.patcher.journal_entries().await.map_err(words)) };
+                let load =
+                    async move { Response::Journal(backend.patcher.journal_entries().await.map_err(error_text)) };
                 self.lasting.insert((cluster, Slot::Journal), load.into_stream().boxed());
             }
-            Request::Edit(edit_number, request) => {
+            Request::Edit(number, request) => {
                 let stop = self.stop_edits.clone();
-                self.once(
-                    cluster,
-                    async move { Response::Edit(edit_number, edit(&backend.patcher, request, &stop).await) },
-                )
+                self.once(cluster, async move { Response::Edit(number, edit(&backend.patcher, request, &stop).await) });
             }
-            Request::Remote(want, hpa) => {
+            Request::Prometheus { query, hpa } => {
                 let ask = async move {
-                    remote(&backend.connection, want, &hpa).await.map(|answer| Response::Remote(answer.map_err(words)))
+                    let answer = ask_prometheus(&backend.connection, query, &hpa).await?;
+                    Some(Response::Prometheus(answer.map_err(error_text)))
                 };
-                self.lasting.insert((cluster, Slot::Remote), ask.into_stream().filter_map(ready).boxed());
+                self.lasting.insert((cluster, Slot::Prometheus), ask.into_stream().filter_map(ready).boxed());
             }
-            request => {
-                let news = backend.connection.store_handle.ask(|store| Ok(answer_from_store(store, request)));
-                self.once(
-                    cluster,
-                    news.map(|news| {
-                        news.ok().flatten().unwrap_or(Response::Stored {
-                            notice: Some("History is not being kept.".into()),
-                            changed_store: false,
-                        })
-                    }),
-                );
+            Request::Store(request) => {
+                let answer = backend.connection.store_handle.ask(|store| Ok(answer_from_store(store, request)));
+                let no_store =
+                    |_| Response::Stored { notice: Some("History is not being kept.".into()), changed_store: false };
+                self.once(cluster, async move { answer.await.unwrap_or_else(no_store) });
             }
         }
     }
 }
 
-/// Answers a request that is for the store. What cannot be read is shown as not observed.
-pub fn answer_from_store(store: &mut Store, request: Request) -> Option<Response> {
-    Some(match request {
-        Request::Store(batch) => {
-            let changed_store = !store.write(batch).unwrap_or(true);
-            Response::Stored { notice: store.notice.clone(), changed_store }
-        }
-        Request::Series(wants) => {
-            let load = |want: SeriesQuery| {
-                let series = read_series(store, &want.key, want.span.start, want.span.end);
-                (want, store.or_report(series))
-            };
-            Response::Series(wants.into_iter().map(load).collect())
-        }
-        Request::RowsAt(moment, among) => {
-            let rows = store.or_report(store.rows_at(moment, &among));
-            Response::RowsAt(moment, among, rows)
-        }
-        Request::Moves(scope, before) => Response::Moves(store.or_report(store.timeline(&scope, before))),
-        _ => return None,
-    })
-}
-
-async fn remote(
+/// `None` if the cluster has no Prometheus.
+async fn ask_prometheus(
     connection: &Connection,
     SeriesQuery { key, span }: SeriesQuery,
     hpa: &Key,
@@ -238,9 +214,10 @@ async fn edit(patcher: &Patcher, request: EditRequest, stop: &Stop) -> EditReply
     match request {
         EditRequest::CheckRights(keys) => EditReply::Forbidden(patcher.forbidden(keys).await),
         EditRequest::Check(changes) => EditReply::Checked(patcher.check(changes).await),
-        EditRequest::CheckUndo(undo) => {
-            patcher.check_undo(undo).await.map_or_else(|error| EditReply::NoUndo(error.to_string()), EditReply::Checked)
-        }
+        EditRequest::CheckUndo(undo) => match patcher.check_undo(undo).await {
+            Ok(plan) => EditReply::Checked(plan),
+            Err(error) => EditReply::NoUndo(error.to_string()),
+        },
         EditRequest::Apply(plan) => EditReply::Applied(patcher.apply(plan, stop).await),
     }
 }
@@ -249,6 +226,6 @@ fn examined(target: &TargetKey, examination: Examination) -> Response {
     Response::Updates(vec![(Utc::now(), Update::Examined(target.clone(), examination))])
 }
 
-fn words(error: anyhow::Error) -> Text {
+fn error_text(error: anyhow::Error) -> Text {
     format!("{error:#}").into()
 }

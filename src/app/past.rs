@@ -1,163 +1,168 @@
-//! Moving through time: the chart's range, the table's moment, and the timeline.
-
-use std::cmp::Reverse;
+//! Takes the table to a moment in the past, and back.
 
 use chrono::{DurationRound, TimeDelta};
-use itertools::Itertools;
 
-use super::{App, ViewKind, listing::RowId, messages::Request};
-use crate::{
-    fleet::Fleet,
-    model::{Row, Time},
-    store::{PastRows, RowSelection, TimelineEntry},
+use super::{
+    listing::RowId,
+    messages::StoreRequest,
+    past_table::{Coverage, PastTable},
+    state::App,
+    views::View,
 };
-
-pub const RANGES: [TimeDelta; 7] = [
-    TimeDelta::minutes(15),
-    TimeDelta::hours(1),
-    TimeDelta::hours(6),
-    TimeDelta::days(1),
-    TimeDelta::days(3),
-    TimeDelta::days(7),
-    TimeDelta::days(14),
-];
+use crate::{
+    model::{PastRow, Time},
+    store::{PastRows, RowSelection},
+};
 
 /// More rows than this take long enough to read that those on screen are read first.
 const READ_AT_ONCE: usize = 1000;
 
-/// One cluster's fleet as it was.
-pub struct Past {
-    pub moment: Time,
-    pub fleet: Fleet,
-    pub coverage: Coverage,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Coverage {
-    /// Only the rows on screen so far. The table's order and totals are still another moment's.
-    VisibleRows,
-    /// Some of the scope was not being watched.
-    Partial,
-    Whole,
-}
-
 impl App {
-    pub(super) fn zoom(&mut self, steps: isize) {
-        let index = RANGES.iter().position(|range| Some(*range) == self.range.or(self.frame.range)).unwrap_or(1);
-        self.range = Some(RANGES[index.saturating_add_signed(steps).min(RANGES.len() - 1)]);
-    }
-
-    /// Steps land on whole minutes, so that 03:12 can be reached.
-    pub(super) fn step_in_time(&mut self, minutes: i64, now: Time) {
-        let from = self.moment.unwrap_or(now);
-        let minute = from.duration_trunc(TimeDelta::minutes(1)).unwrap_or(from);
-        let to = if minutes == -1 && minute < from { minute } else { minute + TimeDelta::minutes(minutes) };
-        self.travel(Some(to).filter(|to| *to < now));
-    }
-
-    /// `None` is the present.
-    pub(super) fn travel(&mut self, moment: Option<Time>) {
-        self.moment = moment;
-        self.marks.clear();
-        match moment {
-            Some(_) => self.ask_for_moment(),
-            None => {
-                self.clusters.iter_mut().for_each(|cluster| cluster.past = None);
-                self.listing.rebuild(&self.clusters);
-            }
-        }
-    }
-
-    /// A held key outruns the store, so only one moment is asked for at a time: the latest.
-    fn ask_for_moment(&mut self) {
-        let Some(moment) = self.moment.filter(|_| self.travelling.is_empty()) else { return };
-        // One that has never answered has not said which history is its own.
-        let has_answered = |fleet: &Fleet| fleet.hpa_version().is_some() || fleet.server().is_some();
-        for (index, cluster) in
-            self.clusters.iter_mut().enumerate().filter(|(_, cluster)| has_answered(cluster.fleet()))
-        {
-            self.travelling.insert(index);
-            cluster.flush();
-            if self.listing.total() > READ_AT_ONCE {
-                let on_screen = self.frame.rows().filter(|id| id.cluster == index).map(|id| id.key.clone());
-                cluster.requests.push(Request::RowsAt(moment, RowSelection::Keys(on_screen.collect())));
-            }
-            let (own, listed) = (cluster.fleet().scope(), self.listing.scope());
-            cluster.requests.push(Request::RowsAt(
-                moment,
-                RowSelection::Scope(if own.covers(listed) { listed } else { own }.clone()),
-            ));
-        }
-        if self.travelling.is_empty() {
-            self.moment = None;
-        }
-    }
-
-    /// The rows on screen take their past values where they stand, ahead of the rest.
-    pub(super) fn glimpse(&mut self, cluster: usize, moment: Time, rows: Vec<Row>) {
-        if self.moment.is_some() && self.travelling.contains(&cluster) && !rows.is_empty() {
-            self.clusters[cluster].past =
-                Some(Past { moment, fleet: Fleet::as_it_was(rows), coverage: Coverage::VisibleRows });
-        }
-    }
-
-    pub(super) fn arrive(&mut self, index: usize, moment: Time, PastRows { mut rows, is_whole }: PastRows) {
-        self.travelling.remove(&index);
-        if self.moment.is_some() {
-            let cluster = &mut self.clusters[index];
-            // The store has no labels, so a selector goes by what matches it now.
-            let by_labels = self.settings.labels.is_some();
-            rows.retain(|row| !by_labels || cluster.fleet().row(row.key()).is_some());
-            let is_whole = is_whole || by_labels && rows.len() == cluster.fleet().rows().len();
-            let coverage = if is_whole { Coverage::Whole } else { Coverage::Partial };
-            cluster.past = Some(Past { moment, fleet: Fleet::as_it_was(rows), coverage });
-            self.listing.rebuild(&self.clusters);
-            if self.moment != Some(moment) {
-                self.ask_for_moment();
-            }
-        }
+    /// The moment that the rows on screen are from, which may be behind the one asked for.
+    pub fn shown_moment(&self) -> Option<Time> {
+        let moments = || self.clusters.iter().filter_map(|cluster| Some(cluster.past.as_ref()?.moment));
+        moments().find(|moment| Some(*moment) == self.table.moment).or_else(|| moments().next())
     }
 
     /// How much of the past the table has. `None` is the present.
     pub fn past_coverage(&self) -> Option<Coverage> {
-        self.clusters.iter().filter_map(|cluster| Some(cluster.past.as_ref()?.coverage)).min()
+        let shown = self.shown_moment()?;
+        let answered = self.clusters.iter().filter(|cluster| cluster.has_answered());
+        let tables = answered.filter_map(|cluster| cluster.past.as_ref());
+        tables.map(|past| if past.moment == shown { past.coverage } else { Coverage::Loading }).min()
     }
 
-    /// The moment that the rows on screen are from, which may be behind the one asked for.
-    pub fn shown_moment(&self) -> Option<Time> {
-        self.clusters.iter().find_map(|cluster| Some(cluster.past.as_ref()?.moment))
+    /// Steps land on whole minutes, so that 03:12 can be reached.
+    pub(super) fn step_in_time(&mut self, minutes: i64, now: Time) {
+        let from = self.table.moment.unwrap_or(now);
+        let minute = from.duration_trunc(TimeDelta::minutes(1)).unwrap_or(from);
+        let to = if minutes == -1 && minute < from { minute } else { minute + TimeDelta::minutes(minutes) };
+        self.go_to(to, now);
     }
 
-    pub(super) fn open_timeline(&mut self) {
-        for cluster in &mut self.clusters {
-            cluster.flush();
-            cluster.moves = None;
-            cluster.requests.push(Request::Moves(self.listing.scope().clone(), self.moment.unwrap_or(Time::MAX_UTC)));
-        }
-        self.open(ViewKind::Timeline);
-    }
-
-    /// Every cluster's moves, newest first.
-    pub fn moves(&self) -> Vec<(usize, &TimelineEntry)> {
-        let all = self
-            .clusters
-            .iter()
-            .enumerate()
-            .flat_map(|(index, cluster)| cluster.moves.iter().flatten().map(move |change| (index, change)));
-        all.sorted_by_key(|(_, change)| Reverse(change.time)).collect()
-    }
-
-    /// Shows the table as it was at the chart's cursor, or just after the timeline's selected move.
+    /// Shows the table as it was at the chart's cursor, or just after the timeline's selected change.
     pub(super) fn jump(&mut self, now: Time) {
-        let (time, id) = match self.view() {
-            Some(ViewKind::Chart(id)) => (self.frame.cursor, id.clone()),
-            _ => {
-                let Some((cluster, change)) = self.moves().get(self.position()).copied() else { return };
-                (Some(change.time), RowId { cluster, key: change.key.clone() })
+        let (id, time) = match self.views.top() {
+            Some(View::Chart(chart)) => (chart.id.clone(), self.cursor_time(chart, now).unwrap_or(now)),
+            Some(View::Timeline(timeline)) => {
+                let Some((cluster, entry)) = timeline.selected() else { return };
+                (RowId { cluster: *cluster, key: entry.key.clone() }, entry.time)
             }
+            _ => return,
         };
         self.close_all();
         self.listing.select_row(&id);
-        self.travel(time.filter(|time| *time < now));
+        self.go_to(time, now);
+    }
+
+    fn go_to(&mut self, moment: Time, now: Time) {
+        if moment >= now {
+            return self.return_to_now();
+        }
+        self.table.marks.clear();
+        if self.clusters.iter().any(|cluster| cluster.has_answered()) {
+            self.table.moment = Some(moment);
+            for cluster in 0..self.clusters.len() {
+                self.ask_for_past(cluster);
+            }
+        }
+    }
+
+    pub(super) fn return_to_now(&mut self) {
+        self.table.moment = None;
+        self.table.marks.clear();
+        for cluster in &mut self.clusters {
+            cluster.past = None;
+            cluster.past_request.moment = None;
+        }
+        self.listing.rebuild(&self.clusters);
+        self.restore_selection();
+    }
+
+    /// Asks a cluster's store for the table's moment, if that is due.
+    ///
+    /// A held key outruns the store, so each is asked for one moment at a time. A cluster that has
+    /// never answered has not said which history is its own, and is asked once it has.
+    pub(super) fn ask_for_past(&mut self, index: usize) {
+        let Some(moment) = self.table.moment else { return };
+        let cluster = &self.clusters[index];
+        let is_provisional = self.settings.labels.is_some() && cluster.fleet().is_loading();
+        let last = &cluster.past_request;
+        let is_repeat = last.moment == Some(moment) && last.is_provisional == is_provisional;
+        if last.is_pending || is_repeat || !cluster.has_answered() {
+            return;
+        }
+
+        let mut selections = Vec::new();
+        if self.listing.total() > READ_AT_ONCE {
+            let on_screen = self.rows_in_view().filter(|id| id.cluster == index);
+            selections.push(RowSelection::Keys(on_screen.map(|id| id.key.clone()).collect()));
+        }
+        let (watched, listed) = (cluster.fleet().scope(), self.listing.scope());
+        let scope = if watched.covers(listed) { listed } else { watched };
+        selections.push(RowSelection::Scope(scope.clone()));
+
+        let cluster = &mut self.clusters[index];
+        cluster.past_request.moment = Some(moment);
+        cluster.past_request.is_pending = true;
+        cluster.past_request.is_provisional = is_provisional;
+        for selection in selections {
+            cluster.read_store(StoreRequest::RowsAt(moment, selection));
+        }
+    }
+
+    /// The rows on screen take their past values ahead of the rest, and keep their places until then.
+    pub(super) fn on_past_preview(&mut self, index: usize, moment: Time, rows: Vec<PastRow>) {
+        if self.table.moment.is_some() && !rows.is_empty() {
+            self.show_past(index, PastTable::new(moment, rows, Coverage::Loading));
+        }
+    }
+
+    pub(super) fn on_past_rows(&mut self, index: usize, moment: Time, PastRows { mut rows, mut is_whole }: PastRows) {
+        let cluster = &mut self.clusters[index];
+        cluster.past_request.is_pending = false;
+        if self.table.moment.is_none() {
+            return;
+        }
+        // The store has no labels, so a selector goes by what matches it now.
+        if self.settings.labels.is_some() {
+            let fleet = cluster.fleet();
+            rows.retain(|row| fleet.row(&row.key).is_some());
+            is_whole |= rows.len() == fleet.rows().len();
+        }
+        let coverage = match is_whole {
+            _ if cluster.past_request.is_provisional => Coverage::Partial,
+            true => Coverage::Whole,
+            false => Coverage::Partial,
+        };
+        self.show_past(index, PastTable::new(moment, rows, coverage));
+        self.listing.rebuild(&self.clusters);
+        if self.table.hidden_selection.as_ref().is_some_and(|id| id.cluster == index) {
+            self.restore_selection();
+        }
+        self.ask_for_past(index);
+    }
+
+    /// Once one cluster shows the past, the others show nothing until they have theirs.
+    fn show_past(&mut self, index: usize, past: PastTable) {
+        let moment = past.moment;
+        self.clusters[index].past = Some(past);
+        if let Some(selected) = self.listing.selected()
+            && self.clusters[selected.cluster].past.is_none()
+        {
+            self.table.hidden_selection = Some(selected.clone());
+        }
+        for cluster in &mut self.clusters {
+            cluster.past.get_or_insert_with(|| PastTable::new(moment, Vec::new(), Coverage::Loading));
+        }
+    }
+
+    /// A selection that is hidden falls to the first row. If it is elsewhere, the user has chosen since.
+    fn restore_selection(&mut self) {
+        if let Some(id) = self.table.hidden_selection.take()
+            && self.listing.selected_index() == 0
+        {
+            self.listing.select_row(&id);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The history of the rows on screen. The rest stays in the store until a frame asks for it.
+//! The history of the rows on screen. The rest stays in the store until a view needs it.
 
 use std::ops::Range;
 
@@ -11,13 +11,13 @@ use crate::{
 };
 
 /// What was loaded is loaded again after this, since another process may be recording too.
-const KEEPS_FOR: TimeDelta = TimeDelta::minutes(1);
-/// Prometheus is asked again after the first if it failed, and after the second if gaps remain.
-const REMOTE_KEEPS_FOR: [TimeDelta; 2] = [TimeDelta::seconds(30), TimeDelta::minutes(10)];
+const RELOAD_AFTER: TimeDelta = TimeDelta::minutes(1);
+const PROMETHEUS_RETRY_AFTER_FAILURE: TimeDelta = TimeDelta::seconds(30);
+const PROMETHEUS_RETRY_FOR_GAPS: TimeDelta = TimeDelta::minutes(10);
 /// Rows that have left the screen are kept until there are this many.
 const MOST_KEPT: usize = 400;
 
-/// The history that a frame needed.
+/// A stretch of one row's history.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SeriesQuery {
     pub key: Key,
@@ -27,18 +27,24 @@ pub struct SeriesQuery {
 
 #[derive(Default)]
 pub struct SeriesCache {
-    loaded: HashMap<Key, Loaded>,
-    loading: bool,
-    /// What Prometheus has for the one large chart, once it has answered.
-    remote: Option<(SeriesQuery, Option<Result<Series, Text>>)>,
-    remote_asked: Time,
+    entries: HashMap<Key, Cached>,
+    is_load_pending: bool,
+    /// Prometheus is only asked for the one large chart.
+    prometheus: Option<PrometheusFill>,
 }
 
-struct Loaded {
+struct Cached {
     span: Range<Time>,
     asked: Time,
     outdated: bool,
+    /// `None` until the store has answered.
     series: Option<Series>,
+}
+
+struct PrometheusFill {
+    query: SeriesQuery,
+    asked: Time,
+    answer: Option<Result<Series, Text>>,
 }
 
 fn covers(have: &Range<Time>, want: &Range<Time>) -> bool {
@@ -48,95 +54,104 @@ fn covers(have: &Range<Time>, want: &Range<Time>) -> bool {
 impl SeriesCache {
     /// `None` until the store has answered.
     pub fn of(&self, key: &Key) -> Option<&Series> {
-        self.loaded.get(key)?.series.as_ref()
+        self.entries.get(key)?.series.as_ref()
     }
 
     /// Whether what is held for this row is still short of what is wanted.
-    pub fn is_loading(&self, want: &SeriesQuery) -> bool {
-        self.loaded.get(&want.key).is_none_or(|loaded| loaded.series.is_none() || !covers(&loaded.span, &want.span))
+    pub fn is_loading(&self, query: &SeriesQuery) -> bool {
+        self.entries.get(&query.key).is_none_or(|cached| cached.series.is_none() || !covers(&cached.span, &query.span))
     }
 
     /// Why Prometheus could not fill this row's gaps.
-    pub fn remote_trouble(&self, key: &Key) -> Option<&Text> {
-        self.remote.as_ref().filter(|(want, _)| want.key == *key)?.1.as_ref()?.as_ref().err()
+    pub fn prometheus_error(&self, key: &Key) -> Option<&Text> {
+        self.prometheus_answer(key)?.as_ref().err()
+    }
+
+    fn prometheus_answer(&self, key: &Key) -> Option<&Result<Series, Text>> {
+        self.prometheus.as_ref().filter(|fill| fill.query.key == *key)?.answer.as_ref()
     }
 
     pub(super) fn outdate(&mut self, key: &Key) {
-        self.loaded.get_mut(key).into_iter().for_each(|loaded| loaded.outdated = true);
+        if let Some(cached) = self.entries.get_mut(key) {
+            cached.outdated = true;
+        }
     }
 
     pub(super) fn outdate_all(&mut self) {
-        self.loaded.values_mut().for_each(|loaded| loaded.outdated = true);
+        for cached in self.entries.values_mut() {
+            cached.outdated = true;
+        }
     }
 
-    /// What must be loaded for these wants, unless a load is still under way.
-    pub(super) fn begin_loading(&mut self, wants: &[&SeriesQuery], now: Time) -> Vec<SeriesQuery> {
-        if self.loading {
+    /// Those of the queries that must go to the store, unless a load is still under way.
+    pub(super) fn begin_loading(&mut self, queries: &[SeriesQuery], now: Time) -> Vec<SeriesQuery> {
+        if self.is_load_pending {
             return Vec::new();
         }
-        if self.loaded.len() > MOST_KEPT {
-            self.loaded.retain(|key, _| wants.iter().any(|want| want.key == *key));
+        if self.entries.len() > MOST_KEPT {
+            self.entries.retain(|key, _| queries.iter().any(|query| query.key == *key));
         }
-        let is_served = |want: &SeriesQuery| {
-            self.loaded.get(&want.key).is_some_and(|loaded| {
-                !loaded.outdated && covers(&loaded.span, &want.span) && now - loaded.asked < KEEPS_FOR
-            })
+        // A row may have both a chart and a sparkline, and the longer load serves both.
+        let has_longer = |query: &SeriesQuery| {
+            queries.iter().any(|other| other.key == query.key && other.span.start < query.span.start)
         };
-        // A row's chart reaches further back than its sparkline, and one load serves both.
-        let longest = |want: &&SeriesQuery| {
-            !wants.iter().any(|other| other.key == want.key && other.span.start < want.span.start)
-        };
-        let missing: Vec<SeriesQuery> =
-            wants.iter().copied().filter(|want| !is_served(want) && longest(want)).cloned().collect();
-        for want in &missing {
-            let loaded = self.loaded.entry(want.key.clone()).or_insert(Loaded {
-                span: now..now,
-                asked: now,
-                outdated: false,
-                series: None,
-            });
-            (loaded.asked, loaded.outdated) = (now, false);
+        let missing: Vec<_> =
+            queries.iter().filter(|query| !self.is_fresh(query, now) && !has_longer(query)).cloned().collect();
+        for query in &missing {
+            let empty = Cached { span: now..now, asked: now, outdated: false, series: None };
+            let cached = self.entries.entry(query.key.clone()).or_insert(empty);
+            cached.asked = now;
+            cached.outdated = false;
         }
-        self.loading = !missing.is_empty();
+        self.is_load_pending = !missing.is_empty();
         missing
     }
 
+    fn is_fresh(&self, query: &SeriesQuery, now: Time) -> bool {
+        let Some(cached) = self.entries.get(&query.key) else { return false };
+        !cached.outdated && covers(&cached.span, &query.span) && now - cached.asked < RELOAD_AFTER
+    }
+
     pub(super) fn on_loaded(&mut self, answers: Vec<(SeriesQuery, Series)>, now: Time) {
-        self.loading = false;
-        for (want, mut series) in answers {
+        self.is_load_pending = false;
+        for (query, mut series) in answers {
             series.fill_from_rescales(now);
-            if let Some((_, Some(Ok(remote)))) = self.remote.as_ref().filter(|(asked, _)| asked.key == want.key) {
-                series.fill(remote);
+            if let Some(Ok(from_prometheus)) = self.prometheus_answer(&query.key) {
+                series.fill(from_prometheus);
             }
-            self.loaded
-                .get_mut(&want.key)
-                .into_iter()
-                .zip([series])
-                .for_each(|(loaded, series)| (loaded.span, loaded.series) = (want.span.clone(), Some(series)));
+            if let Some(cached) = self.entries.get_mut(&query.key) {
+                cached.span = query.span;
+                cached.series = Some(series);
+            }
         }
     }
 
-    /// Whether to ask Prometheus for this: it has not been asked lately, and the store has gaps.
-    pub(super) fn should_ask_remote(&mut self, want: &SeriesQuery, now: Time) -> bool {
-        let same =
-            self.remote.as_ref().is_some_and(|(asked, _)| asked.key == want.key && covers(&asked.span, &want.span));
-        let succeeded = self.remote_trouble(&want.key).is_none();
-        let asked = same && now - self.remote_asked < REMOTE_KEEPS_FOR[usize::from(succeeded)];
-        let has_gaps = || {
-            self.of(&want.key).is_some_and(|series| !gaps(series, want.span.start, want.span.end.min(now)).is_empty())
+    /// Returns whether to ask Prometheus for this: it has not been asked lately, and the store has gaps.
+    pub(super) fn begin_asking_prometheus(&mut self, query: &SeriesQuery, now: Time) -> bool {
+        let is_same = |fill: &PrometheusFill| fill.query.key == query.key && covers(&fill.query.span, &query.span);
+        let wait = match self.prometheus_error(&query.key) {
+            Some(_) => PROMETHEUS_RETRY_AFTER_FAILURE,
+            None => PROMETHEUS_RETRY_FOR_GAPS,
         };
-        let ask = !asked && !self.is_loading(want) && has_gaps();
-        if ask {
-            let last_answer = self.remote.take().filter(|_| same).and_then(|(_, answer)| answer);
-            (self.remote, self.remote_asked) = (Some((want.clone(), last_answer)), now);
+        let asked_lately = self.prometheus.as_ref().is_some_and(|fill| is_same(fill) && now - fill.asked < wait);
+        if asked_lately || self.is_loading(query) || !self.has_gaps(query, now) {
+            return false;
         }
-        ask
+        // The last answer stays on screen until the next comes.
+        let answer = self.prometheus.take().filter(is_same).and_then(|fill| fill.answer);
+        self.prometheus = Some(PrometheusFill { query: query.clone(), asked: now, answer });
+        true
     }
 
-    pub(super) fn on_remote(&mut self, answer: Result<Series, Text>) {
-        if let Some((want, slot)) = &mut self.remote {
-            *slot = Some(answer);
-            self.loaded.get_mut(&want.key).into_iter().for_each(|loaded| loaded.outdated = true);
+    fn has_gaps(&self, query: &SeriesQuery, now: Time) -> bool {
+        self.of(&query.key).is_some_and(|series| !gaps(series, query.span.start, query.span.end.min(now)).is_empty())
+    }
+
+    pub(super) fn on_prometheus(&mut self, answer: Result<Series, Text>) {
+        if let Some(fill) = &mut self.prometheus {
+            fill.answer = Some(answer);
+            let key = fill.query.key.clone();
+            self.outdate(&key);
         }
     }
 }

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
-use super::{App, editor::Stage};
+use super::views::{Editor, Stage};
 
 /// Longer than the gaps within a burst, or between the repeats of a key that is held down.
 const PAUSE: Duration = Duration::from_millis(250);
@@ -25,30 +25,24 @@ pub struct TypeAhead {
     awaits_receipt: bool,
 }
 
-impl App {
+impl TypeAhead {
     /// Call it for each piece of input, before the input is acted on.
-    pub(super) fn note_type_ahead(&mut self) {
-        let is_checking = self.editor().is_some_and(|editor| matches!(editor.stage, Stage::Checking));
-        if is_checking || self.has_undrawn_review() {
-            self.type_ahead.last_input = Some(Instant::now());
+    pub fn on_input(&mut self, editor: Option<&Editor>) {
+        let awaits_review = |editor: &Editor| matches!(editor.stage, Stage::Checking) || editor.has_undrawn_review();
+        if editor.is_some_and(awaits_review) {
+            self.last_input = Some(Instant::now());
         }
     }
 
-    pub(super) fn has_undrawn_review(&self) -> bool {
-        self.editor().is_some_and(|editor| matches!(editor.stage, Stage::Review { shown: false, .. }))
-    }
-
     /// Holds back the first frame of a review while input keeps coming.
-    pub(super) async fn input_has_paused(&self) {
-        if let Some(last_input) = self.type_ahead.last_input
-            && self.has_undrawn_review()
+    pub async fn input_has_paused(&self, editor: Option<&Editor>) {
+        if let Some(last_input) = self.last_input
+            && editor.is_some_and(Editor::has_undrawn_review)
         {
             sleep_until(last_input + PAUSE).await;
         }
     }
-}
 
-impl TypeAhead {
     pub fn requested_receipt(&mut self) {
         self.awaits_receipt = true;
     }

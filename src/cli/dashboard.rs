@@ -32,10 +32,10 @@ pub async fn run(mut connector: Connector, flags: DashboardFlags) -> anyhow::Res
         Depth::of_terminal(),
     )?;
     // A wall screen waits for its cluster, and one of many clusters is no reason to stop.
-    let mut patient = flags.kiosk || connections.len() > 1;
+    let mut survives_failure = flags.kiosk || connections.len() > 1;
     // Listening starts first, so that no signal can find the terminal taken and unguarded.
     let stop = signals::stop(connector.console.clone())?.shared();
-    if !patient {
+    if !survives_failure {
         tokio::select! {
             login = connections[0].source.log_in() => login?,
             () = stop.clone() => anyhow::bail!("the login was interrupted"),
@@ -57,9 +57,20 @@ pub async fn run(mut connector: Connector, flags: DashboardFlags) -> anyhow::Res
     loop {
         let backend = |connection| Backend { patcher: connector.patcher(&connection), connection };
         let backends = connections.into_iter().map(backend).collect();
-        let run = app::run(backends, settings.clone(), patient, &mut terminal, &mut keyboard, &mut loans, stop.clone());
+        let run = app::run(
+            backends,
+            settings.clone(),
+            survives_failure,
+            &mut terminal,
+            &mut keyboard,
+            &mut loans,
+            stop.clone(),
+        );
         match run.await? {
-            Exit::Switch(names) => (connections, patient) = (connector.switch(&names, recording)?, true),
+            Exit::Switch(names) => {
+                connections = connector.switch(&names, recording)?;
+                survives_failure = true;
+            }
             Exit::Quit => return Ok(()),
             Exit::QuitWhileApplying(plan) => {
                 drop((terminal, keyboard));

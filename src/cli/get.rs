@@ -19,8 +19,10 @@ use crate::{
         state::desired,
         summary::summary,
     },
-    app::listing::Sort,
-    model::{Aim, Finding, Kind, MetricSource, Particulars, Quantity, Row, State, Text, Time, Unit, age, or_unknown},
+    model::{
+        Aim, Finding, Kind, MetricSource, Particulars, Quantity, Row, RowView, SortBy, State, Text, Time, Unit, age,
+        or_unknown,
+    },
     monitor::{Connection, snapshot},
     source::Name,
 };
@@ -69,7 +71,7 @@ async fn all(connector: &Connector, format: Format) -> anyhow::Result<()> {
         }
         rows.extend(fleet.rows().map(|row| (context, row)));
     }
-    rows.sort_by_cached_key(|(context, row)| (Sort::default().rank(row), row.key(), *context));
+    rows.sort_by_cached_key(|(context, row)| (SortBy::State.rank(RowView::Live(row)), row.key(), *context));
 
     let now = Utc::now();
     let printed = output::print(

@@ -41,11 +41,6 @@ pub struct Fleet {
 }
 
 impl Fleet {
-    /// Rows from the store, which no update will change.
-    pub fn as_it_was(rows: Vec<Row>) -> Self {
-        Self { rows: rows.into_iter().map(|row| (row.key().clone(), Box::new(row))).collect(), ..Self::default() }
-    }
-
     /// Each kind of which every one is known, and where.
     pub fn covers(&self) -> impl Iterator<Item = (Kind, Option<Text>)> {
         self.feeds.complete().filter_map(|feed| {

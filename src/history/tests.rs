@@ -180,7 +180,7 @@ fn an_autoscaler_made_again_keeps_its_line_and_has_none_while_it_was_gone() {
             .unwrap()
             .rows
             .first()
-            .and_then(Row::requested)
+            .and_then(|row| row.requested)
     });
     assert_eq!(counts, [Some(2), None, Some(3), None]);
     let selection = |selection| process.store.rows_at(at(15), &selection).unwrap();
@@ -204,8 +204,8 @@ fn a_past_row_has_its_target_and_its_metric_as_they_were() {
     process.apply(Update::Autoscalers(vec![autoscaler.clone()]));
     process.wait(20).flush();
     let past = process.store.rows_at(at(15), &RowSelection::Scope(Scope::All)).unwrap();
-    assert_eq!(past.rows[0].autoscaler.target, autoscaler.target);
-    assert_eq!(past.rows[0].autoscaler.metrics, [metric]);
+    assert_eq!(past.rows[0].target, autoscaler.target);
+    assert_eq!(past.rows[0].metric, Some(metric));
 }
 
 #[test]

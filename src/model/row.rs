@@ -59,11 +59,6 @@ pub struct Memory {
 }
 
 impl Row {
-    pub fn unjudged(autoscaler: Arc<Autoscaler>, target: TargetStatus) -> Self {
-        let (evidence, memory, findings) = Default::default();
-        Self { autoscaler, target, evidence, memory, state: State::Steady, since: None, findings, expires: None }
-    }
-
     pub fn key(&self) -> &Key {
         &self.autoscaler.key
     }

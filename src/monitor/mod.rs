@@ -10,5 +10,5 @@ mod state;
 
 pub use connection::Connection;
 pub use once::{record_once, snapshot};
-pub use pods::{EXAMINATIONS_AT_ONCE, PodReads, examine};
+pub use pods::{EXAMINATIONS_AT_ONCE, PodReads, examine, pods_would_explain};
 pub use state::{Changes, Monitor};

@@ -34,6 +34,11 @@ pub fn for_snapshot(fleet: &Fleet, is_named: bool) -> Vec<TargetKey> {
     for_findings.chain(for_demand).map(|row| row.autoscaler.target.clone()).unique().collect()
 }
 
+/// Whether a row's pods would explain more than its counts do, and so are worth watching while it is selected.
+pub fn pods_would_explain(row: &Row) -> bool {
+    row.finding("not-ready").is_some() || would_help(row)
+}
+
 /// While a cluster is watched, a row's pods are read once if a finding needs them, and again when its target changes.
 #[derive(Default)]
 pub struct PodReads {

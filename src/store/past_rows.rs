@@ -1,15 +1,10 @@
 //! Reads the fleet as it stood at a moment in the past.
 
-use std::sync::Arc;
-
 use rusqlite::{Connection, Result, params};
 use serde_json::json;
 
 use super::{columns::Columns, coverage::CoverageAt};
-use crate::model::{
-    Autoscaler, Bounds, Key, Kind, Replicas, Row, Scope, State, TargetKey, TargetKind, TargetStatus, Time,
-    WrittenBounds,
-};
+use crate::model::{Bounds, Key, Kind, PastRow, Scope, State, TargetKey, TargetKind, Time, WrittenBounds};
 
 /// Each series with its last values at the time `?2`, in one statement.
 /// Min and max are packed into one number, so that one search finds both. `?3` stands for no max.
@@ -35,7 +30,7 @@ pub enum RowSelection {
 /// Rows as they stood, and how much of the fleet they are.
 #[derive(Debug, Default)]
 pub struct PastRows {
-    pub rows: Vec<Row>,
+    pub rows: Vec<PastRow>,
     /// Every namespace of the scope was being watched, with no label selector.
     pub is_whole: bool,
 }
@@ -79,7 +74,7 @@ fn condition(selection: &RowSelection) -> (&'static str, serde_json::Value) {
 }
 
 /// `None` if it did not exist then, or nobody was watching it.
-fn row(mut columns: Columns, coverage: &CoverageAt) -> Result<Option<Row>> {
+fn row(mut columns: Columns, coverage: &CoverageAt) -> Result<Option<PastRow>> {
     let series = columns.get()?;
     let Some(key) = columns.key()? else { return Ok(None) };
     let Some(state) = columns.get::<Option<u32>>()?.and_then(State::with_code) else { return Ok(None) };
@@ -90,18 +85,14 @@ fn row(mut columns: Columns, coverage: &CoverageAt) -> Result<Option<Row>> {
     let ready = columns.get()?;
     let packed_bounds: Option<i64> = columns.get()?;
     let target = target(&mut columns, &key)?;
-    let metrics = columns.load()?.into_iter().map(|load| load.metric).collect();
+    let metric = columns.load()?.map(|load| load.metric);
 
     let written = WrittenBounds {
         min: packed_bounds.map(|both| (both >> 32) as u32),
         max: packed_bounds.map(|both| both as u32),
     };
-    let counts = match requested {
-        Some(requested) => TargetStatus::Found(Replicas { requested, existing: requested, ready }),
-        None => TargetStatus::Unknown,
-    };
-    let autoscaler = Autoscaler { metrics, ..Autoscaler::new(key, target, written) };
-    Ok(Some(Row { state, ..Row::unjudged(Arc::new(autoscaler), counts) }))
+    let bounds = written.in_force(key.kind());
+    Ok(Some(PastRow { key, target, bounds, requested, ready: requested.and(ready), state, metric }))
 }
 
 /// Reads `target_group, target_kind, target_name`.

@@ -26,7 +26,7 @@ fn open(mode: StoreMode) -> Store {
 /// All that each of the readers finds.
 fn contents(store: &Store) -> String {
     let past = store.rows_at(time(LAST_MOMENT), &RowSelection::Scope(Scope::All)).unwrap();
-    let keys = past.rows.iter().map(|row| row.key().clone()).collect_vec();
+    let keys = past.rows.iter().map(|row| row.key.clone()).collect_vec();
     let series = keys.iter().map(|key| store.series(key, Time::UNIX_EPOCH, time(LAST_MOMENT)).unwrap()).collect_vec();
     assert_eq!(store.rows_at(time(LAST_MOMENT), &RowSelection::Keys(keys)).unwrap().rows, past.rows);
     let timeline = store.timeline(&Scope::All, Time::MAX_UTC).unwrap();
@@ -53,10 +53,10 @@ fn a_reader_sees_the_same_before_and_after_a_migration_and_causes_none() {
     let before = contents(&reader);
     assert!(old.is_untouched());
     let web = &reader.rows_at(time(LAST_MOMENT), &RowSelection::Scope(Scope::All)).unwrap().rows[1];
-    assert_eq!((web.requested(), web.autoscaler.metrics[0].to_string()), (Some(3), "cpu 58%/60%".to_owned()));
+    assert_eq!((web.requested, web.metric.as_ref().unwrap().to_string()), (Some(3), "cpu 58%/60%".to_owned()));
     let target =
         TargetKey { kind: TargetKind::new("apps/v1", "Deployment"), namespace: "default".into(), name: "web".into() };
-    assert_eq!(web.autoscaler.target, target);
+    assert_eq!(web.target, target);
 
     let writer = open(StoreMode::ReadWrite(old.location.clone()));
     assert_eq!((format_of(&old), &writer.notice), (Format::Current, &None));

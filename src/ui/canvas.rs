@@ -1,6 +1,6 @@
 //! What every panel draws with.
 
-use chrono::{DateTime, FixedOffset, TimeDelta};
+use chrono::{DateTime, FixedOffset};
 use ratatui::{
     buffer::Buffer,
     layout::{Margin, Rect},
@@ -9,49 +9,33 @@ use ratatui::{
     widgets::{Block, BorderType, Widget},
 };
 use tui_input::Input;
+use unicode_width::UnicodeWidthStr;
 
 use super::{Theme, text};
 use crate::{
     app::{
         App, ClusterState,
-        messages::{ClickArea, ClickTarget, FrameInfo},
-        series_cache::SeriesQuery,
+        frame::{ClickArea, ClickTarget, FrameInfo, ScrollLimits},
+        views::Scroll,
     },
-    history::Series,
-    model::{Key, Note, Time, Tone, age},
+    model::{Key, Note, RowView, Time, Tone, age},
 };
 
 pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,
     pub app: &'a App,
-    /// The index of the cluster that is being drawn.
-    pub cluster: usize,
     pub theme: &'a Theme,
     pub now: Time,
     pub zone: FixedOffset,
     pub frame: FrameInfo,
 }
 
-impl<'a> Canvas<'a> {
-    pub fn cluster(&self) -> &'a ClusterState {
-        &self.app.clusters[self.cluster]
-    }
-
-    /// The time that the rows are from.
-    pub fn moment(&self) -> Time {
-        self.cluster().past.as_ref().map_or(self.now, |past| past.moment)
-    }
-
-    /// A row's history up to the moment. If it is not loaded yet, this has it loaded for a later frame.
-    pub fn history(&mut self, key: &Key, length: TimeDelta) -> Option<&'a Series> {
-        let end = if self.cluster().past.is_some() { self.moment() + TimeDelta::seconds(1) } else { Time::MAX_UTC };
-        self.frame.wants.push((self.cluster, SeriesQuery { key: key.clone(), span: self.moment() - length..end }));
-        self.cluster().series.of(key)
-    }
-
+impl Canvas<'_> {
     /// A drawing of the past stands still.
-    pub fn expire_if_live(&mut self, time: Time) {
-        self.cluster().past.is_none().then(|| self.expire(time));
+    pub fn expire_if_live(&mut self, row: RowView, time: Time) {
+        if row.live().is_some() {
+            self.expire(time);
+        }
     }
 
     /// Asks for a new frame by this time. Anything drawn from the clock must call it.
@@ -67,6 +51,11 @@ impl<'a> Canvas<'a> {
 
     pub fn local(&self, time: Time) -> DateTime<FixedOffset> {
         time.with_timezone(&self.zone)
+    }
+
+    /// An autoscaler's path, after its context if there are several.
+    pub fn path(&self, cluster: &ClusterState, key: &Key) -> String {
+        if self.app.clusters.len() > 1 { format!("{} {}", cluster.identity.context, key.path()) } else { key.path() }
     }
 
     pub fn span(&self, tone: Tone, text: impl Into<String>) -> Span<'static> {
@@ -90,7 +79,27 @@ impl<'a> Canvas<'a> {
     }
 
     pub fn lines(&mut self, area: Rect, lines: impl IntoIterator<Item = Line<'static>>) {
-        lines.into_iter().take(area.height.into()).enumerate().for_each(|(index, line)| self.line(area, index, line));
+        for (index, line) in lines.into_iter().take(area.height.into()).enumerate() {
+            self.line(area, index, line);
+        }
+    }
+
+    /// A shell command, broken between words as a shell would accept.
+    pub fn command(&self, words: &[String], width: u16) -> Vec<Line<'static>> {
+        let mut lines: Vec<String> = Vec::new();
+        for word in words {
+            match lines.last_mut() {
+                Some(line) if line.width() + word.width() + 5 <= width.into() => line.extend([" ", word]),
+                Some(line) => {
+                    line.push_str(" \\");
+                    lines.push(word.clone());
+                }
+                None => lines.push(word.clone()),
+            }
+        }
+        let prompt = |index| if index == 0 { "$ " } else { "  " }.fg(self.theme.quiet);
+        let style = self.theme.tone(Tone::Quiet);
+        lines.iter().enumerate().flat_map(|(index, line)| text::hang(prompt(index), line, style, width)).collect()
     }
 
     /// A note after its glyph, wrapped.
@@ -132,12 +141,12 @@ impl<'a> Canvas<'a> {
         }
     }
 
-    /// Shows the part of a panel's text that the topmost view has scrolled to.
-    pub fn scroll(&mut self, panel: Rect, inner: Rect, lines: Vec<Line<'static>>) {
+    /// Shows the part of a panel's text that its view has scrolled to.
+    pub fn scroll(&mut self, panel: Rect, inner: Rect, scroll: &Scroll, lines: Vec<Line<'static>>) {
         let (height, total) = (usize::from(inner.height), lines.len());
         let last = total.saturating_sub(height);
-        let first = self.app.position().min(last);
-        (self.frame.page, self.frame.last_position) = (height, last);
+        let first = scroll.position.min(last);
+        self.frame.scroll_limits = ScrollLimits { page: height, last };
         self.lines(inner, lines.into_iter().skip(first));
         if last > 0 {
             self.footnote(

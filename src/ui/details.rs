@@ -6,54 +6,48 @@ use ratatui::{
     text::Line,
 };
 
-use super::{canvas::Canvas, chart, page::Page, table::cells::metric_tone, why};
+use super::{canvas::Canvas, chart, metrics, page::Page, text::GONE, why};
 use crate::{
     analysis::{
         explain::{Working, explain},
         state::desired,
     },
-    app::Inspection,
+    app::{ClusterRow, ClusterState, layout, views::Inspection},
     edit::review::lasting,
-    model::{Aim, Bound, Condition, Kind, Metric, Row, Rules, TargetStatus, Tone, or_unknown, span},
+    model::{Aim, Bound, Condition, Kind, Metric, Row, RowView, Rules, TargetStatus, Tone, or_unknown, span},
 };
 
-/// From this height the chart has room above the text.
-const TALL: u16 = 36;
-
-pub fn draw(canvas: &mut Canvas, mut area: Rect) {
-    let Some(inspection) = &canvas.app.inspection else { return };
-    let row = canvas.app.row(&inspection.id);
-    if let Some(row) = row.filter(|_| area.height >= TALL) {
-        let [above, below] = Layout::vertical([Constraint::Length(area.height / 4), Constraint::Fill(1)]).areas(area);
-        chart::draw(canvas, above, row);
+pub fn draw(canvas: &mut Canvas, mut area: Rect, cluster: &ClusterState, inspection: &Inspection) {
+    let row = canvas.app.live_row(&inspection.id);
+    let chart_height = layout::details_chart_height(area.height);
+    if let Some(row) = row
+        && chart_height > 0
+    {
+        let [above, below] = Layout::vertical([Constraint::Length(chart_height), Constraint::Fill(1)]).areas(area);
+        chart::draw(canvas, above, ClusterRow { cluster, row: RowView::Live(row) });
         area = below;
     }
-    let inner = canvas.panel(area, heading(canvas, "Details", inspection));
+    let inner = canvas.panel(area, heading(canvas, "Details", cluster, inspection));
     let mut page = Page::new(canvas, inner.width);
     match row {
-        Some(row) => page.describe(row),
+        Some(row) => page.describe(cluster, row),
         None => page.lines.push(page.canvas.span(Tone::Warning, GONE).into()),
     }
     page.events(inspection);
-    page.show(area, inner);
+    page.show(area, inner, &inspection.scroll);
 }
 
-pub const GONE: &str = "It has been deleted, or no longer matches.";
-
-pub fn heading(canvas: &Canvas, page: &str, inspection: &Inspection) -> Line<'static> {
+pub fn heading(canvas: &Canvas, page: &str, cluster: &ClusterState, inspection: &Inspection) -> Line<'static> {
     let key = &inspection.id.key;
-    let context = if canvas.app.clusters.len() > 1 {
-        format!(" in {}", canvas.cluster().identity.context)
-    } else {
-        String::new()
-    };
+    let context =
+        if canvas.app.clusters.len() > 1 { format!(" in {}", cluster.identity.context) } else { String::new() };
     canvas.heading(page, &format!("{} {key}{context}", key.kind().name()))
 }
 
 impl Page<'_, '_> {
-    fn describe(&mut self, row: &Row) {
+    fn describe(&mut self, cluster: &ClusterState, row: &Row) {
         let autoscaler = &row.autoscaler;
-        let explanation = explain(row, &self.canvas.cluster().identity.kubectl_flags, self.canvas.now);
+        let explanation = explain(row, &cluster.identity.kubectl_flags, self.canvas.now);
         self.lines = why::headline(self.canvas, row, &explanation, self.width);
         self.lines.extend(why::advice(self.canvas, &explanation, self.width));
         let counts = row.target.replicas();
@@ -71,10 +65,10 @@ impl Page<'_, '_> {
         if let Some(owner) = &autoscaler.owner {
             self.entry("Owner", Tone::Plain, &lasting(owner, autoscaler.key.kind(), &Bound::BOTH).text);
         }
-        if let Some((entry, edit_status)) = self.canvas.cluster().last_edit(row) {
+        if let Some((entry, edit_status)) = cluster.last_edit(row) {
             self.entry("Your edit", edit_status.tone(), &format!("{}: {edit_status}", entry.change()));
         }
-        for reason in self.canvas.cluster().fleet().unchecked() {
+        for reason in cluster.fleet().unchecked() {
             self.entry("Not checked", Tone::Quiet, &reason);
         }
         if row.key().kind() == Kind::MachineAutoscaler {
@@ -83,10 +77,12 @@ impl Page<'_, '_> {
 
         self.section("Metrics");
         for Working { metric, arithmetic, thresholds } in &explanation.metrics {
-            self.entry(&metric.label(), metric_tone(row, metric), arithmetic);
+            self.entry(&metric.label(), metrics::tone(RowView::Live(row), metric), arithmetic);
             self.entry("", Tone::Quiet, &[about(metric)].iter().chain(thresholds).join("; "));
         }
-        explanation.outcome.iter().for_each(|outcome| self.remark(Tone::Plain, outcome));
+        if let Some(outcome) = &explanation.outcome {
+            self.remark(Tone::Plain, outcome);
+        }
         self.section("Conditions");
         self.conditions(row);
         self.section("Behaviour");

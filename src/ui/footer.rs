@@ -8,10 +8,9 @@ use ratatui::{
 use super::canvas::Canvas;
 use crate::{
     app::{
-        ViewKind,
-        editor::Stage,
+        frame::ClickTarget,
         keys::{self, Action},
-        messages::ClickTarget,
+        views::View,
     },
     model::Tone,
 };
@@ -19,20 +18,19 @@ use crate::{
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     let app = canvas.app;
     let mut area = area.inner(Margin::new(1, 0));
-    let lead = match (&app.flash, app.view()) {
-        (Some((note, until)), _) => {
-            canvas.expire(*until);
-            canvas.span(note.tone, note.to_string()).into()
+    let lead = match (&app.message, app.views.top()) {
+        (Some(message), _) => {
+            canvas.expire(message.until);
+            canvas.span(message.note.tone, message.note.to_string()).into()
         }
-        (_, Some(ViewKind::Filter(input))) => {
-            Line::from_iter([canvas.title("/")].into_iter().chain(canvas.input(input)))
-        }
-        (_, Some(ViewKind::Edit(editor))) if matches!(editor.stage, Stage::Applying(_)) => return,
+        (_, Some(View::Filter(input))) => Line::from_iter([canvas.title("/")].into_iter().chain(canvas.input(input))),
+        (_, Some(View::Edit(editor))) if editor.is_applying() => return,
         _ => Line::default(),
     };
     let used = if lead.width() == 0 { 0 } else { (lead.width() + 3).min(area.width.into()) as u16 };
     canvas.line(area, 0, lead);
-    (area.x, area.width) = (area.x + used, area.width - used);
+    area.x += used;
+    area.width -= used;
     hints(canvas, area);
 }
 
@@ -41,13 +39,9 @@ fn hints(canvas: &mut Canvas, mut area: Rect) {
     let offered =
         keys::in_mode(mode).filter(|binding| binding.hinted.contains(&mode) && binding.is_offered(app.is_read_only()));
     let hint = |binding: &keys::Binding| {
-        Some((
-            binding.action,
-            Line::from(vec![
-                canvas.title(*app.settings.keymap.keys(binding).first()?),
-                canvas.span(Tone::Quiet, format!(" {}", binding.hint)),
-            ]),
-        ))
+        let key = canvas.title(*app.settings.keymap.keys(binding).first()?);
+        let meaning = canvas.span(Tone::Quiet, format!(" {}", binding.hint));
+        Some((binding.action, Line::from(vec![key, meaning])))
     };
     let mut hints: Vec<_> = offered.filter_map(hint).collect();
     // Help lists whatever does not fit, so it is the last to go.
@@ -58,6 +52,7 @@ fn hints(canvas: &mut Canvas, mut area: Rect) {
         let width = line.width() as u16;
         canvas.clickable(Rect { width, ..area }, ClickTarget::Action(action));
         canvas.line(area, 0, line);
-        (area.x, area.width) = (area.x + width + 2, area.width.saturating_sub(width + 2));
+        area.x += width + 2;
+        area.width = area.width.saturating_sub(width + 2);
     }
 }

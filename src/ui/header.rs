@@ -1,5 +1,7 @@
 //! Which clusters these are, and whether what is shown can be trusted.
 
+use std::cmp::Reverse;
+
 use chrono::{DurationRound, TimeDelta};
 use itertools::Itertools;
 use ratatui::{
@@ -8,14 +10,13 @@ use ratatui::{
     text::{Line, Span},
 };
 
-use super::{canvas::Canvas, text};
+use super::{canvas::Canvas, notices::notices, text};
 use crate::{
     app::ClusterState,
     fleet::Link,
-    model::{FaultKind, Note, Time, Tone, plural, rough},
+    model::{Time, Tone, or_unknown, plural, rough},
 };
 
-const NOTICES_SHOWN: usize = 2;
 /// The most lines that the clusters' facts may take.
 const FACT_LINES: usize = 3;
 
@@ -26,18 +27,17 @@ pub fn draw(canvas: &mut Canvas, area: Rect) -> Rect {
     let room = usize::from(inner.width).saturating_sub(link.width() + 2);
     let facts = match &canvas.app.clusters[..] {
         [only] => facts(canvas, only),
-        several => several
-            .iter()
-            .map(|cluster| health(canvas, cluster))
-            .sorted_by_key(|(tone, _)| std::cmp::Reverse(*tone))
-            .map(|(_, line)| line)
-            .collect(),
+        several => named_health(canvas, several),
     };
-    let mut lines = flow(canvas, identity(canvas, room), facts, [room, inner.width.into()]);
-    let past = canvas.app.shown_moment().map(|moment| (lines.len(), moment));
-    lines.extend(past.map(|(_, moment)| past_banner(canvas, moment, inner.width)));
+    let mut lines = flow(canvas, identity(canvas, room), facts, room, inner.width.into());
+    let mut most_lines = usize::from(area.height) / 3;
+    if let Some(moment) = canvas.app.shown_moment() {
+        lines.push(past_banner(canvas, moment, inner.width));
+        // The banner is never cut, however short the terminal.
+        most_lines = most_lines.max(lines.len());
+    }
     lines.extend(notices(canvas).iter().flat_map(|note| canvas.note(note, inner.width)));
-    lines.truncate((usize::from(area.height) / 3).max(past.map_or(0, |(index, _)| index + 1)));
+    lines.truncate(most_lines);
 
     let height = lines.len() as u16;
     canvas.lines(inner, lines);
@@ -47,13 +47,22 @@ pub fn draw(canvas: &mut Canvas, area: Rect) -> Rect {
 }
 
 /// Each fact stays whole, and moves to the next line when one is full.
-fn flow(canvas: &Canvas, first: Line<'static>, facts: Vec<Line<'static>>, rooms: [usize; 2]) -> Vec<Line<'static>> {
-    let (mut lines, count) = (vec![first], facts.len());
+fn flow(
+    canvas: &Canvas,
+    first: Line<'static>,
+    facts: Vec<Line<'static>>,
+    first_room: usize,
+    later_room: usize,
+) -> Vec<Line<'static>> {
+    let mut lines = vec![first];
+    let count = facts.len();
     for (index, fact) in facts.into_iter().enumerate() {
-        let (room, is_last_line) = (rooms[usize::from(lines.len() > 1)], lines.len() == FACT_LINES);
+        let room = if lines.len() == 1 { first_room } else { later_room };
+        let is_last_line = lines.len() == FACT_LINES;
         let more = format!(" +{} more", count - index);
         let Some(line) = lines.last_mut() else { break };
-        if line.width() + 3 + fact.width() + if is_last_line && index + 1 < count { more.len() } else { 0 } <= room {
+        let kept_for_more = if is_last_line && index + 1 < count { more.len() } else { 0 };
+        if line.width() + 3 + fact.width() + kept_for_more <= room {
             line.extend([Span::raw(" · ").fg(canvas.theme.faint)].into_iter().chain(fact));
         } else if is_last_line {
             line.push_span(canvas.span(Tone::Quiet, more));
@@ -66,12 +75,14 @@ fn flow(canvas: &Canvas, first: Line<'static>, facts: Vec<Line<'static>>, rooms:
 }
 
 fn identity(canvas: &Canvas, room: usize) -> Line<'static> {
-    let (app, identity) = (canvas.app, &canvas.cluster().identity);
+    let (app, identity) = (canvas.app, &canvas.app.focused_cluster().identity);
     let mut line = Line::from(canvas.title("scaletop  "));
-    for (_, badge) in
-        [(identity.is_demo, " demo "), (app.is_read_only(), " read-only ")].into_iter().filter(|(applies, _)| *applies)
-    {
-        line.extend([canvas.span(Tone::Active, badge).reversed(), " ".into()]);
+    let mut add_badge = |badge| line.extend([canvas.span(Tone::Active, badge).reversed(), " ".into()]);
+    if identity.is_demo {
+        add_badge(" demo ");
+    }
+    if app.is_read_only() {
+        add_badge(" read-only ");
     }
     if room < line.width() + 12 {
         line.spans.remove(0);
@@ -94,18 +105,25 @@ fn release(canvas: &Canvas, cluster: &ClusterState) -> Vec<Span<'static>> {
     vec![canvas.span(Tone::Plain, server.to_string()), canvas.span(support.tone(), support.to_string())]
 }
 
-/// One cluster among several: its connection, its name and its support.
+/// Each of several clusters by name, the least healthy first.
+fn named_health(canvas: &mut Canvas, clusters: &[ClusterState]) -> Vec<Line<'static>> {
+    let mut lines = Vec::new();
+    for cluster in clusters {
+        let (tone, mut line) = health(canvas, cluster);
+        line.spans.insert(0, Span::raw(text::elide(&cluster.identity.context, 24)).bold());
+        lines.push((tone, line));
+    }
+    lines.sort_by_key(|(tone, _)| Reverse(*tone));
+    lines.into_iter().map(|(_, line)| line).collect()
+}
+
+/// A cluster's connection and its support, to follow its name.
 pub fn health(canvas: &mut Canvas, cluster: &ClusterState) -> (Tone, Line<'static>) {
     let (tone, state) = connection(canvas, cluster.fleet().link());
-    let mut line = Line::from(vec![
-        Span::raw(text::elide(&cluster.identity.context, 24)).bold(),
-        canvas.span(tone, format!(" {state}")),
-    ]);
+    let mut line = Line::from(canvas.span(tone, format!(" {state}")));
     if let Some(server) = cluster.fleet().server() {
         let support = canvas.app.settings.calendar.support(server, canvas.now.date_naive());
-        line.push_span(
-            canvas.span(support.tone(), format!(" {} {}", crate::model::or_unknown(server.minor()), support.brief())),
-        );
+        line.push_span(canvas.span(support.tone(), format!(" {} {}", or_unknown(server.minor()), support.brief())));
     }
     (tone, line)
 }
@@ -120,11 +138,12 @@ fn connection(canvas: &mut Canvas, link: Link) -> (Tone, String) {
 }
 
 fn link(canvas: &mut Canvas) -> Line<'static> {
-    let (app, minute) = (canvas.app, TimeDelta::minutes(1));
+    let app = canvas.app;
+    let minute = TimeDelta::minutes(1);
     canvas.expire(canvas.now.duration_trunc(minute).unwrap_or(canvas.now) + minute);
     let links = app.clusters.iter().map(|cluster| connection(canvas, cluster.fleet().link())).collect_vec();
-    let (live, worst) =
-        (links.iter().filter(|(tone, _)| *tone == Tone::Good).count(), links.iter().max_by_key(|(tone, _)| *tone));
+    let live = links.iter().filter(|(tone, _)| *tone == Tone::Good).count();
+    let worst = links.iter().max_by_key(|(tone, _)| *tone);
     let (tone, state) = match worst.cloned() {
         _ if app.shown_moment().is_some() => (Tone::Warning, "◀ past".to_owned()),
         Some((tone, _)) if links.len() > 1 && live < links.len() => (tone, format!("{live} of {} live", links.len())),
@@ -139,7 +158,8 @@ fn link(canvas: &mut Canvas) -> Line<'static> {
 }
 
 fn past_banner(canvas: &Canvas, moment: Time, width: u16) -> Line<'static> {
-    let (when, width) = (canvas.local(moment).format("%a %Y-%m-%d %H:%M:%S"), usize::from(width));
+    let when = canvas.local(moment).format("%a %Y-%m-%d %H:%M:%S");
+    let width = usize::from(width);
     let ago = (canvas.now.duration_trunc(TimeDelta::minutes(1)).unwrap_or(canvas.now) - moment).max(TimeDelta::zero());
     let ago = if ago < TimeDelta::minutes(1) { "under a minute".to_owned() } else { rough(ago) };
     canvas
@@ -147,50 +167,4 @@ fn past_banner(canvas: &Canvas, moment: Time, width: u16) -> Line<'static> {
         .bold()
         .reversed()
         .into()
-}
-
-fn notices(canvas: &Canvas) -> Vec<Note> {
-    let clusters = &canvas.app.clusters;
-    let of_cluster = |cluster: &'_ ClusterState| {
-        let fleet = cluster.fleet();
-        let (tone, texts): (_, Vec<_>) = match fleet.link() {
-            // The empty table says why.
-            Link::Failed(_) if clusters.len() == 1 => (Tone::Critical, Vec::new()),
-            Link::Failed(fault) => (Tone::Critical, vec![format!("{}.", fault.message.trim_end_matches('.'))]),
-            Link::Stale { since, fault } => (
-                Tone::Critical,
-                vec![format!(
-                    "Showing data from {}: {}.",
-                    canvas.local(since).format("%H:%M:%S"),
-                    fault.message.trim_end_matches('.')
-                )],
-            ),
-            Link::Live | Link::Loading => {
-                (Tone::Warning, fleet.outage().into_iter().chain(fleet.notices().take(99)).collect())
-            }
-        };
-        let context = if clusters.len() > 1 { format!("{}: ", cluster.identity.context) } else { String::new() };
-        let needs_login =
-            matches!(fleet.link(), Link::Failed(fault) | Link::Stale { fault, .. } if fault.kind == FaultKind::Login);
-        let way_out =
-            if needs_login && !canvas.app.settings.kiosk { " Choose the context again to log in." } else { "" };
-        texts.into_iter().map(move |text| Note::new(tone, format!("{context}{text}{way_out}")))
-    };
-    let stores = clusters
-        .iter()
-        .filter_map(|cluster| cluster.store_notice.as_ref())
-        .unique()
-        .map(|notice| Note::new(Tone::Warning, notice.as_str()));
-    let mut notes = clusters
-        .iter()
-        .flat_map(of_cluster)
-        .sorted_by_key(|note| std::cmp::Reverse(note.tone))
-        .chain(stores)
-        .collect_vec();
-    notes.extend(canvas.app.namespace_notices().into_iter().map(|text| Note::new(Tone::Warning, text)));
-    let more = notes.split_off(NOTICES_SHOWN.min(notes.len())).len();
-    if let Some(last) = notes.last_mut().filter(|_| more > 0) {
-        last.text = format!("(and {more} more) {}", last.text);
-    }
-    notes
 }

@@ -8,7 +8,7 @@ use ratatui::{
 
 use super::{canvas::Canvas, text};
 use crate::{
-    app::keys::BINDINGS,
+    app::{keys::BINDINGS, views::Scroll},
     model::{State, Tone},
 };
 
@@ -25,7 +25,7 @@ const MARKS: [(&str, &str); 6] = [
     ("mouse", "click a row, a heading or a hint; the wheel moves"),
 ];
 
-pub fn draw(canvas: &mut Canvas, area: Rect) {
+pub fn draw(canvas: &mut Canvas, area: Rect, scroll: &Scroll) {
     let title = Line::from(vec![
         canvas.title("Help"),
         canvas.span(Tone::Quiet, concat!(" · scaletop ", env!("CARGO_PKG_VERSION"))),
@@ -36,22 +36,17 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
             lead.content = format!("  {:KEYS$}", lead.content).into();
             text::hang(lead, meaning, canvas.theme.tone(Tone::Plain), inner.width.min(COLUMN))
         };
-        let heading = (!entries.is_empty()).then(|| Line::from(canvas.span(Tone::Quiet, name)));
-        let gap = heading.is_some().then(Line::default);
-        heading.into_iter().chain(entries.into_iter().flat_map(entry)).chain(gap).collect_vec()
+        if entries.is_empty() {
+            return Vec::new();
+        }
+        let mut lines = vec![Line::from(canvas.span(Tone::Quiet, name))];
+        lines.extend(entries.into_iter().flat_map(entry));
+        lines.push(Line::default());
+        lines
     };
     let keyed = BINDINGS.iter().map(|(name, bindings)| {
-        section(
-            name,
-            canvas
-                .app
-                .settings
-                .keymap
-                .help(bindings, canvas.app.is_read_only())
-                .into_iter()
-                .map(|(keys, help)| (canvas.title(keys), help))
-                .collect(),
-        )
+        let help = canvas.app.settings.keymap.help(bindings, canvas.app.is_read_only());
+        section(name, help.into_iter().map(|(keys, meaning)| (canvas.title(keys), meaning)).collect())
     });
     let states = State::ALL
         .map(|state| (canvas.span(state.tone(), format!("{} {}", state.glyph(), state.name())), state.meaning()));
@@ -67,5 +62,5 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         }
         left
     };
-    canvas.scroll(area, inner, sections.concat().into_iter().zip_longest(right).map(beside).collect());
+    canvas.scroll(area, inner, scroll, sections.concat().into_iter().zip_longest(right).map(beside).collect());
 }

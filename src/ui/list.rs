@@ -4,46 +4,74 @@ use ratatui::{layout::Rect, text::Line};
 use unicode_width::UnicodeWidthStr;
 
 use super::{canvas::Canvas, text};
-use crate::{app::messages::ClickTarget, model::Tone};
+use crate::{
+    app::{
+        frame::{ClickTarget, ScrollLimits},
+        views::Scroll,
+    },
+    model::Tone,
+};
 
-/// Draws `count` entries, of which only those in view are built. The column `flexible` gives way so
-/// that the start of the last is seen. The tone colours the columns from `toned` on.
-pub fn draw<const N: usize>(
-    canvas: &mut Canvas,
-    [panel, inner]: [Rect; 2],
-    headings: [&str; N],
-    [flexible, toned]: [usize; 2],
-    count: usize,
-    entry: impl Fn(&Canvas, usize) -> (Tone, [String; N]),
-) {
-    let height = usize::from(inner.height).saturating_sub(1);
-    let last = count.saturating_sub(1);
-    let selected = canvas.app.position().min(last);
-    let first = selected.saturating_sub(height / 2).min(count.saturating_sub(height));
-    (canvas.frame.page, canvas.frame.last_position) = (height, last);
-    canvas.footnote(panel, format!("{} of {count}", selected + 1));
+pub struct List<'a, const N: usize> {
+    pub headings: [&'a str; N],
+    /// The column of autoscalers' names, which gives way so that the start of the last column is seen.
+    pub name_column: usize,
+    /// An entry's tone colours the columns from this one on.
+    pub first_toned_column: usize,
+    pub count: usize,
+    pub scroll: &'a Scroll,
+}
 
-    let entries = (first..count).take(height).map(|index| (Some(index), entry(canvas, index)));
-    let rows: Vec<_> = [(None, (Tone::Quiet, headings.map(String::from)))].into_iter().chain(entries).collect();
-    let mut widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|(_, (_, cells))| cells[column].width()).max().unwrap_or(0));
-    let others: usize = widths[..N - 1].iter().map(|width| width + 2).sum::<usize>() - widths[flexible];
-    widths[flexible] = widths[flexible].min(usize::from(inner.width).saturating_sub(others + 12).max(10));
+pub struct ListEntry<const N: usize> {
+    pub tone: Tone,
+    pub cells: [String; N],
+}
 
-    for (line, (index, (tone, cells))) in inner.rows().zip(rows) {
-        index.into_iter().for_each(|index| canvas.list_item(line, ClickTarget::Item(index), index == selected));
-        let cell = |(column, (cell, width)): (usize, (&String, usize))| {
-            // The name matters more than its namespace.
-            let cell = cell
-                .split_once('/')
-                .filter(|_| column == flexible && cell.width() > width)
-                .map_or(cell.as_str(), |(_, name)| name);
-            let gap = if column + 1 < N { width + 2 } else { 0 };
-            canvas.span(
-                if column >= toned { tone } else { tone.min(Tone::Plain) },
-                format!("{:gap$}", text::elide(cell, width)),
-            )
-        };
-        canvas.line(line, 0, cells.iter().zip(widths).enumerate().map(cell).collect::<Line>());
+impl<const N: usize> List<'_, N> {
+    /// Only the entries in view are built.
+    pub fn draw(&self, canvas: &mut Canvas, panel: Rect, inner: Rect, entry: impl Fn(&Canvas, usize) -> ListEntry<N>) {
+        let height = usize::from(inner.height).saturating_sub(1);
+        let last = self.count.saturating_sub(1);
+        let selected = self.scroll.position.min(last);
+        let first = selected.saturating_sub(height / 2).min(self.count.saturating_sub(height));
+        canvas.frame.scroll_limits = ScrollLimits { page: height, last };
+        canvas.footnote(panel, format!("{} of {}", selected + 1, self.count));
+
+        let headings = ListEntry { tone: Tone::Quiet, cells: self.headings.map(String::from) };
+        let entries: Vec<_> = (first..self.count).take(height).map(|index| entry(canvas, index)).collect();
+        let widths = self.widths(&entries, inner.width);
+        canvas.line(inner, 0, self.line(canvas, &headings, widths));
+        for ((index, entry), line) in (first..).zip(&entries).zip(inner.rows().skip(1)) {
+            canvas.list_item(line, ClickTarget::Item(index), index == selected);
+            canvas.line(line, 0, self.line(canvas, entry, widths));
+        }
+    }
+
+    fn widths(&self, entries: &[ListEntry<N>], room: u16) -> [usize; N] {
+        let mut widths = self.headings.map(str::width);
+        for entry in entries {
+            for (width, cell) in widths.iter_mut().zip(&entry.cells) {
+                *width = cell.width().max(*width);
+            }
+        }
+        let others = widths[..N - 1].iter().map(|width| width + 2).sum::<usize>() - widths[self.name_column];
+        let left_for_names = usize::from(room).saturating_sub(others + 12).max(10);
+        widths[self.name_column] = widths[self.name_column].min(left_for_names);
+        widths
+    }
+
+    fn line(&self, canvas: &Canvas, entry: &ListEntry<N>, widths: [usize; N]) -> Line<'static> {
+        let mut line = Line::default();
+        for (column, (cell, width)) in entry.cells.iter().zip(widths).enumerate() {
+            let cell = match cell.split_once('/') {
+                // The name matters more than its namespace.
+                Some((_, name)) if column == self.name_column && cell.width() > width => name,
+                _ => cell,
+            };
+            let padded = if column + 1 < N { width + 2 } else { 0 };
+            let tone = if column >= self.first_toned_column { entry.tone } else { entry.tone.min(Tone::Plain) };
+            line.push_span(canvas.span(tone, format!("{:padded$}", text::elide(cell, width))));
+        }
+        line
     }
 }

@@ -3,7 +3,10 @@
 use ratatui::{layout::Rect, text::Line};
 
 use super::{canvas::Canvas, text};
-use crate::model::{Note, Tone};
+use crate::{
+    app::views::Scroll,
+    model::{Note, Tone},
+};
 
 const LABEL: usize = 14;
 
@@ -35,7 +38,7 @@ impl<'c, 'a> Page<'c, 'a> {
         self.lines.extend(self.canvas.note(note, self.width));
     }
 
-    pub fn show(self, panel: Rect, inner: Rect) {
-        self.canvas.scroll(panel, inner, self.lines);
+    pub fn show(self, panel: Rect, inner: Rect, scroll: &Scroll) {
+        self.canvas.scroll(panel, inner, scroll, self.lines);
     }
 }

@@ -2,14 +2,18 @@
 
 use ratatui::{
     layout::{Constraint, Layout, Rect},
-    style::Stylize,
     text::Line,
 };
-use unicode_width::UnicodeWidthStr;
 
-use super::{canvas::Canvas, details::GONE, text};
+use super::{
+    canvas::Canvas,
+    text::{self, GONE},
+};
 use crate::{
-    app::editor::{Editor, Stage},
+    app::{
+        ClusterState,
+        views::{Editor, Stage},
+    },
     edit::review::{self, Section},
     model::{Note, Tone},
 };
@@ -17,17 +21,8 @@ use crate::{
 /// The table keeps its borders, its headings and the row being edited.
 const TABLE_LINES: u16 = 4;
 
-/// An editor with no row to stand in, because it is an undo or its row has gone, uses the panel too.
-pub fn has_panel(canvas: &Canvas, editor: &Editor) -> bool {
-    let has_row = canvas.app.listing.selected().is_some_and(|id| {
-        id.cluster == canvas.cluster && editor.subjects().iter().any(|subject| subject.key == id.key)
-    });
-    !has_row || matches!(editor.stage, Stage::Review { .. } | Stage::Applying(_) | Stage::Results(_))
-}
-
 /// Draws at the bottom of the area, and returns the rest.
-pub fn draw(canvas: &mut Canvas, area: Rect, editor: &Editor) -> Rect {
-    let cluster = canvas.cluster();
+pub fn draw(canvas: &mut Canvas, area: Rect, cluster: &ClusterState, editor: &Editor) -> Rect {
     let (title, sections) = match &editor.stage {
         Stage::Review { plan, .. } => {
             (review::title(plan, &cluster.identity), review::before(plan, cluster.fleet(), &cluster.identity))
@@ -51,7 +46,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, editor: &Editor) -> Rect {
     let [above, panel] = Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(area);
     let inner = canvas.panel_in(canvas.theme.graph(gravest), panel, canvas.title(title));
     canvas.frame.review_shown = usize::from(inner.height) >= lines.len().min(4);
-    canvas.scroll(panel, inner, lines);
+    canvas.scroll(panel, inner, &editor.scroll, lines);
     above
 }
 
@@ -63,27 +58,7 @@ fn describe(canvas: &Canvas, section: &Section, with_command: bool, width: u16) 
     };
     lines.extend(section.notes.iter().flat_map(|note| canvas.note(note, width)));
     if with_command {
-        lines.extend(command(canvas, &section.command, width));
+        lines.extend(canvas.command(&section.command, width));
     }
     lines
-}
-
-/// Breaks between words, as a shell would accept.
-pub fn command(canvas: &Canvas, words: &[String], width: u16) -> Vec<Line<'static>> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in words {
-        match lines.last_mut() {
-            Some(line) if line.width() + word.width() + 5 <= width.into() => line.extend([" ", word]),
-            last => {
-                last.into_iter().for_each(|line| line.push_str(" \\"));
-                lines.push(word.clone());
-            }
-        }
-    }
-    let lead = |index| if index == 0 { "$ " } else { "  " }.fg(canvas.theme.quiet);
-    lines
-        .iter()
-        .enumerate()
-        .flat_map(|(index, line)| text::hang(lead(index), line, canvas.theme.tone(Tone::Quiet), width))
-        .collect()
 }

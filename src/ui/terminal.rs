@@ -25,7 +25,7 @@ use super::{
     background::{self, Background},
 };
 use crate::{
-    app::{App, Screen, messages::FrameInfo},
+    app::{App, Screen, frame::FrameInfo},
     keyboard::RECEIPT_REQUEST,
     model::Time,
 };
@@ -122,7 +122,9 @@ impl Screen for Terminal {
         queue!(self.inner.backend_mut(), BeginSynchronizedUpdate)?;
         self.inner.draw(|frame| {
             info = super::draw(frame.buffer_mut(), app, theme, now.with_timezone(&Local).fixed_offset());
-            self.ascii.then(|| ascii::simplify(frame.buffer_mut()));
+            if self.ascii {
+                ascii::simplify(frame.buffer_mut());
+            }
         })?;
         execute!(self.inner.backend_mut(), EndSynchronizedUpdate)?;
         Ok(info)

@@ -7,6 +7,9 @@ use ratatui::{
 use textwrap::{Options, WordSplitter};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+/// Stands in for a row that a view was opened on.
+pub const GONE: &str = "It has been deleted, or no longer matches.";
+
 /// Cuts a line to a width, and marks the cut. A number is dropped whole, since `10…` reads as ten.
 pub fn fit(mut line: Line<'static>, width: usize) -> Line<'static> {
     if line.width() <= width {

@@ -2,51 +2,42 @@
 
 use ratatui::layout::Rect;
 
-use super::{canvas::Canvas, list};
+use super::{
+    canvas::Canvas,
+    list::{List, ListEntry},
+};
 use crate::{
+    app::views::TimelineView,
     model::{Limit, Tone},
     store::{TimelineChange, TimelineEntry},
 };
 
-pub fn draw(canvas: &mut Canvas, area: Rect) {
-    let app = canvas.app;
-    let inner = canvas.panel(area, canvas.heading("Timeline", &app.listing.scope().to_string()));
-    let moves = app.moves();
-    if moves.is_empty() {
-        let answered = app.clusters.iter().any(|cluster| cluster.moves.is_some());
-        return canvas.line(
-            inner,
-            0,
-            if answered { "Nothing has been seen to scale, or to have its bounds changed." } else { "Loading…" },
-        );
+pub fn draw(canvas: &mut Canvas, area: Rect, view: &TimelineView) {
+    let inner = canvas.panel(area, canvas.heading("Timeline", &canvas.app.listing.scope().to_string()));
+    let Some(entries) = &view.entries else { return canvas.line(inner, 0, "Loading…") };
+    if entries.is_empty() {
+        return canvas.line(inner, 0, "Nothing has been seen to scale, or to have its bounds changed.");
     }
-    list::draw(canvas, [area, inner], ["TIME", "AUTOSCALER", "CHANGE", "WHY"], [1, 2], moves.len(), |canvas, index| {
-        let (cluster, change) = moves[index];
-        let time = canvas.local(change.time).format(
-            if canvas.local(change.time).date_naive() == canvas.local(canvas.now).date_naive() {
-                "%H:%M:%S"
-            } else {
-                "%b %d %H:%M"
-            },
-        );
-        let context =
-            if app.clusters.len() > 1 { format!("{} ", app.clusters[cluster].identity.context) } else { String::new() };
-        let (tone, glyph) = match change.change {
-            _ if change.inferred => (Tone::Quiet, '~'),
-            TimelineChange::Replicas { from, to } if to > from => (Tone::Active, '↑'),
-            TimelineChange::Replicas { .. } | TimelineChange::RescaleEvent { .. } => (Tone::Plain, '↓'),
-            TimelineChange::Bounds { .. } => (Tone::Warning, '◆'),
-        };
-        (
-            tone,
-            [
-                time.to_string(),
-                context + &change.key.path(),
-                format!("{glyph} {}", describe(change.change)),
-                reason(change),
-            ],
-        )
+    let headings = ["TIME", "AUTOSCALER", "CHANGE", "WHY"];
+    let list = List { headings, name_column: 1, first_toned_column: 2, count: entries.len(), scroll: &view.scroll };
+    list.draw(canvas, area, inner, |canvas, index| {
+        let (cluster, entry) = &entries[index];
+        list_entry(canvas, *cluster, entry)
     });
+}
+
+fn list_entry(canvas: &Canvas, cluster: usize, entry: &TimelineEntry) -> ListEntry<4> {
+    let time = canvas.local(entry.time);
+    let is_today = time.date_naive() == canvas.local(canvas.now).date_naive();
+    let time = time.format(if is_today { "%H:%M:%S" } else { "%b %d %H:%M" }).to_string();
+    let name = canvas.path(&canvas.app.clusters[cluster], &entry.key);
+    let (tone, glyph) = match entry.change {
+        _ if entry.inferred => (Tone::Quiet, '~'),
+        TimelineChange::Replicas { from, to } if to > from => (Tone::Active, '↑'),
+        TimelineChange::Replicas { .. } | TimelineChange::RescaleEvent { .. } => (Tone::Plain, '↓'),
+        TimelineChange::Bounds { .. } => (Tone::Warning, '◆'),
+    };
+    ListEntry { tone, cells: [time, name, format!("{glyph} {}", describe(entry.change)), reason(entry)] }
 }
 
 fn describe(change: TimelineChange) -> String {

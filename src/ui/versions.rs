@@ -14,18 +14,21 @@ use crate::{
         calendar::{Phase, Release},
         removals,
     },
+    app::{ClusterState, views::Scroll},
     model::{Kind, Note, Server, Tone, or_unknown},
 };
 
-/// The release's name on the left, and its end date and mark on the right.
-const MARGINS: (usize, usize) = (8, 29);
+/// For the release's name.
+const LEFT_MARGIN: usize = 8;
+/// For its end date, and the mark of the cluster's own.
+const RIGHT_MARGIN: usize = 29;
 /// Releases that have ended are left out, but for this many and the cluster's own.
 const ENDED_SHOWN: usize = 2;
 
-pub fn draw(canvas: &mut Canvas, area: Rect) {
+pub fn draw(canvas: &mut Canvas, area: Rect, cluster: &ClusterState, scroll: &Scroll) {
     let app = canvas.app;
-    let inner = canvas.panel(area, canvas.heading("Versions", &canvas.cluster().identity.context));
-    let Some(server) = canvas.cluster().fleet().server() else {
+    let inner = canvas.panel(area, canvas.heading("Versions", &cluster.identity.context));
+    let Some(server) = cluster.fleet().server() else {
         return canvas.line(inner, 0, "The server has not said which version it is.");
     };
     let today = canvas.now.date_naive();
@@ -48,9 +51,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
             app.settings.calendar.age(today)
         ),
     );
-    served(&mut page, server);
-    in_use(&mut page, server);
-    page.show(area, inner);
+    served(&mut page, cluster, server);
+    in_use(&mut page, cluster, server);
+    page.show(area, inner, scroll);
 }
 
 fn timeline(canvas: &Canvas, server: &Server, own: Option<&Release>, width: usize) -> Vec<Line<'static>> {
@@ -74,11 +77,11 @@ fn timeline(canvas: &Canvas, server: &Server, own: Option<&Release>, width: usiz
         .flat_map(|release| [release.released, Some(release.standard_ends), release.extended_ends])
         .flatten()
         .chain([today]);
-    let (Some((first, last)), Some(columns @ 10..)) =
-        (dates.minmax().into_option(), width.checked_sub(MARGINS.0 + MARGINS.1))
-    else {
+    let Some((first, last)) = dates.minmax().into_option() else { return Vec::new() };
+    let columns = width.saturating_sub(LEFT_MARGIN + RIGHT_MARGIN);
+    if columns < 10 {
         return Vec::new();
-    };
+    }
     let days = (last - first).num_days() + 1;
     let column = |date: NaiveDate| ((date - first).num_days() * columns as i64 / days) as usize;
     let date = |column: usize| first + TimeDelta::days(column as i64 * days / columns as i64);
@@ -106,13 +109,13 @@ fn timeline(canvas: &Canvas, server: &Server, own: Option<&Release>, width: usiz
         Line::from_iter([name].into_iter().chain((0..columns).map(cell)).chain([canvas.span(tone, end)]))
     };
 
-    let mut axis = " ".repeat(MARGINS.0);
+    let mut axis = " ".repeat(LEFT_MARGIN);
     for index in (1..columns).filter(|index| date(*index).year() != date(index - 1).year()) {
-        if let Some(gap) = (MARGINS.0 + index).checked_sub(axis.chars().count()) {
+        if let Some(gap) = (LEFT_MARGIN + index).checked_sub(axis.chars().count()) {
             axis += &format!("{:gap$}╵{}", "", date(index).year());
         }
     }
-    let marker = canvas.title(format!("{:indent$}┏ today", "", indent = MARGINS.0 + column(today)));
+    let marker = canvas.title(format!("{:indent$}┏ today", "", indent = LEFT_MARGIN + column(today)));
     [marker.into()]
         .into_iter()
         .chain(releases.into_iter().map(bar))
@@ -120,11 +123,10 @@ fn timeline(canvas: &Canvas, server: &Server, own: Option<&Release>, width: usiz
         .collect()
 }
 
-fn served(page: &mut Page, server: &Server) {
+fn served(page: &mut Page, cluster: &ClusterState, server: &Server) {
     page.section("Autoscaling versions served");
     for version in &server.autoscaling {
-        let in_use =
-            if page.canvas.cluster().fleet().hpa_version() == Some(version) { "; scaletop uses this one" } else { "" };
+        let in_use = if cluster.fleet().hpa_version() == Some(version) { "; scaletop uses this one" } else { "" };
         let (tone, fate) = match removals::find(version, Kind::HorizontalPodAutoscaler.plural()) {
             Some(removal) => (
                 Tone::Warning,
@@ -136,8 +138,7 @@ fn served(page: &mut Page, server: &Server) {
     }
 }
 
-fn in_use(page: &mut Page, server: &Server) {
-    let cluster = page.canvas.cluster();
+fn in_use(page: &mut Page, cluster: &ClusterState, server: &Server) {
     page.section("Autoscalers written through old versions");
     let old = cluster
         .fleet()

@@ -3,67 +3,72 @@
 use ratatui::{layout::Rect, text::Line};
 use unicode_width::UnicodeWidthStr;
 
-use super::{canvas::Canvas, review, table::cells::metric_tone, text};
+use super::{canvas::Canvas, metrics, text};
 use crate::{
     analysis::explain::{Explanation, Working, explain},
-    model::{Row, Severity, Tone, or_unknown},
+    app::{ClusterRow, ClusterState},
+    model::{PastRow, Row, RowView, Severity, Tone, or_unknown},
 };
 
-pub fn draw(canvas: &mut Canvas, area: Rect, row: &Row) {
+pub fn draw(canvas: &mut Canvas, area: Rect, ClusterRow { cluster, row }: ClusterRow) {
     let inner = canvas.panel(area, canvas.title("Why"));
-    if canvas.cluster().past.is_some() {
-        return as_it_was(canvas, inner, row);
+    match row {
+        RowView::Live(row) => draw_live(canvas, area, inner, cluster, row),
+        RowView::Past(row) => draw_past(canvas, inner, cluster, row),
     }
+}
+
+fn draw_live(canvas: &mut Canvas, area: Rect, inner: Rect, cluster: &ClusterState, row: &Row) {
     let (width, height) = (inner.width, usize::from(inner.height));
-    let explanation = explain(row, &canvas.cluster().identity.kubectl_flags, canvas.now);
+    let explanation = explain(row, &cluster.identity.kubectl_flags, canvas.now);
     let headline = headline(canvas, row, &explanation, width);
-    let parts = |thresholds| {
+    let build = |thresholds| {
         [
             headline.clone(),
             workings(canvas, row, &explanation, thresholds, width),
             advice(canvas, &explanation, width),
-            ownership(canvas, row, width),
+            ownership(canvas, cluster, row, width),
         ]
     };
     let length = |parts: &[Vec<Line>]| parts.iter().map(Vec::len).sum::<usize>();
     // The thresholds are the first thing to go, and then the blank lines.
-    let mut parts = Some(parts(true)).filter(|parts| length(parts) <= height).unwrap_or_else(|| parts(false)).to_vec();
+    let mut parts = build(true).to_vec();
+    if length(&parts) > height {
+        parts = build(false).to_vec();
+    }
     parts.retain(|part| !part.is_empty());
     if length(&parts) > height {
         canvas.footnote(area, "enter for more".to_owned());
     }
-    let gap = vec![Line::default(); usize::from(length(&parts) + parts.len() <= height + 1)];
+    let has_room_for_gaps = length(&parts) + parts.len() <= height + 1;
+    let gap = if has_room_for_gaps { vec![Line::default()] } else { Vec::new() };
     canvas.lines(inner, itertools::intersperse(parts, gap).flatten());
 }
 
 /// The store keeps the numbers, but not the conditions that would explain them.
-fn as_it_was(canvas: &mut Canvas, area: Rect, row: &Row) {
-    let (moment, bounds) = (canvas.moment(), row.autoscaler.bounds());
-    let series = canvas.cluster().series.of(row.key());
-    let state = format!(
-        "At {} it was {}: {} ready, {bounds}.",
-        canvas.local(moment).format("%H:%M"),
-        row.state.name(),
-        row.readiness()
-    );
-    let load = series.and_then(|series| series.at(moment)?.load.as_ref());
-    let load = load.map(|load| format!("{}, asking for ~{}.", load.metric, or_unknown(load.demand)));
-    let rescale = series.and_then(|series| series.rescales.iter().rfind(|(time, ..)| *time <= moment));
-    let rescale = rescale.map(|(time, size, reason)| {
-        format!("Rescaled to {size} at {}: {reason}.", canvas.local(*time).format("%H:%M:%S"))
-    });
-    let mut lines = text::wrap(&state, canvas.theme.tone(row.tone().max(Tone::Plain)).bold(), area.width);
-    lines.extend(
-        load.into_iter()
-            .chain(rescale)
-            .flat_map(|sentence| text::wrap(&sentence, canvas.theme.tone(Tone::Plain), area.width)),
-    );
+fn draw_past(canvas: &mut Canvas, area: Rect, cluster: &ClusterState, row: &PastRow) {
+    let moment = cluster.moment(canvas.now);
+    let when = canvas.local(moment).format("%H:%M");
+    let readiness = RowView::Past(row).readiness();
+    let state = format!("At {when} it was {}: {readiness} ready, {}.", row.state.name(), row.bounds);
+    let mut lines = text::wrap(&state, canvas.theme.tone(row.state.tone().max(Tone::Plain)).bold(), area.width);
+    let mut add = |sentence: String| lines.extend(text::wrap(&sentence, canvas.theme.tone(Tone::Plain), area.width));
+    if let Some(series) = cluster.series.of(&row.key) {
+        if let Some(load) = series.at(moment).and_then(|reading| reading.load.as_ref()) {
+            add(format!("{}, asking for ~{}.", load.metric, or_unknown(load.demand)));
+        }
+        if let Some((time, size, reason)) = series.rescales.iter().rfind(|(time, ..)| *time <= moment) {
+            add(format!("Rescaled to {size} at {}: {reason}.", canvas.local(*time).format("%H:%M:%S")));
+        }
+    }
     canvas.lines(area, lines);
 }
 
 pub fn headline(canvas: &mut Canvas, row: &Row, explanation: &Explanation, width: u16) -> Vec<Line<'static>> {
-    // The sentence holds the same age as the table's cell.
-    row.since.into_iter().for_each(|since| drop(canvas.age(since)));
+    // The sentence holds the problem's age, so the frame goes out of date when that does.
+    if let Some(since) = row.since {
+        canvas.age(since);
+    }
     let tone = if row.state.is_problem() { row.state.tone() } else { Tone::Plain };
     let leading = row.findings.iter().find(|finding| explanation.summary.contains(&finding.message));
     let tone = tone.max(leading.map_or(Severity::Info, |finding| finding.severity).tone());
@@ -83,13 +88,12 @@ fn workings(
         let mut lines = text::hang(
             label(&working.metric.label()),
             &working.arithmetic,
-            canvas.theme.tone(metric_tone(row, working.metric)),
+            canvas.theme.tone(metrics::tone(RowView::Live(row), working.metric)),
             width,
         );
-        let thresholds = working.thresholds.iter().filter(|_| with_thresholds);
-        lines.extend(
-            thresholds.flat_map(|thresholds| text::hang(label(""), thresholds, canvas.theme.tone(Tone::Quiet), width)),
-        );
+        if with_thresholds && let Some(thresholds) = &working.thresholds {
+            lines.extend(text::hang(label(""), thresholds, canvas.theme.tone(Tone::Quiet), width));
+        }
         lines
     };
     let outcome =
@@ -102,23 +106,18 @@ pub fn advice(canvas: &Canvas, explanation: &Explanation, width: u16) -> Vec<Lin
     let findings = explanation.findings.iter().flat_map(|note| {
         text::hang(canvas.span(note.tone, format!("{} ", note.tone.glyph())), &note.text, plain, width)
     });
-    findings.chain(explanation.command.iter().flat_map(|command| review::command(canvas, command, width))).collect()
+    findings.chain(explanation.command.iter().flat_map(|command| canvas.command(command, width))).collect()
 }
 
-fn ownership(canvas: &Canvas, row: &Row, width: u16) -> Vec<Line<'static>> {
-    let edit = canvas.cluster().last_edit(row).map(|(entry, edit_status)| {
-        (
-            edit_status.tone(),
-            format!(
-                "Your edit of {} ({}): {edit_status}.",
-                canvas.local(entry.time).format("%a %H:%M"),
-                entry.change()
-            ),
-        )
-    });
-    let owner = row.autoscaler.owner.as_ref().map(|owner| (Tone::Quiet, format!("Managed by {owner}.")));
-    edit.into_iter()
-        .chain(owner)
-        .flat_map(|(tone, sentence)| text::wrap(&sentence, canvas.theme.tone(tone), width))
-        .collect()
+fn ownership(canvas: &Canvas, cluster: &ClusterState, row: &Row, width: u16) -> Vec<Line<'static>> {
+    let mut lines = Vec::new();
+    if let Some((entry, status)) = cluster.last_edit(row) {
+        let when = canvas.local(entry.time).format("%a %H:%M");
+        let sentence = format!("Your edit of {when} ({}): {status}.", entry.change());
+        lines.extend(text::wrap(&sentence, canvas.theme.tone(status.tone()), width));
+    }
+    if let Some(owner) = &row.autoscaler.owner {
+        lines.extend(text::wrap(&format!("Managed by {owner}."), canvas.theme.tone(Tone::Quiet), width));
+    }
+    lines
 }

@@ -7,21 +7,23 @@ use ratatui::{
 };
 
 use super::{canvas::Canvas, details, text};
-use crate::model::Tone;
+use crate::{
+    app::{ClusterState, views::Inspection},
+    model::Tone,
+};
 
 /// A key longer than this is more likely to be part of a sentence.
 const LONGEST_KEY: usize = 70;
 
-pub fn draw(canvas: &mut Canvas, area: Rect) {
-    let Some(inspection) = &canvas.app.inspection else { return };
-    let inner = canvas.panel(area, details::heading(canvas, "YAML", inspection));
+pub fn draw(canvas: &mut Canvas, area: Rect, cluster: &ClusterState, inspection: &Inspection) {
+    let inner = canvas.panel(area, details::heading(canvas, "YAML", cluster, inspection));
     let lines = match &inspection.manifest {
-        _ if canvas.app.row(&inspection.id).is_none() => vec![canvas.span(Tone::Warning, details::GONE).into()],
+        _ if canvas.app.row(&inspection.id).is_none() => vec![canvas.span(Tone::Warning, text::GONE).into()],
         None => vec![canvas.span(Tone::Quiet, "Loading…").into()],
         Some(Err(fault)) => text::wrap(&fault.to_string(), canvas.theme.tone(Tone::Warning), inner.width),
         Some(Ok(lines)) => lines.iter().flat_map(|line| highlight(canvas, line, inner.width)).collect(),
     };
-    canvas.scroll(area, inner, lines);
+    canvas.scroll(area, inner, &inspection.scroll, lines);
 }
 
 fn highlight(canvas: &Canvas, line: &str, width: u16) -> Vec<Line<'static>> {

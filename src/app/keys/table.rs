@@ -1,6 +1,6 @@
 //! Every key, once. Dispatch, the hint line, the help page and the docs all read this table.
 
-use super::{
+use super::binding::{
     Action::{self, *},
     Binding,
     Mode::{
@@ -9,7 +9,7 @@ use super::{
     },
     Motion::{First, Last, Lines, Pages},
 };
-use crate::app::listing::SortBy;
+use crate::model::SortBy;
 
 const fn bind(
     name: &'static str,
@@ -105,3 +105,11 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
         bind("", &["ctrl-c"], Quit, EVERYWHERE, "quit"),
     ]),
 ];
+
+pub fn all() -> impl Iterator<Item = &'static Binding> + Clone {
+    BINDINGS.iter().flat_map(|(_, bindings)| *bindings)
+}
+
+pub fn in_mode(mode: Mode) -> impl Iterator<Item = &'static Binding> {
+    all().filter(move |binding| binding.modes.contains(&mode))
+}

@@ -1,6 +1,6 @@
 //! What `/` matches.
 
-use crate::model::Row;
+use crate::model::RowView;
 
 /// Words that must all be found, in any letter case. `a|b` is either, and `!a` must not be found.
 #[derive(Debug, Default)]
@@ -24,7 +24,7 @@ impl Filter {
                 .filter(|part| !part.is_empty())
                 .map(str::to_lowercase)
                 .collect();
-            (!any_of.is_empty()).then_some(Term { wanted: !word.starts_with('!'), any_of })
+            if any_of.is_empty() { None } else { Some(Term { wanted: !word.starts_with('!'), any_of }) }
         };
         Self { text: text.to_owned(), terms: text.split_whitespace().filter_map(term).collect() }
     }
@@ -39,13 +39,13 @@ impl Filter {
     }
 
     /// Looks in `namespace/name`, the state, `hpa/name`, the target's name and the findings' ids.
-    pub fn matches(&self, row: &Row, context: &str) -> bool {
+    pub fn matches(&self, row: RowView, context: &str) -> bool {
         if self.terms.is_empty() {
             return true;
         }
         let key = row.key();
         let is_in_name = |term: &Term| term.wanted && term.any_of.iter().any(|part| key.name().contains(part));
-        // The rest is further away in memory, and has to be joined up.
+        // Most filters match by name, which saves joining up the rest of the row.
         if self.terms.iter().all(is_in_name) {
             return true;
         }
@@ -54,17 +54,17 @@ impl Filter {
             "/",
             key.name(),
             " ",
-            row.state.name(),
+            row.state().name(),
             " ",
             key.kind().short_name(),
             "/",
             key.name(),
             " ",
-            &row.autoscaler.target.name,
+            &row.target().name,
         ];
         let mut text = String::with_capacity(256);
         text.extend(parts.into_iter().chain([" ", &context.to_lowercase()]));
-        text.extend(row.findings.iter().flat_map(|finding| [" ", finding.id]));
+        text.extend(row.findings().iter().flat_map(|finding| [" ", finding.id]));
         self.terms.iter().all(|term| term.any_of.iter().any(|part| text.contains(part)) == term.wanted)
     }
 }
@@ -78,10 +78,10 @@ mod tests {
     fn words_alternatives_and_negation() {
         let row = Hpa::at(2).row();
         for text in ["", "WEB", "shop/w", "steady shop", "cart|web", "!capped", "hpa/", "!", "web|"] {
-            assert!(Filter::new(text).matches(&row, ""), "{text}");
+            assert!(Filter::new(text).matches(RowView::Live(&row), ""), "{text}");
         }
         for text in ["cart", "web capped", "!shop", "!cart|web", "so/"] {
-            assert!(!Filter::new(text).matches(&row, ""), "{text}");
+            assert!(!Filter::new(text).matches(RowView::Live(&row), ""), "{text}");
         }
     }
 }

@@ -1,9 +1,8 @@
 //! Which rows the table shows, in what order, and which is selected.
-//!
-//! The order is kept, not recomputed: a changed row is found and moved by binary search.
 
 mod filter;
-mod sort;
+mod order;
+mod source;
 
 use std::mem;
 
@@ -11,44 +10,24 @@ use foldhash::{HashMap, HashSet};
 use unicode_width::UnicodeWidthStr;
 
 pub use filter::Filter;
-use sort::SortKey;
-pub use sort::{Sort, SortBy};
+pub use order::Sort;
+use order::{Order, SortKey};
+pub use source::{RowId, RowSource};
 
-use crate::{
-    fleet::Fleet,
-    model::{Key, Row, Scope, State},
-};
-
-/// Past this many moves at once, sorting is cheaper than moving each.
-const MOVES_BEFORE_SORT: usize = 64;
-
-/// Names a row among those of several clusters.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RowId {
-    pub key: Key,
-    pub cluster: usize,
-}
-
-/// A cluster whose rows are listed.
-pub trait RowSource {
-    fn name(&self) -> &str;
-
-    fn shown(&self) -> &Fleet;
-}
+use crate::model::{RowView, Scope, SortBy, State};
 
 #[derive(Default)]
 pub struct Listing {
     /// The user has chosen the scope, which the clusters' own then no longer set.
-    chosen: bool,
+    scope_is_chosen: bool,
     scope: Scope,
     filter: Filter,
-    sort: Sort,
     frozen: bool,
     /// A row that stays listed whatever the filter says, because it is being edited.
     kept: Option<RowId>,
     /// Every row in scope, filtered out or not.
-    known: HashMap<RowId, Known>,
-    order: Vec<SortKey>,
+    in_scope: HashMap<RowId, RowSummary>,
+    order: Order,
     changed: HashSet<RowId>,
     state_counts: [usize; State::ALL.len()],
     /// Rows with a finding that their state does not show.
@@ -58,12 +37,20 @@ pub struct Listing {
     selected: Option<RowId>,
 }
 
+/// What the order and the totals hold of a row.
 #[derive(Clone, Copy, PartialEq)]
-struct Known {
+struct RowSummary {
     rank: i64,
     listed: bool,
     state: State,
     flagged: bool,
+}
+
+impl RowSummary {
+    /// `None` if the filter hides the row.
+    fn sort_key(self, id: &RowId) -> Option<SortKey> {
+        if self.listed { Some(SortKey { rank: self.rank, id: id.clone() }) } else { None }
+    }
 }
 
 /// The widest values so far, so that columns do not jump as the table scrolls.
@@ -83,7 +70,7 @@ impl Listing {
     }
 
     pub fn sort(&self) -> Sort {
-        self.sort
+        self.order.sort
     }
 
     pub fn is_frozen(&self) -> bool {
@@ -96,12 +83,12 @@ impl Listing {
 
     /// The rows that pass the filter.
     pub fn listed(&self) -> usize {
-        self.order.len()
+        self.order.keys.len()
     }
 
     /// The rows in scope.
     pub fn total(&self) -> usize {
-        self.known.len()
+        self.in_scope.len()
     }
 
     pub fn count(&self, state: State) -> usize {
@@ -118,11 +105,11 @@ impl Listing {
     }
 
     pub fn id_at(&self, index: usize) -> Option<&RowId> {
-        self.order.get(index).map(|(_, id)| id)
+        self.order.keys.get(index).map(|key| &key.id)
     }
 
     pub fn index_of(&self, id: &RowId) -> Option<usize> {
-        self.search(&(self.known.get(id)?.rank, id.clone())).ok()
+        self.order.search(&SortKey { rank: self.in_scope.get(id)?.rank, id: id.clone() }).ok()
     }
 
     pub fn selected_index(&self) -> usize {
@@ -139,21 +126,32 @@ impl Listing {
     }
 
     pub fn select_row(&mut self, id: &RowId) {
-        self.index_of(id).into_iter().for_each(|index| self.select(index));
+        if let Some(index) = self.index_of(id) {
+            self.select(index);
+        }
+    }
+
+    /// Ties the selection to the object that it is on, so that it follows when the order changes.
+    pub fn pin_selection(&mut self) {
+        self.select(self.selected_index());
     }
 
     pub fn keep(&mut self, id: Option<RowId>) {
-        self.changed.extend(mem::replace(&mut self.kept, id.clone()).into_iter().chain(id));
+        self.changed.extend(self.kept.take());
+        self.changed.extend(id.clone());
+        self.kept = id;
     }
 
     pub fn choose_scope(&mut self, scope: Scope, clusters: &[impl RowSource]) {
-        (self.scope, self.widest, self.chosen) = (scope, Widest::default(), true);
+        self.scope = scope;
+        self.scope_is_chosen = true;
+        self.widest = Widest::default();
         self.rebuild(clusters);
     }
 
     /// Shows whatever the clusters are being watched in, unless the user has chosen.
     pub fn set_scope(&mut self, scope: Scope, clusters: &[impl RowSource]) {
-        if !self.chosen {
+        if !self.scope_is_chosen {
             self.scope = scope;
         }
         self.rebuild(clusters);
@@ -166,19 +164,19 @@ impl Listing {
             return self.rebuild(clusters);
         }
         // Typing on can only take rows away, and those that stay are in order already.
-        let mut order = mem::take(&mut self.order);
-        order.retain(|(_, id)| {
-            let listed = clusters[id.cluster].shown().row(&id.key).is_some_and(|row| self.passes(clusters, id, row));
-            if !listed && let Some(known) = self.known.get_mut(id) {
-                known.listed = false;
+        let mut order = mem::take(&mut self.order.keys);
+        order.retain(|SortKey { id, .. }| {
+            let listed = clusters[id.cluster].row(&id.key).is_some_and(|row| self.passes(clusters, id, row));
+            if !listed && let Some(summary) = self.in_scope.get_mut(id) {
+                summary.listed = false;
             }
             listed
         });
-        self.order = order;
+        self.order.keys = order;
         self.keep_selection_listed();
     }
 
-    fn passes(&self, clusters: &[impl RowSource], id: &RowId, row: &Row) -> bool {
+    fn passes(&self, clusters: &[impl RowSource], id: &RowId, row: RowView) -> bool {
         // With one cluster its name is in every row, and would only get in the filter's way.
         let context = if clusters.len() > 1 { clusters[id.cluster].name() } else { "" };
         self.filter.matches(row, context) || self.kept.as_ref() == Some(id)
@@ -186,7 +184,8 @@ impl Listing {
 
     /// Asking for the current order again reverses it.
     pub fn sort_by(&mut self, by: SortBy, clusters: &[impl RowSource]) {
-        self.sort = Sort { by, reversed: by == self.sort.by && !self.sort.reversed };
+        let old = self.order.sort;
+        self.order.sort = Sort { by, reversed: by == old.by && !old.reversed };
         self.frozen = false;
         self.rebuild(clusters);
     }
@@ -207,63 +206,49 @@ impl Listing {
 
     /// Puts touched rows in their places. Returns whether anything but hidden cells has changed.
     pub fn refresh(&mut self, clusters: &[impl RowSource], is_visible: impl Fn(&RowId) -> bool) -> bool {
-        let (index, widest) = (self.selected_index(), self.widest);
-        let (mut leaving, mut arriving, mut shows) = (Vec::new(), Vec::new(), false);
+        let selected_index = self.selected_index();
+        let widest = self.widest;
+        let (mut removed, mut added) = (Vec::new(), Vec::new());
+        let mut needs_frame = false;
         for id in mem::take(&mut self.changed) {
-            let old = self.known.remove(&id).inspect(|old| {
-                self.state_counts[old.state as usize] -= 1;
-                self.flagged -= usize::from(old.flagged);
-            });
-            let new = clusters[id.cluster].shown().row(&id.key).and_then(|row| self.admit(clusters, &id, row, old));
-            let place = |known: Option<Known>| known.filter(|known| known.listed).map(|known| (known.rank, id.clone()));
-            if place(old) != place(new) {
-                leaving.extend(place(old));
-                arriving.extend(place(new));
+            let old = self.count_out(&id);
+            let new = clusters[id.cluster].row(&id.key).and_then(|row| self.count_in(clusters, &id, row, old));
+            let old_key = old.and_then(|old| old.sort_key(&id));
+            let new_key = new.and_then(|new| new.sort_key(&id));
+            if old_key != new_key {
+                removed.extend(old_key);
+                added.extend(new_key);
             }
-            shows |= old != new || is_visible(&id);
+            needs_frame |= old != new || is_visible(&id);
         }
-        self.reorder(leaving, arriving);
+        self.order.update(removed, added);
         // When the selected object goes, its neighbour takes over.
         if self.selected.as_ref().is_some_and(|id| self.index_of(id).is_none()) {
-            self.select(index);
+            self.select(selected_index);
         }
-        shows || widest != self.widest
-    }
-
-    fn reorder(&mut self, leaving: Vec<SortKey>, arriving: Vec<SortKey>) {
-        if leaving.len() + arriving.len() > MOVES_BEFORE_SORT {
-            let (sort, leaving) = (self.sort, HashSet::from_iter(leaving));
-            self.order.retain(|place| leaving.is_empty() || !leaving.contains(place));
-            self.order.extend(arriving);
-            return self.order.sort_by(|a, b| sort.compare(a, b));
-        }
-        for place in leaving {
-            if let Ok(index) = self.search(&place) {
-                self.order.remove(index);
-            }
-        }
-        for place in arriving {
-            let (Ok(index) | Err(index)) = self.search(&place);
-            self.order.insert(index, place);
-        }
+        needs_frame || widest != self.widest
     }
 
     /// Lists every row afresh.
     pub fn rebuild(&mut self, clusters: &[impl RowSource]) {
-        let old = mem::take(&mut self.known);
-        self.known.reserve(old.len());
+        let before = mem::take(&mut self.in_scope);
+        self.in_scope.reserve(before.len());
         self.changed.clear();
-        (self.state_counts, self.flagged) = Default::default();
-        let rows =
-            clusters.iter().enumerate().flat_map(|(cluster, own)| own.shown().rows().map(move |row| (cluster, row)));
-        let place = |(cluster, row): (usize, &Row)| {
-            let id = RowId { cluster, key: row.key().clone() };
-            let known = self.admit(clusters, &id, row, self.frozen.then(|| old.get(&id).copied()).flatten())?;
-            known.listed.then_some((known.rank, id))
-        };
-        let mut order: Vec<_> = rows.filter_map(place).collect();
-        order.sort_unstable_by(|a, b| self.sort.compare(a, b));
-        self.order = order;
+        self.state_counts = Default::default();
+        self.flagged = 0;
+        let mut keys = Vec::new();
+        for (cluster, source) in clusters.iter().enumerate() {
+            for row in source.rows() {
+                let id = RowId { cluster, key: row.key().clone() };
+                let old = if self.frozen { before.get(&id).copied() } else { None };
+                if let Some(summary) = self.count_in(clusters, &id, row, old)
+                    && summary.listed
+                {
+                    keys.push(SortKey { rank: summary.rank, id });
+                }
+            }
+        }
+        self.order.replace_all(keys);
         self.keep_selection_listed();
     }
 
@@ -274,27 +259,40 @@ impl Listing {
     }
 
     /// Counts a row in, if it is in scope.
-    fn admit(&mut self, clusters: &[impl RowSource], id: &RowId, row: &Row, old: Option<Known>) -> Option<Known> {
+    fn count_in(
+        &mut self,
+        clusters: &[impl RowSource],
+        id: &RowId,
+        row: RowView,
+        old: Option<RowSummary>,
+    ) -> Option<RowSummary> {
         let key = row.key();
         if !self.scope.contains(key.namespace()) {
             return None;
         }
-        let known = Known {
-            rank: old.filter(|_| self.frozen).map_or_else(|| self.sort.rank(row), |old| old.rank),
+        let rank = match old {
+            Some(old) if self.frozen => old.rank,
+            _ => self.order.sort.by.rank(row),
+        };
+        let summary = RowSummary {
+            rank,
             listed: self.passes(clusters, id, row),
-            state: row.state,
-            flagged: row.is_troubled() && !row.state.is_problem(),
+            state: row.state(),
+            flagged: row.flag().is_some(),
         };
         self.widest.namespace = self.widest.namespace.max(key.namespace().width());
         self.widest.name = self.widest.name.max(key.label().width());
-        self.state_counts[row.state as usize] += 1;
-        self.flagged += usize::from(known.flagged);
-        self.known.insert(id.clone(), known);
-        Some(known)
+        self.state_counts[summary.state as usize] += 1;
+        self.flagged += usize::from(summary.flagged);
+        self.in_scope.insert(id.clone(), summary);
+        Some(summary)
     }
 
-    fn search(&self, place: &SortKey) -> Result<usize, usize> {
-        self.order.binary_search_by(|other| self.sort.compare(other, place))
+    fn count_out(&mut self, id: &RowId) -> Option<RowSummary> {
+        let old = self.in_scope.remove(id)?;
+        self.state_counts[old.state as usize] -= 1;
+        self.flagged -= usize::from(old.flagged);
+        Some(old)
     }
 }
 

@@ -3,8 +3,8 @@ use std::slice::from_ref;
 use super::*;
 use crate::{
     analysis::fixture::{Hpa, NOW},
-    fleet::Update,
-    model::{Condition, Kind},
+    fleet::{Fleet, Update},
+    model::{Condition, Key, Kind},
 };
 
 impl RowSource for Fleet {
@@ -12,8 +12,12 @@ impl RowSource for Fleet {
         "only"
     }
 
-    fn shown(&self) -> &Fleet {
-        self
+    fn row(&self, key: &Key) -> Option<RowView<'_>> {
+        Fleet::row(self, key).map(RowView::Live)
+    }
+
+    fn rows(&self) -> impl Iterator<Item = RowView<'_>> {
+        Fleet::rows(self).map(RowView::Live)
     }
 }
 
@@ -32,7 +36,7 @@ fn put(fleet: &mut Fleet, listing: &mut Listing, hpas: impl IntoIterator<Item = 
 }
 
 fn names(listing: &Listing) -> String {
-    listing.order.iter().map(|(_, id)| id.key.name().as_str()).collect()
+    listing.order.keys.iter().map(|SortKey { id, .. }| id.key.name().as_str()).collect()
 }
 
 #[test]
@@ -76,8 +80,8 @@ fn the_kept_order_always_equals_a_fresh_sort() {
         }
         let size = random.choice([1, 5, 150]).unwrap();
         put(&mut fleet, &mut listing, (0..size).map(|_| hpa(&random.u8(..).to_string(), random.u32(8..=10))));
-        let kept = (listing.order.clone(), listing.state_counts);
+        let kept = (listing.order.keys.clone(), listing.state_counts);
         listing.rebuild(from_ref(&fleet));
-        assert_eq!(kept, (listing.order.clone(), listing.state_counts));
+        assert_eq!(kept, (listing.order.keys.clone(), listing.state_counts));
     }
 }

@@ -1,6 +1,6 @@
 //! A row's recent replicas in one line of the table, from zero to max.
 
-use crate::{history::Bucket, ui::table::cells::place};
+use crate::history::Bucket;
 
 /// There is no full block, which would run into the row above.
 const BARS: [char; 7] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇'];
@@ -19,6 +19,19 @@ impl Sparkline {
     }
 
     pub fn bar(&self, bucket: &Bucket) -> char {
-        BARS[place(bucket.high, 0, self.top, BARS.len())]
+        BARS[nearest_step(bucket.high, 0, self.top, BARS.len())]
     }
+}
+
+/// Which of `steps` a value between `low` and `high` falls on. The ends are kept for values that are really there.
+pub fn nearest_step(value: u32, low: u32, high: u32, steps: usize) -> usize {
+    let last = steps.saturating_sub(1);
+    if value >= high {
+        return last;
+    }
+    if value <= low {
+        return 0;
+    }
+    let share = f64::from(value - low) / f64::from(high - low);
+    ((share * last as f64).round() as usize).max(1).min(last.saturating_sub(1))
 }

@@ -1,6 +1,11 @@
 //! Which columns fit, and how wide each is.
 
-use crate::app::listing::{SortBy, Widest};
+use unicode_width::UnicodeWidthStr;
+
+use crate::{
+    app::listing::{Listing, RowSource, Widest},
+    model::{Scope, SortBy},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Column {
@@ -24,20 +29,20 @@ const ALL: [Column; 12] = [Context, Namespace, Name, State, Min, Range, Max, Rea
 
 impl Column {
     pub fn heading(self) -> &'static str {
-        [
-            "CONTEXT",
-            "NAMESPACE",
-            "NAME",
-            "STATE",
-            "MIN",
-            "RANGE",
-            "MAX",
-            "READY",
-            "METRICS",
-            "LAST 1H",
-            "SCALED",
-            "TARGET",
-        ][self as usize]
+        match self {
+            Context => "CONTEXT",
+            Namespace => "NAMESPACE",
+            Name => "NAME",
+            State => "STATE",
+            Min => "MIN",
+            Range => "RANGE",
+            Max => "MAX",
+            Ready => "READY",
+            Metrics => "METRICS",
+            Trend => "LAST 1H",
+            Scaled => "SCALED",
+            Target => "TARGET",
+        }
     }
 
     pub fn sorts_by(self) -> Option<SortBy> {
@@ -59,32 +64,52 @@ impl Column {
 }
 
 /// The widths that the contents ask for.
-pub struct Needs {
+pub struct ColumnNeeds {
     /// 0 where there is only one.
     pub context: usize,
     pub names: Widest,
-    /// Min, max and ready.
-    pub numbers: [usize; 3],
+    pub min: usize,
+    pub max: usize,
+    pub ready: usize,
     pub metrics: usize,
     /// Some states have a finding's name beside them.
     pub findings: bool,
     pub one_namespace: bool,
 }
 
-pub struct Layout {
+impl ColumnNeeds {
+    /// What is known without formatting a row. The numbers and the metrics ask for nothing yet.
+    pub fn of(listing: &Listing, clusters: &[impl RowSource]) -> Self {
+        let widest_context = clusters.iter().map(|cluster| cluster.name().width()).max().unwrap_or(0);
+        Self {
+            context: if clusters.len() > 1 { widest_context } else { 0 },
+            names: listing.widest(),
+            min: 0,
+            max: 0,
+            ready: 0,
+            metrics: 0,
+            findings: listing.flagged() > 0,
+            one_namespace: matches!(listing.scope(), Scope::Only(namespaces) if namespaces.len() == 1),
+        }
+    }
+}
+
+pub struct ColumnLayout {
     widths: [usize; ALL.len()],
     gap: usize,
     spare: usize,
 }
 
-impl Layout {
+impl ColumnLayout {
     /// Hands out the width in order of what matters in an incident. Numbers get all they need or,
     /// in a terminal too narrow even for that, are left out; they are never cut.
-    pub fn new(width: usize, needs: &Needs) -> Self {
-        let Needs {
+    pub fn new(width: usize, needs: &ColumnNeeds) -> Self {
+        let ColumnNeeds {
             context,
             names: Widest { namespace, name },
-            numbers: [min, max, ready],
+            min,
+            max,
+            ready,
             metrics,
             findings,
             one_namespace,
@@ -98,9 +123,14 @@ impl Layout {
             (State, 14),
             (Ready, ready.max(5)),
         ]);
-        layout.add(if context > 0 { &[(Context, 7)] } else { &[] });
+        if context > 0 {
+            layout.add(&[(Context, 7)]);
+        }
         layout.grow(&[(Name, name.min(14)), (Context, context.min(10))]);
-        layout.add(if one_namespace { &[(Metrics, 12)] } else { &[(Namespace, 9), (Metrics, 12)] });
+        if !one_namespace {
+            layout.add(&[(Namespace, 9)]);
+        }
+        layout.add(&[(Metrics, 12)]);
         layout.grow(&[(Metrics, 15)]);
         layout.grow(&[(Name, name.min(24)), (Context, context.min(20)), (Namespace, namespace.min(14))]);
         layout.add(&[(Range, 5), (Trend, 8), (Scaled, 6), (Namespace, 9)]);
@@ -113,7 +143,9 @@ impl Layout {
             (Metrics, metrics.min(24)),
         ]);
         layout.widen_gaps();
-        layout.grow(&[(State, if findings { 28 } else { 0 })]);
+        if findings {
+            layout.grow(&[(State, 28)]);
+        }
         layout.grow(&[
             (Metrics, metrics.min(56)),
             (Name, name),
@@ -126,6 +158,10 @@ impl Layout {
         layout.add(&[(Target, name.min(32) + 12)]);
         layout.grow(&[(Range, 30), (Trend, 60), (Target, name + 24), (Metrics, usize::MAX)]);
         layout
+    }
+
+    pub fn has(&self, column: Column) -> bool {
+        self.widths[column as usize] > 0
     }
 
     /// Each column that is shown, with where it starts and its width.
@@ -156,7 +192,8 @@ impl Layout {
 
     fn widen_gaps(&mut self) {
         if let Some(spare) = self.spare.checked_sub(self.columns().count().saturating_sub(1)) {
-            (self.gap, self.spare) = (2, spare);
+            self.gap = 2;
+            self.spare = spare;
         }
     }
 }
@@ -170,20 +207,24 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(5);
         for width in 0..400 {
             let names = Widest { namespace: random.usize(1..64), name: random.usize(1..254) };
-            let needs = Needs {
+            let needs = ColumnNeeds {
                 context: random.usize(..40),
                 names,
-                numbers: [0; 3].map(|_| random.usize(1..22)),
+                min: random.usize(1..22),
+                max: random.usize(1..22),
+                ready: random.usize(1..22),
                 metrics: random.usize(..200),
                 findings: random.bool(),
                 one_namespace: random.bool(),
             };
-            for (column, start, own) in Layout::new(width, &needs).columns() {
+            for (column, start, own) in ColumnLayout::new(width, &needs).columns() {
                 assert!(usize::from(start + own) <= width, "{column:?} at {width}");
-                let need = [Min, Max, Ready]
-                    .iter()
-                    .position(|number| *number == column)
-                    .map_or(0, |index| needs.numbers[index]);
+                let need = match column {
+                    Min => needs.min,
+                    Max => needs.max,
+                    Ready => needs.ready,
+                    _ => 0,
+                };
                 assert!(usize::from(own) >= need.max(column.heading().len()), "{column:?} at {width}");
             }
         }

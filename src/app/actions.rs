@@ -1,0 +1,81 @@
+//! What each action of the key table does.
+
+use tui_input::Input;
+
+use super::{
+    keys::Action,
+    messages::{Command, Request},
+    state::App,
+    views::{InspectionPage, Picker, PickerKind, Scroll, View},
+};
+use crate::model::{Scope, Time};
+
+impl App {
+    pub(super) fn act(&mut self, action: Action, now: Time) {
+        self.apply_filter();
+        let is_at_top = self.views.is_empty() && self.table.moment.is_none();
+        match action {
+            Action::Move(motion) => self.move_by(motion),
+            Action::Quit => self.commands.push(Command::Quit),
+            Action::Suspend => self.commands.push(Command::Suspend),
+            Action::BackOrQuit if is_at_top => self.commands.push(Command::Quit),
+            Action::Back | Action::BackOrQuit => self.back(),
+            Action::Accept => self.accept(),
+            Action::Help => self.open(View::Help(Scroll::default())),
+            Action::Details => self.inspect(InspectionPage::Details),
+            Action::Yaml => self.inspect(InspectionPage::Yaml),
+            Action::Filter => self.open(View::Filter(Input::new(self.listing.filter().text().to_owned()))),
+            Action::Namespaces => self.open_namespace_picker(),
+            Action::AllNamespaces => self.show_scope(Scope::All),
+            Action::Contexts => {
+                let picker = Picker::of_contexts(&self.clusters, &self.settings.contexts, &self.settings.started_with);
+                self.open(View::Picker(picker));
+            }
+            Action::Sort(by) => self.listing.sort_by(by, &self.clusters),
+            Action::Freeze => self.listing.toggle_frozen(&self.clusters),
+            Action::Edits => {
+                self.request(Request::LoadJournal);
+                self.open(View::Edits(Scroll::default()));
+            }
+            Action::Versions => {
+                self.request(Request::ApiUsage);
+                self.open(View::Versions(Scroll::default()));
+            }
+            Action::FullChart => self.open_chart(),
+            Action::Zoom(steps) => self.zoom(steps, now),
+            Action::Timeline => self.open_timeline(),
+            Action::StepInTime(minutes) => self.step_in_time(minutes, now),
+            Action::Jump => self.jump(now),
+            Action::TurnPage(pages) => self.kiosk.turn(pages, now),
+            Action::Mark => self.toggle_mark(now),
+            Action::Edit => self.start_edit(),
+            Action::NextField => {
+                if let Some(editor) = self.views.editor_mut() {
+                    editor.next_field();
+                }
+            }
+            Action::Apply if self.type_ahead.is_in_transit() => {}
+            Action::Apply => self.apply_edit(),
+            Action::CopyCommand => self.copy_command(now),
+            Action::Undo => self.start_undo(),
+        }
+    }
+
+    pub(super) fn accept(&mut self) {
+        match self.views.top() {
+            Some(View::Edit(_)) => self.submit_edit(),
+            Some(View::Picker(picker)) => {
+                let Some(choice) = picker.chosen() else { return };
+                let kind = picker.kind;
+                self.close();
+                match (kind, choice.name) {
+                    (PickerKind::Context, Some(name)) => self.switch_contexts(vec![name]),
+                    (PickerKind::Context, None) => self.switch_contexts(self.settings.started_with.clone()),
+                    (PickerKind::Namespace, Some(name)) => self.show_scope(Scope::one(name)),
+                    (PickerKind::Namespace, None) => self.show_scope(Scope::All),
+                }
+            }
+            _ => self.close(),
+        }
+    }
+}

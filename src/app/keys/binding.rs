@@ -1,0 +1,87 @@
+//! What a key can do, and where.
+
+use crate::model::SortBy;
+
+/// What is in front of the user, which decides what a key means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Table,
+    /// The table at a moment in the past.
+    Past,
+    Kiosk,
+    Chart,
+    Timeline,
+    Details,
+    /// YAML, help, or the results of an edit: text to scroll.
+    Page,
+    Edits,
+    Filter,
+    Picker,
+    Typing,
+    Review,
+    /// An edit is with the server.
+    Waiting,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Move(Motion),
+    Back,
+    BackOrQuit,
+    Quit,
+    Accept,
+    Help,
+    Details,
+    Yaml,
+    Filter,
+    Namespaces,
+    AllNamespaces,
+    Sort(SortBy),
+    Freeze,
+    Mark,
+    Edit,
+    NextField,
+    Apply,
+    CopyCommand,
+    Undo,
+    Edits,
+    Versions,
+    Contexts,
+    Suspend,
+    FullChart,
+    Zoom(isize),
+    Timeline,
+    /// By this many minutes.
+    StepInTime(i64),
+    Jump,
+    TurnPage(i32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Motion {
+    Lines(isize),
+    Pages(isize),
+    First,
+    Last,
+}
+
+pub struct Binding {
+    /// What the config file calls it. One with no name cannot be changed.
+    pub name: &'static str,
+    pub(super) keys: &'static [&'static str],
+    pub action: Action,
+    pub(super) modes: &'static [Mode],
+    pub help: &'static str,
+    /// Its word in the hint line, and where it earns a place there.
+    pub hint: &'static str,
+    pub hinted: &'static [Mode],
+}
+
+impl Binding {
+    /// Read-only mode removes every key that leads to a write, or is only met on the way to one.
+    pub fn is_offered(&self, read_only: bool) -> bool {
+        let edits = matches!(self.action, Action::Edit | Action::Undo | Action::Mark);
+        let mid_edit = |mode: &Mode| matches!(mode, Mode::Typing | Mode::Review | Mode::Waiting);
+        !(read_only && (edits || self.modes.iter().all(mid_edit)))
+    }
+}

@@ -1,0 +1,139 @@
+//! The table of bindings with the user's changes to it.
+
+use std::collections::BTreeMap;
+
+use crossterm::event::KeyEvent;
+use itertools::Itertools;
+use serde::Deserialize;
+
+use super::{
+    binding::{Binding, Mode},
+    names::{name, spelling},
+    table::{all, in_mode},
+};
+
+/// The keys that the user has put in place of the usual ones, by the binding's name.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "BTreeMap<ActionName, Keys>")]
+pub struct Keymap(BTreeMap<String, Vec<String>>);
+
+/// Names and keys are checked as they are read, so that an error has their own line.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(try_from = "String")]
+pub struct ActionName(String);
+
+#[derive(Deserialize)]
+#[serde(try_from = "WrittenKeys")]
+pub struct Keys(Vec<String>);
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a key such as \"ctrl-e\", or a list of them")]
+pub enum WrittenKeys {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl TryFrom<String> for ActionName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let names = all().map(|binding| binding.name).filter(|name| !name.is_empty());
+        let name = name.to_lowercase().replace('_', "-");
+        if names.clone().contains(name.as_str()) {
+            Ok(Self(name))
+        } else {
+            Err(format!("unknown action `{name}`, expected one of {}", names.format(", ")))
+        }
+    }
+}
+
+impl TryFrom<WrittenKeys> for Keys {
+    type Error = String;
+
+    fn try_from(written: WrittenKeys) -> Result<Self, String> {
+        let keys = match written {
+            WrittenKeys::One(key) => vec![key],
+            WrittenKeys::Several(keys) => keys,
+        };
+        keys.iter().map(|key| spelling(key)).try_collect().map(Self)
+    }
+}
+
+impl TryFrom<BTreeMap<ActionName, Keys>> for Keymap {
+    type Error = String;
+
+    fn try_from(written: BTreeMap<ActionName, Keys>) -> Result<Self, String> {
+        let keymap = Self(written.into_iter().map(|(name, keys)| (name.0, keys.0)).collect());
+        keymap.clash().map_or(Ok(keymap), Err)
+    }
+}
+
+impl Keymap {
+    pub fn keys<'a>(&'a self, binding: &Binding) -> Vec<&'a str> {
+        self.0.get(binding.name).map_or_else(|| binding.keys.to_vec(), |keys| keys.iter().map(String::as_str).collect())
+    }
+
+    pub fn lookup(&self, mode: Mode, key: KeyEvent) -> Option<&'static Binding> {
+        let name = name(key)?;
+        in_mode(mode).find(|binding| self.keys(binding).contains(&name.as_str()))
+    }
+
+    /// The lines under one heading of the help page: keys, and what they do.
+    pub fn help(&self, bindings: &[Binding], read_only: bool) -> Vec<(String, &'static str)> {
+        let alike = bindings.iter().filter(|binding| binding.is_offered(read_only)).chunk_by(|binding| binding.help);
+        alike
+            .into_iter()
+            .map(|(help, bindings)| (bindings.flat_map(|binding| self.keys(binding)).join(" "), help))
+            .collect()
+    }
+
+    fn clash(&self) -> Option<String> {
+        for (a, b) in all().tuple_combinations() {
+            let share_a_mode = a.modes.iter().any(|mode| b.modes.contains(mode));
+            if share_a_mode && let Some(key) = self.keys(a).into_iter().find(|key| self.keys(b).contains(key)) {
+                let other = if b.name.is_empty() { b.help } else { b.name };
+                return Some(format!("`{key}` would mean both {} and {other}", a.name));
+            }
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crossterm::event::{KeyCode, KeyModifiers};
+
+    use super::*;
+    use crate::app::keys::Action;
+
+    #[test]
+    fn no_key_has_two_meanings_in_one_mode() {
+        assert_eq!(Keymap::default().clash(), None);
+    }
+
+    #[test]
+    fn a_new_key_replaces_the_old_and_may_not_take_another() {
+        let keymap: Keymap = toml::from_str("edit = 'Ctrl+E'").unwrap();
+        let action = |key| keymap.lookup(Mode::Table, key).map(|binding| binding.action);
+        assert_eq!(action(KeyEvent::new(KeyCode::Char('e'), KeyModifiers::CONTROL)), Some(Action::Edit));
+        assert_eq!(action(KeyCode::Char('e').into()), None);
+        for (text, cause) in [
+            ("edit = 'n'", "both edit and namespace"),
+            ("help = 'ctrl-c'", "and quit"),
+            ("edit = 'hyper'", "unknown key"),
+            ("edt = 'e'", "one of edit,"),
+        ] {
+            assert!(toml::from_str::<Keymap>(text).unwrap_err().message().contains(cause), "{text}");
+        }
+    }
+
+    #[test]
+    fn the_docs_list_every_key() {
+        let docs = include_str!("../../../docs/usage.md");
+        for binding in all() {
+            let name = if binding.name.is_empty() { String::new() } else { format!("`{}` ", binding.name) };
+            let line = format!("| `{}` | {} | {name}|", binding.keys.join("` `"), binding.help.replace('|', r"\|"));
+            assert!(docs.contains(&line), "docs/usage.md lacks {line}");
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Where the listed rows come from.
+
+use crate::model::{Key, RowView};
+
+/// Names a row among those of several clusters.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RowId {
+    pub key: Key,
+    pub cluster: usize,
+}
+
+/// A cluster whose rows are listed.
+pub trait RowSource {
+    /// Its context's name.
+    fn name(&self) -> &str;
+
+    fn row(&self, key: &Key) -> Option<RowView<'_>>;
+
+    fn rows(&self) -> impl Iterator<Item = RowView<'_>>;
+}

@@ -1,0 +1,139 @@
+//! Opens and closes views, and moves within them.
+
+use super::{
+    cluster_state::ClusterState,
+    frame::ScrollLimits,
+    keys::{Mode, Motion},
+    messages::{Command, Request, StoreRequest},
+    state::App,
+    views::{ChartView, Inspection, InspectionPage, Picker, TimelineView, View},
+};
+use crate::{
+    fleet::Link,
+    model::{Scope, Text, Time},
+};
+
+impl App {
+    pub fn mode(&self) -> Mode {
+        match self.views.top() {
+            Some(view) => view.mode(),
+            None if self.settings.kiosk => Mode::Kiosk,
+            None if self.table.moment.is_some() => Mode::Past,
+            None => Mode::Table,
+        }
+    }
+
+    pub(super) fn open(&mut self, view: View) {
+        self.views.push(view, self.focus());
+    }
+
+    pub(super) fn close(&mut self) {
+        if let Some(View::Inspection(inspection)) = self.views.pop() {
+            self.clusters[inspection.id.cluster].request(Request::StopInspecting);
+        }
+        self.listing.keep(None);
+    }
+
+    pub(super) fn close_all(&mut self) {
+        while !self.views.is_empty() {
+            self.close();
+        }
+    }
+
+    pub(super) fn back(&mut self) {
+        match self.views.top_mut() {
+            // A write cannot be called back, and its result must be seen.
+            Some(View::Edit(editor)) if editor.is_applying() => {}
+            Some(View::Filter(_)) => {
+                self.listing.set_filter("", &self.clusters);
+                self.close();
+            }
+            Some(View::Inspection(inspection)) if inspection.has_page_under() => inspection.close_page(),
+            Some(_) => self.close(),
+            None if self.table.moment.is_some() => self.return_to_now(),
+            None if !self.table.marks.is_empty() => self.table.marks.clear(),
+            None => self.listing.set_filter("", &self.clusters),
+        }
+    }
+
+    pub(super) fn move_by(&mut self, motion: Motion) {
+        match self.views.top_mut() {
+            None | Some(View::Filter(_)) => {
+                let limits = ScrollLimits { page: self.table.fit.lines, last: self.listing.listed().saturating_sub(1) };
+                self.listing.select(limits.moved(self.listing.selected_index(), motion));
+            }
+            Some(view) => view.move_by(motion),
+        }
+    }
+
+    /// This waits for a frame or another kind of key, so that a burst of typing costs one pass over the rows.
+    pub(super) fn apply_filter(&mut self) {
+        if let Some(View::Filter(input)) = self.views.top()
+            && input.value() != self.listing.filter().text()
+        {
+            self.listing.set_filter(input.value(), &self.clusters);
+        }
+    }
+
+    pub(super) fn inspect(&mut self, page: InspectionPage) {
+        if let Some(inspection) = self.views.inspection_mut() {
+            return inspection.open_page(page);
+        }
+        let Some(id) = self.listing.selected().cloned() else { return };
+        self.listing.pin_selection();
+        let worker = self.clusters[id.cluster].fleet().worker(&id.key).cloned();
+        self.request(Request::Inspect { key: id.key.clone(), worker });
+        self.open(View::Inspection(Inspection::new(id, page)));
+    }
+
+    /// Opens the chart of the row whose details are open, or else of the selected one.
+    pub(super) fn open_chart(&mut self) {
+        let inspected = self.views.inspection().map(|inspection| &inspection.id);
+        if let Some(id) = inspected.or(self.listing.selected()) {
+            self.open(View::Chart(ChartView::new(id.clone())));
+        }
+    }
+
+    pub(super) fn open_timeline(&mut self) {
+        for cluster in 0..self.clusters.len() {
+            self.load_timeline(cluster);
+        }
+        self.open(View::Timeline(TimelineView::default()));
+    }
+
+    pub(super) fn load_timeline(&mut self, cluster: usize) {
+        let before = self.table.moment.unwrap_or(Time::MAX_UTC);
+        self.clusters[cluster].read_store(StoreRequest::Timeline { scope: self.listing.scope().clone(), before });
+    }
+
+    pub(super) fn open_namespace_picker(&mut self) {
+        for cluster in &mut self.clusters {
+            if *cluster.fleet().scope() != Scope::All {
+                cluster.request(Request::Namespaces);
+            }
+        }
+        self.open(View::Picker(Picker::of_namespaces(&self.clusters, self.listing.scope())));
+    }
+
+    /// Narrowing to what is already watched is instant, and keeps everyone's history running.
+    pub(super) fn show_scope(&mut self, scope: Scope) {
+        self.table.marks.retain(|id| scope.contains(id.key.namespace()));
+        for cluster in &mut self.clusters {
+            let is_watched = cluster.fleet().scope().covers(&scope) && cluster.fleet().missing().next().is_none();
+            if !is_watched {
+                cluster.request(Request::Follow(scope.clone()));
+            }
+        }
+        self.listing.choose_scope(scope, &self.clusters);
+    }
+
+    pub(super) fn switch_contexts(&mut self, contexts: Vec<Text>) {
+        let are_shown = self.clusters.iter().map(|cluster| &cluster.identity.context).eq(&contexts);
+        // Choosing a context again is how a login that failed gets to prompt again.
+        let is_cut_off =
+            |cluster: &ClusterState| matches!(cluster.fleet().link(), Link::Stale { .. } | Link::Failed(_));
+        if !are_shown || self.clusters.iter().any(is_cut_off) {
+            self.commands.push(Command::Switch(contexts));
+        }
+    }
+}

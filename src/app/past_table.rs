@@ -1,0 +1,36 @@
+//! One cluster's rows at a moment in the past.
+
+use foldhash::HashMap;
+
+use crate::model::{Key, PastRow, Time};
+
+pub struct PastTable {
+    pub moment: Time,
+    pub rows: HashMap<Key, PastRow>,
+    pub coverage: Coverage,
+}
+
+/// How much of the past a table has, from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Coverage {
+    /// The store has yet to give all of the rows, so no total can be trusted.
+    Loading,
+    /// Some of the scope was not being watched.
+    Partial,
+    Whole,
+}
+
+impl PastTable {
+    pub fn new(moment: Time, rows: Vec<PastRow>, coverage: Coverage) -> Self {
+        Self { moment, rows: rows.into_iter().map(|row| (row.key.clone(), row)).collect(), coverage }
+    }
+}
+
+/// What a cluster's store was last asked for.
+#[derive(Default)]
+pub struct PastRequest {
+    pub moment: Option<Time>,
+    pub is_pending: bool,
+    /// The rows were to be picked by a label selector, before all that match it were known.
+    pub is_provisional: bool,
+}

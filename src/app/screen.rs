@@ -1,0 +1,31 @@
+//! What the loop needs of a terminal. `ui` provides it.
+
+use std::io;
+
+use crossterm::event::Event;
+
+use super::{frame::FrameInfo, state::App};
+use crate::model::Time;
+
+/// The terminal, as the loop sees it.
+pub trait Screen {
+    /// Returns whether the event was the terminal's own answer to something, and not the user's.
+    fn intercept(&mut self, event: &Event) -> bool;
+
+    fn draw(&mut self, app: &App, now: Time) -> io::Result<FrameInfo>;
+
+    /// Sends a request for a [`Receipt`](crate::keyboard::Input::Receipt) with the next frame.
+    fn request_receipt(&mut self) -> io::Result<()>;
+
+    fn copy(&mut self, text: &str) -> io::Result<()>;
+
+    fn bell(&mut self) -> io::Result<()>;
+
+    /// Gives the terminal back, until [`Self::resume`].
+    fn leave(&mut self);
+
+    /// Leaves, and stops the process until the shell continues it.
+    fn suspend(&mut self);
+
+    fn resume(&mut self) -> io::Result<()>;
+}

@@ -1,0 +1,29 @@
+//! Answers the app's requests to the store, on the store's thread.
+
+use super::{
+    messages::{Response, StoreRequest},
+    series_cache::SeriesQuery,
+};
+use crate::{history::read_series, store::Store};
+
+/// What cannot be read is shown as not observed.
+pub fn answer_from_store(store: &mut Store, request: StoreRequest) -> Response {
+    match request {
+        StoreRequest::Write(batch) => {
+            let changed_store = !store.write(batch).unwrap_or(true);
+            Response::Stored { notice: store.notice.clone(), changed_store }
+        }
+        StoreRequest::Series(queries) => {
+            let load = |query: SeriesQuery| {
+                let series = read_series(store, &query.key, query.span.start, query.span.end);
+                (query, store.or_report(series))
+            };
+            Response::Series(queries.into_iter().map(load).collect())
+        }
+        StoreRequest::RowsAt(moment, selection) => {
+            let rows = store.or_report(store.rows_at(moment, &selection));
+            Response::RowsAt(moment, selection, rows)
+        }
+        StoreRequest::Timeline { scope, before } => Response::Timeline(store.or_report(store.timeline(&scope, before))),
+    }
+}

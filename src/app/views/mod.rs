@@ -1,0 +1,21 @@
+//! The state of each view: the table or the kiosk, and what can lie over the table.
+
+mod chart;
+mod editor;
+mod inspection;
+mod kiosk;
+mod picker;
+mod scroll;
+mod stack;
+mod table;
+mod timeline;
+
+pub use chart::{ChartRange, ChartView, CursorColumn};
+pub use editor::{Editor, Stage};
+pub use inspection::{Inspection, InspectionPage};
+pub use kiosk::{KioskPage, KioskView};
+pub use picker::{Choice, Picker, PickerKind};
+pub use scroll::Scroll;
+pub use stack::{View, ViewStack};
+pub use table::{SPARKLINE_LENGTH, TableView};
+pub use timeline::TimelineView;

@@ -1,0 +1,119 @@
+//! The chart's panel: under the table, or full size with a cursor.
+
+use chrono::TimeDelta;
+use itertools::Itertools;
+use ratatui::{
+    layout::{Constraint, Layout, Rect},
+    text::Line,
+};
+
+use super::{Plot, RightEdge, describe_statistics, readout};
+use crate::{
+    app::{ClusterRow, frame::ScrollLimits, views::ChartView},
+    history::{Origin, Series, Window, statistics::Statistics},
+    model::{RowView, Tone, rough},
+    ui::{
+        canvas::Canvas,
+        text::{self, GONE},
+    },
+};
+
+/// How many columns a page key moves the cursor.
+const CURSOR_PAGE: usize = 10;
+
+pub fn draw(canvas: &mut Canvas, area: Rect, shown: ClusterRow) {
+    let inner = panel(canvas, area, shown.row);
+    plot(canvas, area, inner, shown, None);
+}
+
+pub fn draw_full(canvas: &mut Canvas, area: Rect, view: &ChartView) {
+    let Some(shown) = canvas.app.row(&view.id) else {
+        let inner = canvas.panel(area, canvas.title(view.id.key.to_string()));
+        return canvas.line(inner, 0, canvas.span(Tone::Warning, GONE));
+    };
+    let inner = panel(canvas, area, shown.row);
+    let text_lines = if inner.width >= 110 { 3 } else { 5 };
+    let [above, below] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(text_lines.min(inner.height / 3))]).areas(inner);
+    let Some((series, window)) = plot(canvas, area, above, shown, Some(view.cursor.position)) else { return };
+    canvas.frame.scroll_limits = ScrollLimits { page: CURSOR_PAGE, last: window.steps - 1 };
+    // The totals count seconds, where the plot may stand still for hours.
+    canvas.expire_if_live(shown.row, canvas.now + TimeDelta::seconds(1));
+
+    let column = view.cursor_column(window, shown.cluster.moment(canvas.now));
+    let wrap = |words: &str, tone| text::wrap(words, canvas.theme.tone(tone), below.width);
+    let when = canvas.local(column.span.start).format("%a %H:%M:%S");
+    let values = readout::values(window.buckets(series)[column.index]);
+    let values = wrap(&format!("{when}  {values}"), Tone::Plain);
+    let totals = describe_statistics(&Statistics::of(series, window.span().start, window.span().end));
+    let totals = wrap(&totals.join(" · "), Tone::Quiet);
+    let causes = readout::causes(shown, series, &column.span);
+    let mut causes = if causes.is_empty() { Vec::new() } else { wrap(&causes, Tone::Active) };
+    // At a long range the newest column can hold many rescales. Until the user moves the cursor, the totals matter more.
+    if column.is_newest {
+        shorten(&mut causes, usize::from(below.height).saturating_sub(values.len() + totals.len()));
+    }
+    canvas.lines(below, [values, causes, totals].concat());
+}
+
+/// Joins what does not fit onto the last line, where it is cut off with `…` as it is drawn.
+fn shorten(lines: &mut Vec<Line<'static>>, most: usize) {
+    let excess = lines.split_off(most.min(lines.len()));
+    if let Some(last) = lines.last_mut() {
+        for line in excess {
+            last.push_span(" ");
+            last.spans.extend(line.spans);
+        }
+    }
+}
+
+fn panel(canvas: &mut Canvas, area: Rect, row: RowView) -> Rect {
+    let target = canvas.span(Tone::Quiet, format!(" → {}", row.target()));
+    canvas.panel(area, Line::from(vec![canvas.title(row.key().to_string()), target]))
+}
+
+/// Returns what it drew, unless the history is still on its way or there was no room.
+fn plot<'a>(
+    canvas: &mut Canvas,
+    panel: Rect,
+    area: Rect,
+    ClusterRow { cluster, row }: ClusterRow<'a>,
+    cursor: Option<usize>,
+) -> Option<(&'a Series, Window)> {
+    let series = cluster.series.of(row.key())?;
+    let moment = cluster.moment(canvas.now);
+    let range = canvas.app.table.chart_range;
+    let length = range.length(series, moment);
+
+    let readings = series.stretches(moment - length, moment).filter_map(|(.., reading)| reading).collect_vec();
+    let has = |origin| readings.iter().any(|reading| reading.origin == origin);
+    let was_short = readings.iter().any(|reading| reading.ready.is_some_and(|ready| ready < reading.replicas));
+    let is_loading = cluster.series.is_loading(&cluster.series_query(row.key(), range.longest(), canvas.now));
+    let legend = [
+        (was_short && panel.width > 70, "··· ready"),
+        (has(Origin::Event), "┄ from events"),
+        (has(Origin::Prometheus), "with Prometheus"),
+        (is_loading, "loading"),
+    ];
+    let legend = legend.into_iter().filter(|(applies, _)| *applies).map(|(_, words)| words);
+    canvas.footnote(panel, legend.chain([rough(length).as_str()]).join(" · "));
+
+    let plot = Plot {
+        series,
+        moment,
+        length,
+        edge: if row.live().is_some() { RightEdge::Live } else { RightEdge::Past },
+        bounds: Some(row.bounds()),
+        tone: row.state().tone(),
+        edits: &cluster.edit_times(row.key()),
+        cursor,
+        theme: canvas.theme,
+        zone: canvas.zone,
+    };
+    let window = plot.draw(canvas.buffer, area)?;
+    canvas.expire_if_live(row, window.end);
+    if let Some(error) = cluster.series.prometheus_error(row.key()) {
+        canvas.line(area, 0, canvas.span(Tone::Warning, format!("▲ Prometheus: {error}")));
+    }
+    Some((series, window))
+}

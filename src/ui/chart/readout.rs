@@ -1,0 +1,49 @@
+//! The words for the column under a chart's cursor.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use crate::{
+    app::ClusterRow,
+    history::{Bucket, Origin, Series},
+    model::{Limit, Time, or_unknown},
+};
+
+/// The counts, the bounds and the load.
+pub fn values(bucket: Option<Bucket>) -> String {
+    let Some(bucket) = bucket else { return "not observed".to_owned() };
+    let reading = bucket.last;
+    let count =
+        if bucket.low == bucket.high { bucket.high.to_string() } else { format!("{} to {}", bucket.low, bucket.high) };
+    // A watch that recorded no max saw that there was none. Another source just does not know.
+    let max = if reading.origin == Origin::Watch || reading.max.is_some() { Some(Limit(reading.max)) } else { None };
+    let mut parts = vec![
+        format!("{count} requested"),
+        format!("{} ready", or_unknown(reading.ready)),
+        format!("min {}", or_unknown(reading.min)),
+        format!("max {}", or_unknown(max)),
+    ];
+    if let Some(load) = &bucket.busiest.load {
+        parts.push(load.metric.to_string());
+        if let Some(demand) = load.demand {
+            parts.push(format!("asks for ~{demand}"));
+        }
+    }
+    match reading.origin {
+        Origin::Watch => {}
+        Origin::Prometheus => parts.push("from Prometheus".to_owned()),
+        Origin::Event => parts.push("from an event".to_owned()),
+    }
+    parts.join(" · ")
+}
+
+/// The user's edits and the controller's rescales in this time, a sentence each.
+pub fn causes(ClusterRow { cluster, row }: ClusterRow, series: &Series, span: &Range<Time>) -> String {
+    let entries = cluster.journal_entries.iter().flat_map(|journal_entries| journal_entries.entries());
+    let edits = entries
+        .filter(|entry| entry.key == *row.key() && !entry.had_no_effect() && span.contains(&entry.time))
+        .map(|entry| format!("▼ Your edit: {}.", entry.change()));
+    let rescales = series.rescales.iter().filter(|(time, ..)| span.contains(time));
+    edits.chain(rescales.map(|(_, size, reason)| format!("Rescaled to {size}: {reason}."))).join(" ")
+}

@@ -1,0 +1,76 @@
+//! What the table says in words: the notes under a row, and why it has no rows.
+
+use chrono::TimeDelta;
+
+use crate::{
+    app::{App, ClusterRow, Coverage, listing::RowId, views::Stage},
+    edit::EditStatus,
+    fleet::Link,
+    model::{Note, Particulars, Scope, Time, Tone},
+};
+
+/// How long after an edit the table says that it was reverted.
+const REVERT_SHOWN_FOR: TimeDelta = TimeDelta::days(1);
+
+pub fn under_row(app: &App, id: &RowId, shown: ClusterRow, is_selected: bool, now: Time) -> Vec<Note> {
+    let mut notes = Vec::new();
+    let Some(row) = shown.row.live() else { return notes };
+    if is_selected
+        && let Some(editor) = app.views.editor()
+        && editor.has_fields_in(id)
+    {
+        let count = editor.subjects().len();
+        match &editor.stage {
+            Stage::Typing(Some(reason)) | Stage::Forbidden(reason) => notes.push(Note::new(Tone::Critical, reason)),
+            Stage::Typing(None) if count > 1 => {
+                let text = format!("Editing {count} marked rows. +2 or -1 moves each from its own value.");
+                notes.push(Note::new(Tone::Active, text));
+            }
+            Stage::Checking => notes.push(Note::new(Tone::Active, "Checking with the server…")),
+            _ => {}
+        }
+    }
+    if let Some((entry, edit_status @ EditStatus::Reverted(_))) = shown.cluster.last_edit(row)
+        && now - entry.time < REVERT_SHOWN_FOR
+    {
+        notes.push(Note::new(Tone::Warning, format!("Your edit ({}) was {edit_status}.", entry.change())));
+    }
+    if let Particulars::MachineAutoscaler { previous_target: Some(previous) } = &row.autoscaler.particulars {
+        notes.push(Note::new(
+            Tone::Warning,
+            format!("Its lastTargetRef is still {previous}, not {}.", row.autoscaler.target),
+        ));
+    }
+    notes
+}
+
+pub fn why_empty(app: &App) -> Note {
+    let (scope, total) = (app.listing.scope(), app.listing.total());
+    let only_cluster = if let [only] = &app.clusters[..] { Some(only) } else { None };
+    if app.past_coverage() == Some(Coverage::Loading) {
+        return Note::new(Tone::Quiet, "Loading…");
+    }
+    if app.table.moment.is_some() && total == 0 {
+        return Note::new(Tone::Plain, "Nobody was watching at this time. ] moves on, and esc returns to now.");
+    }
+    if let Some(Link::Failed(fault)) = only_cluster.map(|cluster| cluster.fleet().link()) {
+        return Note::new(Tone::Critical, fault.to_string());
+    }
+    if total > 0 {
+        let filter = app.listing.filter().text();
+        return Note::new(Tone::Plain, format!("Nothing matches /{filter}. esc clears the filter."));
+    }
+    if app.is_loading() {
+        let asked = only_cluster.map_or("the clusters", |cluster| &cluster.identity.server);
+        return Note::new(Tone::Quiet, format!("Asking {asked}…"));
+    }
+    let labelled = app.settings.labels.as_ref().map(|labels| format!(" with the labels {labels}")).unwrap_or_default();
+    let text = if !app.clusters.iter().all(|cluster| cluster.fleet().is_whole()) {
+        format!("None could be shown in {scope}; the warning above says why.")
+    } else if *scope == Scope::All {
+        format!("There are no autoscalers{labelled}. New ones appear as they are made.")
+    } else {
+        format!("No autoscalers{labelled} in {scope}. n chooses another, and 0 shows all.")
+    };
+    Note::new(Tone::Plain, text)
+}
