@@ -37,9 +37,9 @@ pub fn at(seconds: i64) -> Time {
 
 pub fn series(origin: Origin, steps: &[(i64, Option<u32>)]) -> Series {
     let mut series = Series::default();
-    steps.iter().for_each(|(seconds, replicas)| {
-        series.push(at(*seconds), replicas.map(|replicas| Reading::of(replicas, origin)))
-    });
+    for (seconds, replicas) in steps {
+        series.push(at(*seconds), replicas.map(|replicas| Reading::of(replicas, origin)));
+    }
     series
 }
 

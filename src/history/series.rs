@@ -51,9 +51,16 @@ impl Reading {
         self.load.as_ref()?.demand
     }
 
+    /// Whether someone watched it, or Prometheus recorded it. What events suggest is only inferred.
+    pub fn is_observed(&self) -> bool {
+        self.origin != Origin::Event
+    }
+
     /// The demand, if max was holding it back.
     pub fn wanted(&self) -> Option<u32> {
-        self.demand().filter(|demand| self.max.is_some_and(|max| self.replicas >= max && *demand > max))
+        let demand = self.demand()?;
+        let max = self.max?;
+        (self.replicas >= max && demand > max).then_some(demand)
     }
 }
 
@@ -79,16 +86,20 @@ impl Series {
         edges.tuple_windows().map(|((start, reading), (end, _))| (start, end, reading))
     }
 
-    /// Takes from `under` wherever nothing was watched.
+    /// Takes from `under` wherever nothing was observed.
     pub fn fill(&mut self, under: &Self) {
         let own = Self { steps: std::mem::take(&mut self.steps), rescales: Vec::new() };
-        for time in own.steps.iter().map(|(time, _)| *time).merge(under.steps.iter().map(|(time, _)| *time)) {
-            let known = own.at(time);
-            self.push(
-                time,
-                known.filter(|reading| reading.origin != Origin::Event).or(under.at(time)).or(known).cloned(),
-            );
+        for time in own.step_times().merge(under.step_times()) {
+            let reading = match own.at(time) {
+                Some(reading) if reading.is_observed() => Some(reading),
+                inferred => under.at(time).or(inferred),
+            };
+            self.push(time, reading.cloned());
         }
+    }
+
+    fn step_times(&self) -> impl Iterator<Item = Time> {
+        self.steps.iter().map(|(time, _)| *time)
     }
 
     /// Adds the first and last occurrence of each event. The times of any between are lost.
@@ -110,24 +121,22 @@ impl Series {
     pub fn fill_from_rescales(&mut self, now: Time) {
         let mut inferred = Self::default();
         for (index, (time, size, _)) in self.rescales.iter().enumerate() {
-            if self.at(*time).is_some_and(|reading| reading.origin != Origin::Event) {
+            if self.at(*time).is_some_and(Reading::is_observed) {
                 continue;
             }
-            let next = self.rescales.get(index + 1).map_or(Time::MAX_UTC, |(next, ..)| *next);
-            let watched = self
-                .stretches(*time, now)
-                .find(|(.., reading)| reading.is_some_and(|reading| reading.origin != Origin::Event));
+            // Its count holds until something better is known, or for as long as an event can tell.
+            let next_event = self.rescales.get(index + 1).map_or(Time::MAX_UTC, |(next, ..)| *next);
+            let next_observed = self.next_observed(*time, now).unwrap_or(now);
+            let end = next_observed.min(next_event).min(*time + EVENT_REACH);
             inferred.push(*time, Some(Reading::of(*size, Origin::Event)));
-            inferred.push(
-                watched
-                    .map_or(now, |(start, ..)| start)
-                    .min(next)
-                    .min(*time + EVENT_REACH)
-                    .max(*time + TimeDelta::milliseconds(1)),
-                None,
-            );
+            inferred.push(end.max(*time + TimeDelta::milliseconds(1)), None);
         }
         self.fill(&inferred);
+    }
+
+    fn next_observed(&self, from: Time, to: Time) -> Option<Time> {
+        let (start, ..) = self.stretches(from, to).find(|(.., reading)| reading.is_some_and(Reading::is_observed))?;
+        Some(start)
     }
 }
 

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
-use super::{Origin, Reading, Series};
+use super::{Reading, Series};
 use crate::{model::Time, store::SHORTEST_GAP};
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -25,19 +25,23 @@ fn seconds<S: Serializer>(length: &TimeDelta, serializer: S) -> Result<S::Ok, S:
     serializer.serialize_i64(length.num_seconds())
 }
 
+/// The length of each stretch, with its reading if it was observed.
 fn observed(series: &Series, from: Time, to: Time) -> impl Iterator<Item = (TimeDelta, Option<&Reading>)> {
     series
         .stretches(from, to)
-        .map(|(start, end, reading)| (end - start, reading.filter(|reading| reading.origin != Origin::Event)))
+        .map(|(start, end, reading)| (end - start, reading.filter(|reading| reading.is_observed())))
 }
 
+/// The observed time for which this holds.
 pub(super) fn time_when(series: &Series, from: Time, to: Time, holds: impl Fn(&Reading) -> bool) -> TimeDelta {
     observed(series, from, to).filter(|(_, reading)| reading.is_some_and(&holds)).map(|(length, _)| length).sum()
 }
 
+/// The replica-hours of this count over the observed time.
 pub(super) fn hours_of(series: &Series, from: Time, to: Time, count: impl Fn(&Reading) -> u32) -> f64 {
     observed(series, from, to)
         .filter_map(|(length, reading)| Some(f64::from(count(reading?)) * length.as_seconds_f64() / 3600.0))
+        // `sum` would give -0.0 for no time at all.
         .fold(0.0, |sum, part| sum + part)
 }
 
@@ -60,13 +64,17 @@ impl Statistics {
 
 /// The stretches that nobody watched and no Prometheus recorded.
 pub fn gaps(series: &Series, from: Time, to: Time) -> Vec<(Time, Time)> {
-    let unobserved = series
-        .stretches(from, to)
-        .filter(|(.., reading)| reading.is_none_or(|reading| reading.origin == Origin::Event));
-    let joined = unobserved
-        .map(|(start, end, _)| (start, end))
-        .coalesce(|a, b| if a.1 == b.0 { Ok((a.0, b.1)) } else { Err((a, b)) });
-    joined.filter(|(start, end)| *end - *start > SHORTEST_GAP).collect()
+    let unobserved =
+        series.stretches(from, to).filter(|(.., reading)| reading.is_none_or(|reading| !reading.is_observed()));
+    let mut gaps: Vec<(Time, Time)> = Vec::new();
+    for (start, end, _) in unobserved {
+        match gaps.last_mut() {
+            Some((_, last_end)) if *last_end == start => *last_end = end,
+            _ => gaps.push((start, end)),
+        }
+    }
+    gaps.retain(|(start, end)| *end - *start > SHORTEST_GAP);
+    gaps
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use chrono::TimeDelta;
 
-use super::{Origin, Reading, Series};
+use super::{Reading, Series};
 use crate::model::Time;
 
 /// The store tells no shorter time apart.
@@ -85,8 +85,8 @@ impl Window {
         }
         let readings = || series.stretches(start, end).map(|(.., reading)| reading);
         // A column is drawn as observed or as inferred. A guess from events must not pass for an observation.
-        let is_observed = readings().flatten().any(|reading| reading.origin != Origin::Event);
-        let is_drawn = |reading: &&Reading| !is_observed || reading.origin != Origin::Event;
+        let is_observed = readings().flatten().any(Reading::is_observed);
+        let is_drawn = |reading: &&Reading| !is_observed || reading.is_observed();
         let broken = readings().any(|reading| reading.filter(is_drawn).is_none());
         readings().flatten().filter(is_drawn).map(|reading| Bucket::of(reading, broken)).reduce(Bucket::then)
     }
@@ -129,7 +129,7 @@ impl<'a> Bucket<'a> {
 
     /// Nobody watched, and its counts come from rescale events.
     pub fn is_inferred(&self) -> bool {
-        self.last.origin == Origin::Event
+        !self.last.is_observed()
     }
 
     /// Whether one unbroken record leads from this step into the next.
@@ -146,6 +146,7 @@ impl<'a> Bucket<'a> {
 mod tests {
     use super::*;
     use crate::history::{
+        Origin,
         fixture::{at, series},
         statistics::Statistics,
     };

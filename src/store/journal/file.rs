@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
-use super::import::{import, read_old_edits};
+use super::import::{OldEdit, import, is_up_to_date, read_old_edits};
 use crate::store::{
     Location,
     sqlite::{self, Header},
@@ -28,26 +28,49 @@ pub fn open(store: &Location) -> anyhow::Result<Connection> {
     sqlite::create(&location)?;
     let mut journal = sqlite::connect(&location.path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     create_tables(&mut journal)?;
-    // Trouble with the store must not keep an edit out of the journal. The next use tries again.
-    match read_old_edits(&store.path) {
-        Ok(old_edits) => import(&mut journal, &old_edits)?,
-        Err(error) => tracing::warn!("cannot look for older edits in {}: {error}", store.path.display()),
+    import(&mut journal, &old_edits_if_readable(store))?;
+    Ok(journal)
+}
+
+/// Shows the same edits as [`open`], with the same ids, but writes nothing and so works on a full disk.
+pub fn open_for_reading(store: &Location) -> anyhow::Result<Connection> {
+    let Some(mut journal) = open_existing(store)? else {
+        // The only edits are those in the store, so one that cannot be read must not pass for one with none.
+        let old_edits = read_old_edits(&store.path).with_context(|| {
+            format!("an older scaletop's edits may be in {}, which cannot be read", store.path.display())
+        })?;
+        let mut journal = in_memory()?;
+        import(&mut journal, &old_edits)?;
+        return Ok(journal);
+    };
+    let old_edits = old_edits_if_readable(store);
+    if !is_up_to_date(&journal, &old_edits)? {
+        // SQLite looks for a name among the temporary tables first, so the import goes to this copy.
+        journal.execute_batch("PRAGMA temp_store = MEMORY; CREATE TEMP TABLE edits AS SELECT * FROM main.edits")?;
+        import(&mut journal, &old_edits)?;
     }
     Ok(journal)
 }
 
-/// Like [`open`], but it makes no file. Until there is one, the only edits are those in the store.
-pub fn open_for_reading(store: &Location) -> anyhow::Result<Connection> {
-    // A full disk leaves an empty file.
-    if path_beside(store).metadata().is_ok_and(|file| file.len() > 0) {
-        return open(store);
+fn open_existing(store: &Location) -> anyhow::Result<Option<Connection>> {
+    let path = path_beside(store);
+    if !path.exists() {
+        return Ok(None);
     }
-    let old_edits = read_old_edits(&store.path).with_context(|| {
-        format!("an older scaletop's edits may be in {}, which cannot be read", store.path.display())
-    })?;
-    let mut journal = in_memory()?;
-    import(&mut journal, &old_edits)?;
-    Ok(journal)
+    // Where it may, a reader must be able to roll back the transaction of a process that was killed.
+    let journal = sqlite::connect(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    Ok(has_tables(&journal)?.then_some(journal))
+}
+
+/// Trouble with the store must not stop the journal. Its next use tries again.
+fn old_edits_if_readable(store: &Location) -> Vec<OldEdit> {
+    match read_old_edits(&store.path) {
+        Ok(old_edits) => old_edits,
+        Err(error) => {
+            tracing::warn!("cannot look for older edits in {}: {error}", store.path.display());
+            Vec::new()
+        }
+    }
 }
 
 pub fn in_memory() -> anyhow::Result<Connection> {
@@ -59,8 +82,9 @@ pub fn in_memory() -> anyhow::Result<Connection> {
 /// Gets an older scaletop's edits out of a store that is about to be written, or set aside as damaged.
 /// If that fails they stay in the store, where each use of the journal looks for them.
 pub fn copy_edits_from(store: &Location) {
-    let has_old_edits = read_old_edits(&store.path).is_ok_and(|old_edits| !old_edits.is_empty());
-    if has_old_edits && let Err(error) = open(store) {
+    if !old_edits_if_readable(store).is_empty()
+        && let Err(error) = open(store)
+    {
         tracing::warn!("cannot copy older edits to {}: {error}", path_beside(store).display());
     }
 }

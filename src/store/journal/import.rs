@@ -116,7 +116,7 @@ pub fn import(journal: &mut Connection, old_edits: &[OldEdit]) -> Result<()> {
     transaction.commit()
 }
 
-fn is_up_to_date(journal: &Connection, old_edits: &[OldEdit]) -> Result<bool> {
+pub fn is_up_to_date(journal: &Connection, old_edits: &[OldEdit]) -> Result<bool> {
     if old_edits.is_empty() {
         return Ok(true);
     }

@@ -58,13 +58,17 @@ fn an_older_scaletop_may_go_on_editing() {
     add_old_edit(&store, 4, None);
     add_old_edit(&store, 4, None);
     assert_eq!(entries(&old)[4].fate, Fate::Unconfirmed);
+    file::open(&old.location).unwrap();
     add_old_edit(&store, 6, Some(5));
     store.execute("UPDATE edits SET applied = 1, new_max = 7, revision = 500 WHERE id > 3", []).unwrap();
 
+    let journal = fs::read(file::path_beside(&old.location)).unwrap();
     let all = entries(&old);
+    assert!(fs::read(file::path_beside(&old.location)).unwrap() == journal, "a look wrote to the journal");
     let outline: Vec<_> = all[3..].iter().map(|entry| (entry.id, entry.batch, entry.undoes)).collect();
     assert_eq!(outline, [(4, 4, None), (5, 5, None), (6, 5, None), (7, 7, Some(6))]);
     assert_eq!((all[4].fate, all[4].to.max, all[4].revision), (Fate::Applied, Some(7), Some(500)));
+    file::open(&old.location).unwrap();
     assert_eq!(entries(&old), all);
 }
 
