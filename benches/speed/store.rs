@@ -23,7 +23,8 @@ const FILL: [&str; 5] = [
          CASE column1 WHEN 2 THEN 2 WHEN 3 THEN iif(column2, 0, 4) ELSE 2 + (n / 8 + id) % 7 END, iif(column1 = 2, 10, NULL)
      FROM series CROSS JOIN (VALUES (0, 0), (1, 20000), (2, 0), (3, 0), (3, 20000)) CROSS JOIN ticks WHERE n % 8 = 0 AND (column1 != 2 OR n = 0)
      ORDER BY 1, 2, 3",
-    "INSERT INTO load_samples SELECT id, time + id * 37, 2 + (n / 8 + id) % 7, 'cpu', 0, 30000 + n % 40 * 1000, 60000, 0, NULL FROM series CROSS JOIN ticks",
+    "INSERT INTO load_samples SELECT id, time + id * 37, 2 + (n / 8 + id) % 7, 'cpu', 0, 30000 + n % 40 * 1000, 60000, 0, NULL, 0
+     FROM series CROSS JOIN ticks",
     "INSERT INTO rescales SELECT id, time + id * 37, 2 + (n / 8 + id) % 7, 'cpu resource utilization (percentage of request) above target'
      FROM series CROSS JOIN ticks WHERE n % 8 = 0",
     "UPDATE coverage SET since = :start",

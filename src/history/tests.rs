@@ -196,8 +196,7 @@ fn a_past_row_has_its_target_and_its_metric_as_they_were() {
     let metric = Metric {
         subject: Some("app".into()),
         current: Some(Quantity::whole(70)),
-        notation: Notation::Decimal,
-        ..Metric::new(MetricSource::ContainerResource, "memory", Aim::Utilization, Some(Quantity::whole(60)))
+        ..Metric::new(MetricSource::ContainerResource, "memory", Aim::AverageValue, Some(Quantity::whole(60)))
     };
     let autoscaler = Hpa::at(2).with(|hpa| hpa.metrics = vec![metric.clone()]).autoscaler;
     let mut process = Process::start(open(folder.path(), Some("uid"), "address", ROOMY), "shop", 10, None);

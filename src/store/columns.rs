@@ -96,18 +96,26 @@ impl<'a> Columns<'a> {
         Ok(kind.map(|kind| Key::new(kind, namespace, name)))
     }
 
-    /// Reads `demand, metric, source, subject, unit, current, target`. `None` is a sample with no metric.
+    /// Reads `demand, metric, source, subject, is_average, unit, current, target`.
+    /// `None` is a sample with no metric.
     pub fn load(&mut self) -> Result<Option<Load>> {
         let demand = self.get()?;
         let name = self.text()?;
         let source = source_with_code(self.get()?);
         let subject = self.text()?.map(Text::from);
+        let is_average: Option<bool> = self.get()?;
         let unit: Option<u8> = self.get()?;
         let current = self.get::<Option<i64>>()?.map(Quantity::from_millis);
         let target = self.get::<Option<i64>>()?.map(Quantity::from_millis);
 
         let Some(name) = name else { return Ok(None) };
-        let aim = if unit == Some(PERCENT) { Aim::Utilization } else { Aim::Value };
+        let aim = if unit == Some(PERCENT) {
+            Aim::Utilization
+        } else if is_average == Some(true) {
+            Aim::AverageValue
+        } else {
+            Aim::Value
+        };
         let notation = if unit == Some(BINARY) { Notation::Binary } else { Notation::Decimal };
         let metric = Metric { subject, current, notation, ..Metric::new(source, name, aim, target) };
         Ok(Some(Load { demand, metric }))

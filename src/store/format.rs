@@ -17,8 +17,6 @@ use super::sqlite::{self, Header, LOCK_WAIT};
 /// Tells a store from any other SQLite database: "sTop".
 pub const APPLICATION_ID: u32 = 0x7354_6f70;
 const CURRENT: i64 = 2;
-/// How long to wait for another process's migration. SQLite checks each row of a table that gains a column.
-const MIGRATION_WAIT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -60,13 +58,12 @@ pub fn begin_writing(connection: &mut Connection) -> anyhow::Result<Transaction<
 pub fn migrate(connection: &mut Connection) -> anyhow::Result<()> {
     match Format::of(connection)? {
         Format::Current => return Ok(()),
-        Format::One => connection.busy_timeout(MIGRATION_WAIT)?,
+        Format::One => {}
         Format::Empty => connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?,
     }
     use_write_ahead_log(connection)?;
 
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    transaction.busy_timeout(LOCK_WAIT)?;
     // Another process may have done it while this one waited for the lock.
     let statements = match Format::of(&transaction)? {
         Format::Current => return Ok(()),

@@ -16,7 +16,7 @@ const ROWS: &str = "
         (SELECT a << 32 | coalesce(b, ?3) FROM changes
          WHERE series = s.id AND track = 2 AND time <= ?2 ORDER BY time DESC LIMIT 1),
         s.target_group, s.target_kind, s.target_name,
-        l.demand, l.metric, l.source, l.subject, l.unit, l.current, l.target
+        l.demand, l.metric, l.source, l.subject, l.is_average, l.unit, l.current, l.target
     FROM series s LEFT JOIN load_samples l
         ON l.series = s.id AND l.time = (SELECT max(time) FROM load_samples WHERE series = s.id AND time <= ?2)";
 

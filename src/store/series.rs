@@ -87,7 +87,7 @@ fn add_track(
 
 fn add_loads(changes: &mut Changes, connection: &Connection, series: i64, span: &Range<i64>) -> Result<()> {
     let mut select = connection.prepare_cached(
-        "SELECT time, demand, metric, source, subject, unit, current, target FROM load_samples
+        "SELECT time, demand, metric, source, subject, is_average, unit, current, target FROM load_samples
          WHERE series = ?1 AND time <= ?3
          AND time >= coalesce((SELECT max(time) FROM load_samples WHERE series = ?1 AND time <= ?2), 0)",
     )?;

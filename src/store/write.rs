@@ -10,7 +10,7 @@ use super::{
     ids,
     merge::{self, TrackChange, Value},
 };
-use crate::model::{Key, Metric, Quantity, Rescale, TargetKey};
+use crate::model::{Aim, Key, Metric, Quantity, Rescale, TargetKey};
 
 struct BatchWriter<'a> {
     connection: &'a Connection,
@@ -139,8 +139,9 @@ impl BatchWriter<'_> {
     fn write_load(&self, series: i64, time: i64, demand: Option<u32>, metric: Option<&Metric>) -> Result<()> {
         let millis = |value: Option<Quantity>| i64::try_from(value?.millis()).ok();
         let mut insert = self.connection.prepare_cached(
-            "INSERT OR IGNORE INTO load_samples (series, time, demand, current, target, metric, source, subject, unit)
-             SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9
+            "INSERT OR IGNORE INTO load_samples
+                 (series, time, demand, current, target, metric, source, subject, is_average, unit)
+             SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10
              WHERE (?3, ?4, ?5) IS NOT (
                  SELECT demand, current, target FROM load_samples
                  WHERE series = ?1 AND time <= ?2 ORDER BY time DESC LIMIT 1
@@ -155,6 +156,7 @@ impl BatchWriter<'_> {
             metric.map(|metric| metric.name.as_str()),
             metric.map(|metric| source_code(metric.source)),
             metric.and_then(|metric| metric.subject.as_deref()),
+            metric.map(|metric| metric.aim == Aim::AverageValue),
             metric.map(unit_code),
         ])?;
         Ok(())

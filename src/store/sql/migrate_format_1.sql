@@ -20,6 +20,7 @@ CREATE INDEX coverage_ends ON coverage (cluster, until);
 ALTER TABLE loads RENAME TO load_samples;
 ALTER TABLE load_samples ADD COLUMN source INTEGER;
 ALTER TABLE load_samples ADD COLUMN subject TEXT;
+ALTER TABLE load_samples ADD COLUMN is_average INTEGER;
 
 -- An older scaletop checks the format only as it opens the store, so one that is running would go on
 -- writing. Each of its transactions writes to `watches`. These make that fail, with words that it shows.

@@ -12,4 +12,4 @@ FROM main.series;
 
 CREATE TEMP VIEW coverage AS SELECT *, NULL AS feed, NULL AS parent FROM watches;
 
-CREATE TEMP VIEW load_samples AS SELECT *, NULL AS source, NULL AS subject FROM loads;
+CREATE TEMP VIEW load_samples AS SELECT *, NULL AS source, NULL AS subject, NULL AS is_average FROM loads;

@@ -68,6 +68,7 @@ CREATE TABLE load_samples (
     target INTEGER,
     source INTEGER, -- NULL where format 1 recorded it, and `metric` is then the whole label
     subject TEXT, -- the container or the object that it is measured on
+    is_average INTEGER, -- the target is a value for each pod
     PRIMARY KEY (series, time)
 ) STRICT, WITHOUT ROWID;
 

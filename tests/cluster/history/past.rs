@@ -34,8 +34,10 @@ fn fill(scaletop: &Scaletop, origin: Time) -> rusqlite::Result<()> {
         let values = params![millis(ago), count];
         store.execute("INSERT INTO changes SELECT id, 0, ?, NULL, ?, NULL FROM series", values)?;
         store.execute("INSERT INTO changes SELECT id, 1, ?, NULL, ?, NULL FROM series", values)?;
-        store
-            .execute("INSERT INTO load_samples SELECT id, ?, ?, 'cpu', 0, 48000, 50000, 0, NULL FROM series", values)?;
+        store.execute(
+            "INSERT INTO load_samples SELECT id, ?, ?, 'cpu', 0, 48000, 50000, 0, NULL, 0 FROM series",
+            values,
+        )?;
     }
     store.execute("INSERT INTO rescales SELECT id, ?, 5, ? FROM series", params![millis(1800), REASON])?;
     Ok(())

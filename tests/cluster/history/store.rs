@@ -104,7 +104,7 @@ fn the_size_cap_takes_the_oldest_history_and_no_edit() {
         &scaletop,
         "WITH RECURSIVE minutes (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM minutes WHERE n < 14000)
          INSERT OR IGNORE INTO load_samples
-         SELECT id, (SELECT min(since) FROM coverage) + n * 60000, 2, hex(zeroblob(150)), 0, n, 50000, 4, NULL
+         SELECT id, (SELECT min(since) FROM coverage) + n * 60000, 2, hex(zeroblob(150)), 0, n, 50000, 4, NULL, 0
          FROM minutes, series",
     );
     assert!(stored(&scaletop, SIZE)[0] > 4 << 20);
