@@ -19,6 +19,7 @@ mod pod;
 mod roles;
 mod secrets;
 mod themes;
+mod web;
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
     // The first three are side by side, so that one second cluster serves them all.
@@ -31,6 +32,7 @@ pub fn tests() -> Vec<libtest_mimic::Trial> {
         plugins::tests(),
         oidc::tests(),
         secrets::tests(),
+        web::tests(),
         pod::tests(),
         config::tests(),
         themes::tests(),
