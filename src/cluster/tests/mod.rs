@@ -2,3 +2,4 @@
 
 mod credentials;
 pub mod server;
+mod watcher;

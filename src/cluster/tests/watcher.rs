@@ -1,0 +1,279 @@
+//! The watcher's states: what it asks for next, how soon, and what it reports.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::{
+    sync::{mpsc, watch},
+    time::{Instant, sleep},
+};
+
+use super::server::{OpenBody, Request, Server, connect, status};
+use crate::{
+    cluster::{
+        resource::{Resource, Selection},
+        watcher::{Extent, Seen, Watcher},
+    },
+    fleet::Progress,
+};
+
+const FIRST_PAGE: &str = "/apis/shop/v2/things?limit=100";
+const SECOND: Duration = Duration::from_secs(1);
+
+#[derive(Deserialize)]
+struct Thing {
+    metadata: Name,
+}
+
+#[derive(Deserialize)]
+struct Name {
+    name: String,
+}
+
+/// A watcher at work on `things`, which may be served at v2 or v1.
+struct Scene {
+    server: Server,
+    reconnect: watch::Sender<()>,
+    reports: mpsc::UnboundedReceiver<String>,
+}
+
+impl Scene {
+    fn live() -> Self {
+        Self::new(Extent::Live)
+    }
+
+    fn new(extent: fn(watch::Receiver<()>) -> Extent) -> Self {
+        let (cluster, server) = connect();
+        let (reconnect, signal) = watch::channel(());
+        let resources = vec![Resource::new("shop/v2", "things"), Resource::new("shop/v1", "things")];
+        let mut watcher = Watcher::<Thing>::new(&cluster.api, resources, Selection::default(), extent(signal));
+        let (sender, reports) = mpsc::unbounded_channel();
+        tokio::spawn(async move {
+            while let Some(seen) = watcher.next().await {
+                let _ = sender.send(describe(seen));
+            }
+            let _ = sender.send("done".to_owned());
+        });
+        Self { server, reconnect, reports }
+    }
+
+    /// A live watcher that has listed at version 10, and its open watch.
+    async fn watching() -> (Self, OpenBody) {
+        let mut scene = Self::live();
+        scene.expect(FIRST_PAGE).await.answer(list(10, &["a"]));
+        let watch = scene.expect(&watch_from(10)).await.open(200);
+        assert_eq!(scene.reports().await, ["listing", "+a", "live"]);
+        (scene, watch)
+    }
+
+    async fn expect(&mut self, target: &str) -> Request {
+        let request = self.server.request().await;
+        assert_eq!(request.target, target);
+        request
+    }
+
+    /// The next request, which must come after a pause of between half of `longest` and all of it.
+    async fn expect_after_jitter(&mut self, longest: Duration, target: &str) -> Request {
+        let began = Instant::now();
+        let request = self.expect(target).await;
+        // tokio rounds each timer up to a millisecond.
+        let allowed = longest / 2..=longest + Duration::from_millis(2);
+        assert!(allowed.contains(&began.elapsed()), "{:?} is not in {allowed:?}", began.elapsed());
+        request
+    }
+
+    /// What has been reported since the last call. Paused time moves only once the watcher has nothing left to do.
+    async fn reports(&mut self) -> Vec<String> {
+        sleep(Duration::from_millis(60)).await;
+        std::iter::from_fn(|| self.reports.try_recv().ok()).collect()
+    }
+}
+
+fn describe(seen: Seen<Thing>) -> String {
+    match seen {
+        Seen::Items(items) => items.into_iter().map(|item| format!("+{}", item.unwrap().metadata.name)).collect(),
+        Seen::Gone(metadata) => format!("-{}", metadata.name),
+        Seen::Progress(Progress::Listing) => "listing".to_owned(),
+        Seen::Progress(Progress::Live) => "live".to_owned(),
+        Seen::Progress(Progress::Failed { fault, .. }) => format!("{:?}", fault.kind),
+    }
+}
+
+fn watch_from(version: u32) -> String {
+    format!("/apis/shop/v2/things?watch=true&allowWatchBookmarks=true&timeoutSeconds=290&resourceVersion={version}")
+}
+
+fn list(version: u32, names: &[&str]) -> Value {
+    let items: Vec<_> = names.iter().map(|name| json!({"metadata": {"name": name, "resourceVersion": "1"}})).collect();
+    json!({"kind": "ThingList", "metadata": {"resourceVersion": version.to_string()}, "items": items})
+}
+
+/// A page with more to follow.
+fn page(version: u32, names: &[&str]) -> Value {
+    let mut page = list(version, names);
+    page["metadata"]["continue"] = "eyJ2IjoibWV0YS5rOHMuaW8vdjEifQ".into();
+    page
+}
+
+fn event(change: &str, name: &str, version: u32) -> String {
+    let object = json!({"metadata": {"name": name, "resourceVersion": version.to_string()}});
+    format!("{}\n", json!({"type": change, "object": object}))
+}
+
+fn error_event(code: u16) -> String {
+    format!("{}\n", json!({"type": "ERROR", "object": status(code)}))
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_first_page_is_shown_at_once_and_is_live_only_with_the_whole_list() {
+    let mut scene = Scene::live();
+    scene.expect(FIRST_PAGE).await.answer(page(10, &["a"]));
+    let whole = scene.expect("/apis/shop/v2/things?resourceVersion=0").await;
+    assert_eq!(scene.reports().await, ["listing", "+a"]);
+    whole.answer(list(12, &["a", "b"]));
+    let _watch = scene.expect(&watch_from(12)).await;
+    assert_eq!(scene.reports().await, ["listing", "+a+b", "live"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_list_that_is_cut_short_is_never_live() {
+    let mut scene = Scene::live();
+    scene.expect(FIRST_PAGE).await.open(200).send(r#"{"metadata": {}, "items": [{"metadata": {"name": "a"}},"#);
+    let _again = scene.expect(FIRST_PAGE).await;
+    assert_eq!(scene.reports().await, ["listing", "+a", "NoAnswer"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_watcher_that_is_not_live_neither_watches_nor_retries() {
+    let mut scene = Scene::new(|_| Extent::FirstPage);
+    scene.expect(FIRST_PAGE).await.answer(page(10, &["a"]));
+    assert_eq!(scene.reports().await, ["listing", "+a", "done"]);
+
+    let mut scene = Scene::new(|_| Extent::Once);
+    scene.expect(FIRST_PAGE).await.answer(list(10, &["a"]));
+    assert_eq!(scene.reports().await, ["listing", "+a", "live", "done"]);
+
+    let mut scene = Scene::new(|_| Extent::Once);
+    scene.expect(FIRST_PAGE).await.refuse(503);
+    assert_eq!(scene.reports().await, ["Busy", "done"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_watch_that_ends_resumes_from_its_last_event_or_bookmark() {
+    let (mut scene, watch) = Scene::watching().await;
+    watch.send(&(event("ADDED", "b", 11) + &event("DELETED", "a", 12)));
+    drop(watch);
+    let watch = scene.expect(&watch_from(12)).await.open(200);
+    watch.send(&event("BOOKMARK", "", 40));
+    drop(watch);
+    // A proxy that ends every watch at once must not make it spin.
+    let began = Instant::now();
+    let _watch = scene.expect(&watch_from(40)).await;
+    assert!(began.elapsed() >= SECOND);
+    assert_eq!(scene.reports().await, ["+b", "-a"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_version_that_the_server_does_not_have_means_a_new_list_from_etcd() {
+    let refusals: [fn(Request); 3] = [
+        |request| request.refuse(410),
+        |request| request.open(200).send(&error_event(410)),
+        |request| request.refuse(504),
+    ];
+    for refuse in refusals {
+        let (mut scene, watch) = Scene::watching().await;
+        drop(watch);
+        refuse(scene.expect(&watch_from(10)).await);
+        scene.expect(FIRST_PAGE).await.answer(page(20, &["b"]));
+        scene.expect("/apis/shop/v2/things?").await.answer(list(21, &["b", "c"]));
+        let _watch = scene.expect(&watch_from(21)).await;
+        assert_eq!(scene.reports().await, ["Expired", "listing", "+b", "listing", "+b+c", "live"]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_api_version_that_is_removed_gives_way_to_another() {
+    let (mut scene, watch) = Scene::watching().await;
+    drop(watch);
+    scene.expect(&watch_from(10)).await.refuse(404);
+    scene.expect_after_jitter(SECOND / 5, FIRST_PAGE).await.refuse(404);
+    scene.expect(&FIRST_PAGE.replace("v2", "v1")).await.answer(list(20, &["a"]));
+    let _watch = scene.expect(&watch_from(20).replace("v2", "v1")).await;
+    assert_eq!(scene.reports().await, ["Expired", "listing", "+a", "live"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_denial_is_asked_again_within_a_minute() {
+    let mut scene = Scene::live();
+    scene.expect(FIRST_PAGE).await.refuse(403);
+    scene.expect_after_jitter(60 * SECOND, FIRST_PAGE).await.answer(list(10, &["a"]));
+    assert_eq!(scene.reports().await, ["Forbidden", "listing", "+a", "live"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_denial_of_what_was_allowed_is_first_taken_for_a_server_that_is_starting() {
+    let (mut scene, watch) = Scene::watching().await;
+    drop(watch);
+    scene.expect(&watch_from(10)).await.refuse(403);
+    for millis in [200, 400, 800, 1600, 3200] {
+        scene.expect_after_jitter(Duration::from_millis(millis), FIRST_PAGE).await.refuse(403);
+    }
+    let _again = scene.expect_after_jitter(60 * SECOND, FIRST_PAGE).await;
+    assert_eq!(scene.reports().await, ["Busy", "Busy", "Busy", "Busy", "Busy", "Forbidden"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_backoff_doubles_up_to_ten_seconds_and_a_watch_that_lasts_resets_it() {
+    let (mut scene, watch) = Scene::watching().await;
+    drop(watch);
+    let mut request = scene.expect(&watch_from(10)).await;
+    for millis in [200, 400, 800, 1600, 3200, 6400, 10_000, 10_000, 10_000] {
+        request.refuse(503);
+        request = scene.expect_after_jitter(Duration::from_millis(millis), &watch_from(10)).await;
+    }
+    // A watch that fails as soon as it opens is no recovery.
+    request.open(200).send(&error_event(503));
+    let watch = scene.expect_after_jitter(10 * SECOND, &watch_from(10)).await.open(200);
+    sleep(11 * SECOND).await;
+    watch.send(&error_event(503));
+    scene.expect_after_jitter(SECOND / 5, &watch_from(10)).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_list_that_gets_no_answer_in_8_seconds_is_asked_for_again() {
+    let mut scene = Scene::live();
+    let _unanswered = scene.expect(FIRST_PAGE).await;
+    sleep(7 * SECOND).await;
+    assert_eq!(scene.reports().await, [""; 0]);
+    sleep(SECOND).await;
+    assert_eq!(scene.reports().await, ["NoAnswer"]);
+    scene.expect(FIRST_PAGE).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_watch_that_is_silent_for_longer_than_the_server_keeps_one_is_replaced() {
+    let (mut scene, _silent) = Scene::watching().await;
+    sleep(299 * SECOND).await;
+    assert_eq!(scene.reports().await, [""; 0]);
+    let _watch = scene.expect(&watch_from(10)).await.open(200);
+    assert_eq!(scene.reports().await, ["NoAnswer", "live"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_reconnect_signal_replaces_a_watch_and_ends_a_pause_at_once() {
+    let (mut scene, _dead) = Scene::watching().await;
+    let began = Instant::now();
+    scene.reconnect.send_replace(());
+    let _watch = scene.expect(&watch_from(10)).await.open(200);
+    assert_eq!(began.elapsed(), Duration::ZERO);
+    assert_eq!(scene.reports().await, ["NoAnswer", "live"]);
+
+    let mut scene = Scene::live();
+    scene.expect(FIRST_PAGE).await.refuse(403);
+    assert_eq!(scene.reports().await, ["Forbidden"]);
+    let began = Instant::now();
+    scene.reconnect.send_replace(());
+    scene.expect(FIRST_PAGE).await;
+    assert_eq!(began.elapsed(), Duration::ZERO);
+}
