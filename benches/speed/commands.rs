@@ -30,7 +30,8 @@ const PAIRS: [(&str, &str); 10] = [
 ];
 
 pub fn run(fleet: &Fleet) {
-    let (home, has_kubectl) = (Home::new(&fleet.kubeconfig), is_on_path("kubectl"));
+    let home = Home::new(&fleet.kubeconfig);
+    let has_kubectl = is_on_path("kubectl");
     report::heading(
         &format!("{} autoscalers, ms", fleet.size),
         &["scaletop", "kubectl", "ratio"][..if has_kubectl { 3 } else { 1 }],
@@ -38,11 +39,12 @@ pub fn run(fleet: &Fleet) {
     let mut known = std::collections::HashMap::new();
     for (own, theirs) in PAIRS {
         let ours = time(&home, SCALETOP, own);
-        let theirs = has_kubectl.then(|| *known.entry(theirs).or_insert_with(|| time(&home, "kubectl", theirs)));
-        report::row(
-            &format!("`{own}`"),
-            [ours].into_iter().chain(theirs.into_iter().flat_map(|theirs| [theirs, ours / theirs])),
-        );
+        let mut figures = vec![ours];
+        if has_kubectl {
+            let theirs = *known.entry(theirs).or_insert_with(|| time(&home, "kubectl", theirs));
+            figures.extend([theirs, ours / theirs]);
+        }
+        report::row(&format!("`{own}`"), figures);
     }
 }
 

@@ -96,8 +96,9 @@ impl Fleet {
             }
         };
         thread::scope(|scope| {
-            (0..WRITERS)
-                .for_each(|writer| drop(scope.spawn(move || (from + writer..size).step_by(WRITERS).for_each(add))))
+            for writer in 0..WRITERS {
+                scope.spawn(move || (from + writer..size).step_by(WRITERS).for_each(add));
+            }
         });
         self.size = size;
     }

@@ -42,6 +42,10 @@ fn main() {
             }
         }
     }
-    wanted("shapes").then(soak::shapes);
-    wanted("soak").then(soak::run);
+    if wanted("shapes") {
+        soak::shapes();
+    }
+    if wanted("soak") {
+        soak::run();
+    }
 }

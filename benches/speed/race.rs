@@ -97,6 +97,8 @@ fn churn(fleet: &Fleet) {
     };
     let steps = WATCHED.as_secs() as usize * 100;
     thread::scope(|scope| {
-        (0..WRITERS).for_each(|writer| drop(scope.spawn(move || (writer..steps).step_by(WRITERS).for_each(write))))
+        for writer in 0..WRITERS {
+            scope.spawn(move || (writer..steps).step_by(WRITERS).for_each(write));
+        }
     });
 }

@@ -76,7 +76,9 @@ impl Session {
         let pty = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).expect("a pseudo-terminal");
         let mut command = CommandBuilder::from_argv(words.iter().map(Into::into).collect());
         command.env_clear();
-        home.environment().into_iter().for_each(|(name, value)| command.env(name, value));
+        for (name, value) in home.environment() {
+            command.env(name, value);
+        }
         let keyboard = Arc::new(Mutex::new(pty.master.take_writer().expect("its keyboard")));
         let mut output = pty.master.try_clone_reader().expect("its output");
         let shown: Shown = Arc::new((Mutex::new((String::new(), Instant::now())), Condvar::new()));

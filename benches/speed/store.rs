@@ -41,7 +41,9 @@ pub fn run(fleet: &Fleet) {
         "Step back in time, to the whole table, ms",
         "Bytes per autoscaler per day",
     ];
-    measures.iter().enumerate().for_each(|(index, measure)| report::row(measure, results.map(|result| result[index])));
+    for (index, measure) in measures.iter().enumerate() {
+        report::row(measure, results.map(|result| result[index]));
+    }
 }
 
 fn measure(fleet: &Fleet, days: i64) -> [f64; 6] {
@@ -52,7 +54,10 @@ fn measure(fleet: &Fleet, days: i64) -> [f64; 6] {
     let bytes = if days == 0 { 0.0 } else { fill(&home, days) / (days as f64 * fleet.size as f64) };
     let launch = |_| {
         sleep(Duration::from_secs(1));
-        (days == 0).then(|| fs::remove_dir_all(home.path("state")));
+        if days == 0 {
+            // The first launch has no store to remove.
+            let _ = fs::remove_dir_all(home.path("state"));
+        }
         Session::start(&home, USUAL, &[SCALETOP, "-A"]).load(fleet.size)
     };
     let launches: Vec<_> = (0..7).map(launch).collect();

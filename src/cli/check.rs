@@ -29,13 +29,13 @@ use crate::{
 
 #[derive(Serialize)]
 struct Outcome {
-    clusters: Vec<Cluster>,
-    findings: Vec<Located>,
+    clusters: Vec<ClusterReport>,
+    findings: Vec<LocatedFinding>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Cluster {
+struct ClusterReport {
     context: Text,
     distribution: Distribution,
     version: Text,
@@ -59,7 +59,7 @@ struct Support {
 }
 
 #[derive(Serialize)]
-struct Located {
+struct LocatedFinding {
     #[serde(flatten)]
     finding: Finding,
     context: Text,
@@ -111,8 +111,9 @@ async fn check<'a>(
     Connection { source, query, .. }: &'a Connection,
     calendar: &Calendar,
     upgrade_to: Option<Minor>,
-) -> anyhow::Result<(Cluster, Vec<Located>, Search<'a>)> {
-    let (source, context) = (&**source, &source.identity().context);
+) -> anyhow::Result<(ClusterReport, Vec<LocatedFinding>, Search<'a>)> {
+    let source = &**source;
+    let context = &source.identity().context;
     let (mut fleet, usage) = tokio::join!(snapshot(source, query.clone()), source.api_usage());
     require_autoscalers(&fleet, None)?;
     let server = fleet.server().context("the server did not say which version it is")?.clone();
@@ -127,7 +128,7 @@ async fn check<'a>(
     let requests = removals::of_requests(&usage, fleet.hpa_version(), current, upgrade_to);
     let general = support.finding(&server, today).into_iter().chain(requests.findings).map(|finding| (finding, None));
     let own = fleet.rows().flat_map(|row| row.findings.iter().map(move |finding| (finding.clone(), Some(row.key()))));
-    let locate = |(finding, key): (_, Option<&Key>)| Located {
+    let locate = |(finding, key): (_, Option<&Key>)| LocatedFinding {
         finding,
         context: context.clone(),
         kind: key.map(Key::kind),
@@ -135,7 +136,7 @@ async fn check<'a>(
         name: key.map(Key::name).cloned(),
         key: key.cloned(),
     };
-    let cluster = Cluster {
+    let cluster = ClusterReport {
         context: context.clone(),
         distribution: server.distribution,
         version: server.release.clone().unwrap_or(server.version.clone()),
@@ -161,15 +162,18 @@ async fn check<'a>(
 fn print(out: &mut impl Write, outcome: &Outcome, calendar: &Calendar, several: bool) -> io::Result<()> {
     for cluster in &outcome.clusters {
         writeln!(out, "{}", cluster.heading)?;
-        cluster.not_checked.iter().try_for_each(|reason| writeln!(out, "? not checked: {reason}"))?;
+        for reason in &cluster.not_checked {
+            writeln!(out, "? not checked: {reason}")?;
+        }
     }
     writeln!(out, "{}.", calendar.age(Utc::now().date_naive()))?;
-    for Located { finding: Finding { id, severity, message, next_step }, key, context, .. } in &outcome.findings {
+    for LocatedFinding { finding: Finding { id, severity, message, next_step }, key, context, .. } in &outcome.findings
+    {
         let context = if several { format!("{context} ") } else { String::new() };
-        let place = key.as_ref().map_or_else(|| "cluster".to_owned(), Key::path);
+        let subject = key.as_ref().map_or_else(|| "cluster".to_owned(), Key::path);
         writeln!(
             out,
-            "\n{} {}  {id}  {context}{place}\n  {message}\n  → {next_step}",
+            "\n{} {}  {id}  {context}{subject}\n  {message}\n  → {next_step}",
             severity.tone().glyph(),
             severity.name()
         )?;

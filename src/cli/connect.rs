@@ -1,6 +1,6 @@
 //! From flags and the config to the clusters that a command works on.
 
-use std::{collections::BTreeMap, env, fs, path::Path, sync::Arc};
+use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, bail, ensure};
 use chrono::Utc;
@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::{
     args::{ClusterFlags, HistoryFlags},
     config_file::{ConfigFile, DashboardConfig},
+    prometheus,
 };
 use crate::{
     cluster::{Cluster, Contexts},
@@ -16,15 +17,11 @@ use crate::{
     console::Console,
     demo::Demo,
     edit::{Journal, Patcher},
-    history::prometheus::Prometheus,
     model::Text,
     monitor::Connection,
-    redact,
     source::Source,
     store::{self, Limits, Location, StoreHandle, StoreMode},
 };
-
-const TOKEN_VARIABLE: &str = "SCALETOP_PROMETHEUS_TOKEN";
 
 pub struct Connector {
     pub flags: ClusterFlags,
@@ -51,28 +48,13 @@ impl Connector {
     pub fn new(flags: ClusterFlags, history: HistoryFlags, file: ConfigFile, attended: bool) -> anyhow::Result<Self> {
         let ConfigFile { config, dashboard } = file;
         let console = Console::new(attended, flags.all_contexts || flags.contexts.len() > 1);
-        let contexts = (!flags.demo).then(|| Contexts::load(flags.options(console.clone()))).transpose()?;
+        let contexts = if flags.demo { None } else { Some(Contexts::load(flags.options(console.clone()))?) };
         Ok(Self { flags, config, dashboard, console, history, uses_prometheus: false, contexts })
     }
 
     /// For a command that fills gaps from Prometheus. Fails if a flag for that would do nothing.
     pub fn use_prometheus(&mut self) -> anyhow::Result<()> {
-        let HistoryFlags { prometheus, prometheus_token_file, prometheus_labels, .. } = &self.history;
-        let chosen = self.chosen()?;
-        let configured = chosen.iter().filter_map(|name| Some(&self.config.prometheus(name)?.url));
-        let addresses = if prometheus.is_some() { prometheus.iter().collect_vec() } else { configured.collect_vec() };
-        if addresses.is_empty() {
-            let advice = "name one with --prometheus, or for this context in the config";
-            ensure!(prometheus_token_file.is_none(), "there is no Prometheus for --prometheus-token-file; {advice}");
-            ensure!(prometheus_labels.is_empty(), "there is no Prometheus for --prometheus-label; {advice}");
-        }
-        ensure!(
-            prometheus_token_file.is_none() || addresses.iter().any(|address| address.contains("://")),
-            "--prometheus-token-file is for a Prometheus URL; a service is reached with your own credentials"
-        );
-        if let Some(name) = prometheus_labels.iter().unique().map(|(name, _)| name).duplicates().next() {
-            bail!("--prometheus-label gives {name} two values, and a series has one");
-        }
+        prometheus::check_flags(&self.history, &self.config, &self.chosen()?)?;
         self.uses_prometheus = !self.flags.demo;
         Ok(())
     }
@@ -126,7 +108,9 @@ impl Connector {
     pub fn switch(&self, names: &[Text], recording: Recording) -> anyhow::Result<Vec<Connection>> {
         let mut connections: Vec<_> = names.iter().map(|name| self.connect(name, recording)).try_collect()?;
         if self.history.prometheus.is_some() && names != self.chosen()? {
-            connections.iter_mut().for_each(|connection| connection.prometheus = None);
+            for connection in &mut connections {
+                connection.prometheus = None;
+            }
         }
         Ok(connections)
     }
@@ -164,7 +148,8 @@ impl Connector {
             }
         };
         let query = self.flags.query(source.identity(), self.config.namespace.as_ref());
-        let prometheus = if self.uses_prometheus { self.prometheus(name)? } else { None };
+        let prometheus =
+            if self.uses_prometheus { prometheus::for_context(&self.history, &self.config, name)? } else { None };
         Ok(Connection {
             source,
             store_handle: StoreHandle::new(store_mode, Limits::from(&self.config.history)),
@@ -174,12 +159,8 @@ impl Connector {
     }
 
     fn store_mode(&self, recording: Recording) -> StoreMode {
-        let shared = self
-            .history
-            .store
-            .clone()
-            .or_else(|| self.config.history.store.clone())
-            .map(|path| Location { path, shared: true });
+        let named = self.history.store.as_ref().or(self.config.history.store.as_ref());
+        let shared = named.map(|path| Location { path: path.clone(), shared: true });
         match shared.or_else(|| Location::in_state_folder().ok()) {
             Some(location) => match recording {
                 Recording::Service => StoreMode::Record(location),
@@ -188,39 +169,6 @@ impl Connector {
             },
             None => StoreMode::Memory,
         }
-    }
-
-    /// `--prometheus` replaces the config's whole, so that its token cannot go to another server.
-    fn prometheus(&self, context: &str) -> anyhow::Result<Option<Prometheus>> {
-        let configured = self.config.prometheus(context).filter(|_| self.history.prometheus.is_none());
-        let Some(url) = self.history.prometheus.as_ref().or(configured.map(|settings| &settings.url)) else {
-            return Ok(None);
-        };
-        let token = match self
-            .history
-            .prometheus_token_file
-            .as_ref()
-            .or(configured.and_then(|settings| settings.token_file.as_ref()))
-        {
-            Some(path) => Some(
-                fs::read_to_string(path)
-                    .with_context(|| format!("cannot read the Prometheus token in {}", redact::secret_file(path)))?,
-            ),
-            None => env::var(TOKEN_VARIABLE).ok().filter(|_| configured.is_none()),
-        };
-        let token =
-            token.map(|token| token.trim_start_matches('\u{feff}').trim().to_owned()).filter(|token| !token.is_empty());
-        let labels: BTreeMap<_, _> = configured
-            .iter()
-            .flat_map(|settings| settings.labels.clone())
-            .chain(self.history.prometheus_labels.clone())
-            .collect();
-        let prometheus = Prometheus::new(url, token, &labels)?;
-        // One from the config fails only when it is asked, so that it keeps nobody from an edit.
-        if configured.is_none() {
-            prometheus.check_privacy()?;
-        }
-        Ok(Some(prometheus))
     }
 }
 

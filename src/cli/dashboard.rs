@@ -73,7 +73,9 @@ pub async fn run(mut connector: Connector, flags: DashboardFlags) -> anyhow::Res
             }
             Exit::Quit => return Ok(()),
             Exit::QuitWhileApplying(plan) => {
-                drop((terminal, keyboard));
+                // The results belong in the shell, so the terminal is given back first.
+                drop(terminal);
+                drop(keyboard);
                 results::print_applied(&plan);
                 return results::verdict(&plan);
             }

@@ -46,24 +46,26 @@ struct Cycle {
 /// The saved dates, unless those built in are newer.
 pub fn calendar() -> Calendar {
     let built_in = Calendar::built_in();
-    let Some((path, text)) =
-        folders::state(FILE).ok().and_then(|path| Some((path.clone(), fs::read_to_string(path).ok()?)))
-    else {
-        return built_in;
-    };
-    let saved = Calendar::parse(&text)
-        .inspect_err(|error| warn(format!("using the built-in dates, as {} cannot be read: {error}", path.display())));
-    saved.ok().filter(|saved| saved.as_of >= built_in.as_of).unwrap_or(built_in)
+    let Ok(path) = folders::state(FILE) else { return built_in };
+    let Ok(text) = fs::read_to_string(&path) else { return built_in };
+    match Calendar::parse(&text) {
+        Ok(saved) if saved.as_of >= built_in.as_of => saved,
+        Ok(_) => built_in,
+        Err(error) => {
+            warn(format!("using the built-in dates, as {} cannot be read: {error}", path.display()));
+            built_in
+        }
+    }
 }
 
 pub async fn update(site: &str) -> anyhow::Result<()> {
     let products = PRODUCTS.map(|(distribution, product)| async move {
         releases(site, distribution, product).await.with_context(|| format!("cannot fetch {product}"))
     });
-    let news = try_join_all(products).await.context("the dates are unchanged")?.concat();
-    let count = news.len();
+    let fetched = try_join_all(products).await.context("the dates are unchanged")?.concat();
+    let count = fetched.len();
     let mut calendar = calendar();
-    calendar.update(news, Utc::now().date_naive());
+    calendar.update(fetched, Utc::now().date_naive());
 
     // A new file takes the old one's place whole, or not at all.
     let path = folders::state(FILE)?;
@@ -85,7 +87,7 @@ async fn releases(site: &str, distribution: Distribution, product: &str) -> anyh
         web::Request::get(format!("{}/api/v1/products/{product}", site.trim_end_matches('/'))).send().await?;
     let release = |cycle: Cycle| {
         let release = Minor::of(&cycle.name)?;
-        let kubernetes = (distribution != Distribution::OpenShift).then_some(release);
+        let kubernetes = if distribution == Distribution::OpenShift { None } else { Some(release) };
         let Cycle { release_date: released, eol_from, eoes_from: extended_ends, .. } = cycle;
         Some(Release {
             distribution,

@@ -18,7 +18,8 @@ use crate::{
 };
 
 pub async fn run(connector: &Connector, format: Format) -> anyhow::Result<()> {
-    let (scope, patcher) = (connector.flags.journal_scope(), connector.patcher(&connector.connect_one()?));
+    let scope = connector.flags.journal_scope();
+    let patcher = connector.patcher(&connector.connect_one()?);
     let journal_entries = patcher.journal_entries().await?;
     let keys = journal_entries.open_keys().filter(|key| scope.contains(key.namespace())).cloned().collect_vec();
     let objects: HashMap<_, _> = keys.clone().into_iter().zip(patcher.read_all(keys).await).collect();
@@ -35,8 +36,8 @@ pub async fn run(connector: &Connector, format: Format) -> anyhow::Result<()> {
         return existing;
     }
     if items.is_empty() {
-        let place = if scope == Scope::All { String::new() } else { format!(" in {scope}") };
-        warn(format!("you have made no edits to {}{place}", patcher.source.identity().context));
+        let within = if scope == Scope::All { String::new() } else { format!(" in {scope}") };
+        warn(format!("you have made no edits to {}{within}", patcher.source.identity().context));
     }
     output::print(&items, format)?;
     existing
@@ -63,8 +64,11 @@ struct Item<'a> {
 impl<'a> Item<'a> {
     fn new(entry: &'a Entry, edit_status: EditStatus) -> Self {
         let Entry { id, time, key, from, to, .. } = entry;
-        let in_force = (edit_status != EditStatus::Unknown)
-            .then_some(matches!(edit_status, EditStatus::InForce | EditStatus::PartlyInForce));
+        let in_force = match edit_status {
+            EditStatus::Unknown => None,
+            EditStatus::InForce | EditStatus::PartlyInForce => Some(true),
+            _ => Some(false),
+        };
         Self {
             id: *id,
             time: *time,

@@ -18,6 +18,7 @@ mod manual;
 mod namespaces;
 mod output;
 mod progress;
+mod prometheus;
 mod record;
 mod results;
 mod signals;

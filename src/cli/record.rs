@@ -17,10 +17,11 @@ use super::{
     signals,
 };
 use crate::{
-    fleet::Link,
-    model::{FaultKind, plural},
+    fleet::{Fleet, Link},
+    model::{Fault, FaultKind, Time, plural},
     monitor::{Connection, Monitor},
     source::Sink,
+    store::Store,
 };
 
 const TICK: Duration = Duration::from_secs(1);
@@ -54,18 +55,20 @@ async fn record<'a>(
     listed: oneshot::Sender<Search<'a>>,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<bool> {
-    let Connection { source, store_handle, query, .. } = connection;
     let (sink, mut updates) = Sink::channel();
-    let mut following = pin!(connection.follow(query.clone(), sink));
-    let mut monitor = Monitor::new(query.labels.is_some());
-    let (mut stop, mut ticks, mut said, mut reached) = (pin!(stop), interval(TICK), Vec::new(), false);
-    let mut listed = Some(listed);
+    let mut following = pin!(connection.follow(connection.query.clone(), sink));
+    let mut stop = pin!(stop);
+    let mut ticks = interval(TICK);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut monitor = Monitor::new(connection.query.labels.is_some());
+    // This is taken when the cluster is first reached.
+    let mut listed = Some(listed);
+    let mut last_status = Vec::new();
     loop {
         let stopping = tokio::select! {
             () = &mut stop => true,
             _ = ticks.tick() => false,
-            _ = &mut following => true,
+            () = &mut following => true,
             Some(updates) = updates.recv() => {
                 for (time, update) in updates {
                     monitor.apply(update, time, |_| {});
@@ -78,42 +81,62 @@ async fn record<'a>(
         if stopping {
             monitor.stop_recording(now);
         }
-        let fleet = monitor.fleet();
 
-        let mut news: Vec<_> = match fleet.link() {
+        let fleet = monitor.fleet();
+        match fleet.link() {
             // An outage passes, but these would not. They end the command, so that somebody notices.
-            Link::Failed(fault)
-                if alone
-                    && !reached
-                    && !matches!(fault.kind, FaultKind::Unreachable | FaultKind::NoAnswer | FaultKind::Busy) =>
-            {
-                return Err(fault.clone().into());
+            Link::Failed(fault) if alone && listed.is_some() && !is_outage(fault) => return Err(fault.clone().into()),
+            Link::Live => {
+                if let Some(listed) = listed.take() {
+                    // Nobody is waiting once the recording is over.
+                    let _ = listed.send(Search::of_fleet(&*connection.source, fleet));
+                }
             }
-            Link::Failed(fault) | Link::Stale { fault, .. } => vec![format!("not recording: {}", fault.message)],
-            Link::Loading => said.clone(),
-            Link::Live => [format!("recording {}", fleet.scope())].into_iter().chain(fleet.notices()).collect(),
-        };
-        reached |= fleet.link() == Link::Live;
-        if reached && let Some(listed) = listed.take() {
-            // Nobody is waiting once the recording is over.
-            let _ = listed.send(Search::of_fleet(&**source, fleet));
+            _ => {}
         }
-        if store_handle.is_started() {
-            let batch = monitor.take_batch();
-            let (same_store, on_disk, notice) =
-                store_handle.ask(|store| Ok((store.write(batch)?, store.require_disk(), store.notice.clone()))).await?;
-            on_disk.context("cannot record")?;
-            if !same_store {
-                monitor.stop_recording(now);
-            }
-            news.extend(notice.map(|notice| notice.to_string()).filter(|notice| !news.contains(notice)));
+        let mut status = status(fleet).unwrap_or_else(|| last_status.clone());
+        if let Some(notice) = write_batch(connection, &mut monitor, now).await?
+            && !status.contains(&notice)
+        {
+            status.push(notice);
         }
-        news.iter()
-            .filter(|line| !said.contains(*line))
-            .for_each(|line| warn(format!("{}: {line}", source.identity().context)));
-        said = news;
+        for line in status.iter().filter(|line| !last_status.contains(*line)) {
+            warn(format!("{}: {line}", connection.source.identity().context));
+        }
+        last_status = status;
         if stopping {
-            return Ok(reached);
+            return Ok(listed.is_none());
         }
     }
+}
+
+fn is_outage(fault: &Fault) -> bool {
+    matches!(fault.kind, FaultKind::Unreachable | FaultKind::NoAnswer | FaultKind::Busy)
+}
+
+/// What is being recorded and what is not, a line each. `None` while a list is on its way.
+fn status(fleet: &Fleet) -> Option<Vec<String>> {
+    match fleet.link() {
+        Link::Failed(fault) | Link::Stale { fault, .. } => Some(vec![format!("not recording: {}", fault.message)]),
+        Link::Loading => None,
+        Link::Live => Some([format!("recording {}", fleet.scope())].into_iter().chain(fleet.notices()).collect()),
+    }
+}
+
+/// Gives the store what has been recorded, once it is open. Returns what the store has to say, if anything.
+async fn write_batch(connection: &Connection, monitor: &mut Monitor, now: Time) -> anyhow::Result<Option<String>> {
+    if !connection.store_handle.is_started() {
+        return Ok(None);
+    }
+    let batch = monitor.take_batch();
+    let write = |store: &mut Store| {
+        let is_same_store = store.write(batch)?;
+        store.require_disk().context("cannot record")?;
+        Ok((is_same_store, store.notice.clone()))
+    };
+    let (is_same_store, notice) = connection.store_handle.ask(write).await?;
+    if !is_same_store {
+        monitor.stop_recording(now);
+    }
+    Ok(notice.map(|notice| notice.to_string()))
 }

@@ -76,7 +76,8 @@ fn unfinished(plan: &Plan) -> Option<String> {
     if plan.steps.len() == 1 || plan.steps.iter().all(was_answered) {
         return None;
     }
-    let (all, applied) = (plan.steps.len(), plan.accepted().count());
+    let all = plan.steps.len();
+    let applied = plan.accepted().count();
     let in_doubt = plan.steps.iter().filter(|step| step.is_in_doubt()).count();
     let not_applied = all - applied - in_doubt;
     Some(format!(

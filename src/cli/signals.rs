@@ -11,13 +11,14 @@ static STOP: LazyLock<Stop> = LazyLock::new(Stop::default);
 /// Held while a short command makes edits, and until it has reported them.
 static EDITING: Mutex<()> = Mutex::const_new(());
 
-/// A ctrl-c that only skips a login is none of them.
+/// Ends at the first signal to stop. A ctrl-c during a login only skips that login.
 #[cfg(unix)]
 pub fn stop(console: Console) -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let [terminate, interrupt, hangup, quit] =
-        [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup(), SignalKind::quit()].map(signal);
-    let (mut terminate, mut interrupt, mut hangup, mut quit) = (terminate?, interrupt?, hangup?, quit?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    let mut quit = signal(SignalKind::quit())?;
     Ok(async move {
         let interrupted = async { while interrupt.recv().await.is_some() && console.skip_login() {} };
         tokio::select! {
@@ -34,7 +35,8 @@ pub fn stop(console: Console) -> io::Result<impl Future<Output = ()>> {
 #[cfg(unix)]
 pub fn before_dying(last_job: impl Future<Output = ()> + Send + 'static) -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     let mut quit = signal(SignalKind::quit())?;
     // Listening for a hang-up would undo `nohup`.
     let mut hangup = if is_ignored(libc::SIGHUP) { None } else { Some(signal(SignalKind::hangup())?) };

@@ -143,7 +143,8 @@ impl Canvas<'_> {
 
     /// Shows the part of a panel's text that its view has scrolled to.
     pub fn scroll(&mut self, panel: Rect, inner: Rect, scroll: &Scroll, lines: Vec<Line<'static>>) {
-        let (height, total) = (usize::from(inner.height), lines.len());
+        let height = usize::from(inner.height);
+        let total = lines.len();
         let last = total.saturating_sub(height);
         let first = scroll.position.min(last);
         self.frame.scroll_limits = ScrollLimits { page: height, last };

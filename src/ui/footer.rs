@@ -35,7 +35,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
 }
 
 fn hints(canvas: &mut Canvas, mut area: Rect) {
-    let (app, mode) = (canvas.app, canvas.app.mode());
+    let app = canvas.app;
+    let mode = app.mode();
     let offered =
         keys::in_mode(mode).filter(|binding| binding.hinted.contains(&mode) && binding.is_offered(app.is_read_only()));
     let hint = |binding: &keys::Binding| {

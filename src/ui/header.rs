@@ -75,7 +75,8 @@ fn flow(
 }
 
 fn identity(canvas: &Canvas, room: usize) -> Line<'static> {
-    let (app, identity) = (canvas.app, &canvas.app.focused_cluster().identity);
+    let app = canvas.app;
+    let identity = &app.focused_cluster().identity;
     let mut line = Line::from(canvas.title("scaletop  "));
     let mut add_badge = |badge| line.extend([canvas.span(Tone::Active, badge).reversed(), " ".into()]);
     if identity.is_demo {

@@ -62,14 +62,19 @@ fn banner(canvas: &mut Canvas, area: Rect) -> bool {
 }
 
 fn totals(canvas: &mut Canvas, area: Rect) {
-    let (app, listing) = (canvas.app, &canvas.app.listing);
+    let app = canvas.app;
+    let listing = &app.listing;
     let counts = || app.clusters.iter().flat_map(|cluster| cluster.fleet().rows()).map(|row| row.count());
     let about = if counts().any(|count| count.is_none()) { "~" } else { "" };
     let sum = counts().flatten().map(u64::from).sum::<u64>();
     let replicas = if sum == 0 && !about.is_empty() { "?".to_owned() } else { format!("{about}{sum}") };
-    let scaling = listing.count(State::ScalingUp) + listing.count(State::ScalingDown);
+    let scaling = listing.totals().count(State::ScalingUp) + listing.totals().count(State::ScalingDown);
     let figures = [
-        ("in trouble", listing.troubled().to_string(), if listing.troubled() > 0 { Tone::Warning } else { Tone::Good }),
+        (
+            "in trouble",
+            listing.totals().troubled().to_string(),
+            if listing.totals().troubled() > 0 { Tone::Warning } else { Tone::Good },
+        ),
         (if listing.total() == 1 { "autoscaler" } else { "autoscalers" }, listing.total().to_string(), Tone::Plain),
         ("replicas", replicas, Tone::Plain),
         ("scaling", scaling.to_string(), Tone::Active),

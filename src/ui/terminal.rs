@@ -117,7 +117,10 @@ impl Screen for Terminal {
     }
 
     fn draw(&mut self, app: &App, now: Time) -> io::Result<FrameInfo> {
-        let theme = self.themes.light.as_ref().filter(|_| self.background.is_light).unwrap_or(&self.themes.dark);
+        let theme = match &self.themes.light {
+            Some(light) if self.background.is_light => light,
+            _ => &self.themes.dark,
+        };
         let mut info = FrameInfo::default();
         queue!(self.inner.backend_mut(), BeginSynchronizedUpdate)?;
         self.inner.draw(|frame| {

@@ -149,12 +149,16 @@ impl Theme {
     }
 
     fn with(mut self, changes: &Colours) -> Self {
-        changes.0.iter().for_each(|(role, colour)| *self.colours()[*role as usize] = colour.0);
+        for (role, colour) in &changes.0 {
+            *self.colours()[*role as usize] = colour.0;
+        }
         self
     }
 
     fn fitted(mut self, depth: Depth) -> Self {
-        self.colours().into_iter().for_each(|colour| *colour = depth.nearest(*colour));
+        for colour in self.colours() {
+            *colour = depth.nearest(*colour);
+        }
         self
     }
 

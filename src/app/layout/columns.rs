@@ -88,7 +88,7 @@ impl ColumnNeeds {
             max: 0,
             ready: 0,
             metrics: 0,
-            findings: listing.flagged() > 0,
+            findings: listing.totals().flagged() > 0,
             one_namespace: matches!(listing.scope(), Scope::Only(namespaces) if namespaces.len() == 1),
         }
     }

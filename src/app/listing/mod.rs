@@ -3,6 +3,7 @@
 mod filter;
 mod order;
 mod source;
+mod summary;
 
 use std::mem;
 
@@ -13,8 +14,10 @@ pub use filter::Filter;
 pub use order::Sort;
 use order::{Order, SortKey};
 pub use source::{RowId, RowSource};
+use summary::RowSummary;
+pub use summary::{Totals, Widest};
 
-use crate::model::{RowView, Scope, SortBy, State};
+use crate::model::{RowView, Scope, SortBy};
 
 #[derive(Default)]
 pub struct Listing {
@@ -29,35 +32,10 @@ pub struct Listing {
     in_scope: HashMap<RowId, RowSummary>,
     order: Order,
     changed: HashSet<RowId>,
-    state_counts: [usize; State::ALL.len()],
-    /// Rows with a finding that their state does not show.
-    flagged: usize,
+    totals: Totals,
     widest: Widest,
     /// Until something is chosen, the first row is selected.
     selected: Option<RowId>,
-}
-
-/// What the order and the totals hold of a row.
-#[derive(Clone, Copy, PartialEq)]
-struct RowSummary {
-    rank: i64,
-    listed: bool,
-    state: State,
-    flagged: bool,
-}
-
-impl RowSummary {
-    /// `None` if the filter hides the row.
-    fn sort_key(self, id: &RowId) -> Option<SortKey> {
-        if self.listed { Some(SortKey { rank: self.rank, id: id.clone() }) } else { None }
-    }
-}
-
-/// The widest values so far, so that columns do not jump as the table scrolls.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Widest {
-    pub namespace: usize,
-    pub name: usize,
 }
 
 impl Listing {
@@ -91,17 +69,9 @@ impl Listing {
         self.in_scope.len()
     }
 
-    pub fn count(&self, state: State) -> usize {
-        self.state_counts[state as usize]
-    }
-
-    pub fn flagged(&self) -> usize {
-        self.flagged
-    }
-
-    pub fn troubled(&self) -> usize {
-        self.flagged
-            + State::ALL.into_iter().filter(|state| state.is_problem()).map(|state| self.count(state)).sum::<usize>()
+    /// Of the rows in scope, filtered out or not.
+    pub fn totals(&self) -> &Totals {
+        &self.totals
     }
 
     pub fn id_at(&self, index: usize) -> Option<&RowId> {
@@ -234,8 +204,7 @@ impl Listing {
         let before = mem::take(&mut self.in_scope);
         self.in_scope.reserve(before.len());
         self.changed.clear();
-        self.state_counts = Default::default();
-        self.flagged = 0;
+        self.totals = Totals::default();
         let mut keys = Vec::new();
         for (cluster, source) in clusters.iter().enumerate() {
             for row in source.rows() {
@@ -282,16 +251,14 @@ impl Listing {
         };
         self.widest.namespace = self.widest.namespace.max(key.namespace().width());
         self.widest.name = self.widest.name.max(key.label().width());
-        self.state_counts[summary.state as usize] += 1;
-        self.flagged += usize::from(summary.flagged);
+        self.totals.add(&summary);
         self.in_scope.insert(id.clone(), summary);
         Some(summary)
     }
 
     fn count_out(&mut self, id: &RowId) -> Option<RowSummary> {
         let old = self.in_scope.remove(id)?;
-        self.state_counts[old.state as usize] -= 1;
-        self.flagged -= usize::from(old.flagged);
+        self.totals.remove(&old);
         Some(old)
     }
 }

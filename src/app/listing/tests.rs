@@ -80,8 +80,8 @@ fn the_kept_order_always_equals_a_fresh_sort() {
         }
         let size = random.choice([1, 5, 150]).unwrap();
         put(&mut fleet, &mut listing, (0..size).map(|_| hpa(&random.u8(..).to_string(), random.u32(8..=10))));
-        let kept = (listing.order.keys.clone(), listing.state_counts);
+        let kept = (listing.order.keys.clone(), listing.totals.clone());
         listing.rebuild(from_ref(&fleet));
-        assert_eq!(kept, (listing.order.keys.clone(), listing.state_counts));
+        assert_eq!(kept, (listing.order.keys.clone(), listing.totals.clone()));
     }
 }

@@ -59,7 +59,7 @@ impl KioskView {
         let count = listing.listed();
         let height = viewport.height.saturating_sub(Self::totals_height(viewport));
         let (across, down) = grid(Size { height, ..viewport }, count.max(1));
-        let pinned = listing.troubled().min(across * down / 2).min(count);
+        let pinned = listing.totals().troubled().min(across * down / 2).min(count);
         let turning = across * down - pinned;
         let pages = (count - pinned).div_ceil(turning).max(1);
         let turns = self.turns(now);

@@ -23,7 +23,7 @@ impl Plot<'_> {
             buffer[(area.x - 1, y)].set_char('│').set_fg(self.theme.faint);
         }
         let digits = usize::from(area.x - left - 2);
-        let middle = (area.height >= TALL).then_some(scale.low().midpoint(scale.high()));
+        let middle = if area.height >= TALL { Some(scale.low().midpoint(scale.high())) } else { None };
         let current = grid.current;
         for count in middle.into_iter().chain(scale.marks()).chain(current) {
             let style = if Some(count) == current { self.theme.tone(Tone::Plain).bold() } else { quiet.not_bold() };

@@ -159,7 +159,10 @@ impl Plot<'_> {
 
     fn draw_demand(&self, buffer: &mut Buffer, grid: &Grid, buckets: &[Option<Bucket>]) {
         let is_capped = |bucket: &Option<Bucket>| bucket.is_some_and(|bucket| bucket.wanted.is_some());
-        let (true, Some(last)) = (grid.shows_demand, buckets.iter().rposition(is_capped)) else { return };
+        if !grid.shows_demand {
+            return;
+        }
+        let Some(last) = buckets.iter().rposition(is_capped) else { return };
         let area = grid.area;
         for (x, bucket) in columns(area, buckets) {
             if bucket.wanted.is_some() {
@@ -214,7 +217,9 @@ impl Plot<'_> {
         const LABEL: &str = " not observed ";
         let mut x = area.x;
         for run in buckets.chunk_by(|a, b| a.is_some() == b.is_some()) {
-            if let (None, Some(spare)) = (run[0], run.len().checked_sub(LABEL.len())) {
+            if run[0].is_none()
+                && let Some(spare) = run.len().checked_sub(LABEL.len())
+            {
                 let style = self.theme.tone(Tone::Quiet).italic();
                 buffer.set_string(x + spare as u16 / 2, area.y + area.height / 2, LABEL, style);
             }

@@ -13,7 +13,8 @@ use crate::{
 };
 
 pub fn title(canvas: &Canvas, width: u16) -> Line<'static> {
-    let (app, listing) = (canvas.app, &canvas.app.listing);
+    let app = canvas.app;
+    let listing = &app.listing;
     let coverage = app.past_coverage();
     let mut line = Line::from(canvas.title("Autoscalers"));
     let mut add = |part: Span<'static>| line.extend([canvas.span(Tone::Quiet, " · "), part]);
@@ -61,8 +62,8 @@ fn add_problems(canvas: &Canvas, line: &mut Line<'static>, width: u16) {
     let listing = &canvas.app.listing;
     let states = State::ALL.into_iter().filter(|state| state.is_problem());
     let problems: Vec<_> = states
-        .map(|state| (listing.count(state), state.name(), state.tone()))
-        .chain([(listing.flagged(), "flagged", Tone::Warning)])
+        .map(|state| (listing.totals().count(state), state.name(), state.tone()))
+        .chain([(listing.totals().flagged(), "flagged", Tone::Warning)])
         .filter(|(count, ..)| *count > 0)
         .collect();
     let Some(worst) = problems.iter().map(|(.., tone)| *tone).max() else { return };
@@ -72,6 +73,6 @@ fn add_problems(canvas: &Canvas, line: &mut Line<'static>, width: u16) {
     if line.width() + named.width() + 4 <= width.into() {
         line.extend(named);
     } else {
-        line.push_span(canvas.span(worst, format!("{} in trouble", listing.troubled())));
+        line.push_span(canvas.span(worst, format!("{} in trouble", listing.totals().troubled())));
     }
 }
