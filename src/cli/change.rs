@@ -27,7 +27,8 @@ pub async fn set(
     bounds: [Option<String>; 2],
     consent: Consent,
 ) -> anyhow::Result<()> {
-    let (patcher, flags) = (&connector.patcher(&connector.connect_one()?), &connector.flags);
+    let patcher = &connector.patcher(&connector.connect_one()?);
+    let flags = &connector.flags;
     may_proceed(patcher, consent)?;
     // An invalid bound is a refusal, as it is in the dashboard, and not a usage error.
     let input = BoundsInput::parse(&bounds).map_err(Refused)?;
@@ -51,7 +52,8 @@ pub async fn set(
 }
 
 pub async fn undo(connector: &Connector, id: Option<EntryId>, consent: Consent) -> anyhow::Result<()> {
-    let (scope, patcher) = (connector.flags.journal_scope(), &connector.patcher(&connector.connect_one()?));
+    let scope = connector.flags.journal_scope();
+    let patcher = &connector.patcher(&connector.connect_one()?);
     may_proceed(patcher, consent)?;
     if scope != Scope::All {
         namespaces::require(&[Search::of_journal(&*patcher.source, &scope, &patcher.journal_entries().await?)]).await?;
@@ -72,7 +74,8 @@ pub async fn undo(connector: &Connector, id: Option<EntryId>, consent: Consent) 
 
 /// Every edit hands its bounds back. This does so where there is no edit to make.
 async fn release_left_behind(patcher: &Patcher, autoscaler: &Autoscaler, consent: Consent) -> anyhow::Result<()> {
-    let (key, unchanged) = (&autoscaler.key, Change::of(autoscaler, autoscaler.written));
+    let key = &autoscaler.key;
+    let unchanged = Change::of(autoscaler, autoscaler.written);
     if !patcher.source.field_managers(&unchanged).await.is_ok_and(|managers| managers.left_behind) {
         return Ok(());
     }

@@ -11,7 +11,8 @@ use crate::{
 };
 
 pub async fn run(connector: &Connector, name: Name) -> anyhow::Result<()> {
-    let (source, flags) = (&*connector.connect_one()?.source, &connector.flags);
+    let source = &*connector.connect_one()?.source;
+    let flags = &connector.flags;
     let identity = source.identity();
     let (mut fleet, row) = find(source, flags.namespace(identity)?, name).await?;
     if row.finding("not-ready").is_some() {
@@ -38,7 +39,9 @@ pub async fn run(connector: &Connector, name: Name) -> anyhow::Result<()> {
         let thresholds = working.thresholds.map(|thresholds| format!("  ({thresholds})")).unwrap_or_default();
         say(format_args!("  {:widest$}  {}{thresholds}", working.metric.label(), working.arithmetic));
     }
-    outcome.into_iter().for_each(|outcome| say(format_args!("  {outcome}")));
+    if let Some(outcome) = outcome {
+        say(format_args!("  {outcome}"));
+    }
 
     let owner = autoscaler.owner.iter().map(|owner| format!("Managed by {owner}."));
     let unchecked = fleet.unchecked().map(|reason| format!("Not checked: {reason}"));

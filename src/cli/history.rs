@@ -1,5 +1,7 @@
 //! `scaletop history`: one autoscaler's past, from the store, its events and Prometheus.
 
+use std::io::{self, IsTerminal};
+
 use anyhow::Context;
 use chrono::{Local, SecondsFormat, TimeDelta, Utc};
 use itertools::Itertools;
@@ -26,7 +28,9 @@ use crate::{
     ui::{Plot, RightEdge, Theme, describe_statistics},
 };
 
-const CHART: (u16, u16) = (100, 16);
+/// For output that is not to a terminal.
+const CHART_WIDTH: u16 = 100;
+const CHART_HEIGHT: u16 = 16;
 
 #[derive(Serialize)]
 struct Report {
@@ -53,9 +57,10 @@ struct Gap {
 pub async fn run(mut connector: Connector, name: Name, since: TimeDelta, format: HistoryFormat) -> anyhow::Result<()> {
     connector.use_prometheus()?;
     connector.require_store()?;
-    let (connection, flags) = (connector.connect_one()?, &connector.flags);
-    let (source, store_handle) = (&*connection.source, &connection.store_handle);
-    let namespace = flags.namespace(source.identity())?;
+    let connection = connector.connect_one()?;
+    let source = &*connection.source;
+    let store_handle = &connection.store_handle;
+    let namespace = connector.flags.namespace(source.identity())?;
     let (found, ()) = tokio::join!(find(source, namespace.clone(), name.clone()), store_handle.start(source, false));
     if source.identity().is_demo {
         // The demo's past exists only as the updates that it opens with.
@@ -79,7 +84,9 @@ pub async fn run(mut connector: Connector, name: Name, since: TimeDelta, format:
         Ok((all, store.notice.clone()))
     };
     let (all, notice) = store_handle.ask(read).await?;
-    notice.into_iter().for_each(warn);
+    if let Some(notice) = notice {
+        warn(notice);
+    }
     let (key, mut series) =
         all.into_iter().find_or_first(|(_, series)| *series != Series::default()).context("the name has no kind")?;
     let (fleet, row) = found.as_ref().map_or((None, None), |(fleet, row)| (Some(fleet), Some(row)));
@@ -97,15 +104,18 @@ pub async fn run(mut connector: Connector, name: Name, since: TimeDelta, format:
         }
     }
     let report = report(&series, from, now);
-    match &found {
-        Err(_) if report.samples.is_empty() => return found.map(drop),
-        Err(error) => warn(format!("showing what was recorded, though {error:#}")),
-        Ok(_) => {}
-    }
+    let row = match found {
+        Ok((_, row)) => Some(row),
+        Err(error) if report.samples.is_empty() => return Err(error),
+        Err(error) => {
+            warn(format!("showing what was recorded, though {error:#}"));
+            None
+        }
+    };
     match format {
         HistoryFormat::Json => output::json(&report)?,
         HistoryFormat::Csv => csv(&report)?,
-        HistoryFormat::Chart => chart(&key, row, &series, &report, since, now),
+        HistoryFormat::Chart => chart(&key, row.as_ref(), &series, &report, since, now),
     }
     Ok(())
 }
@@ -131,8 +141,18 @@ fn report(series: &Series, from: Time, to: Time) -> Report {
 /// A gap begins with a line that has a time and nothing else, so that no plot draws across it.
 fn csv(report: &Report) -> Result<(), OutputLost> {
     let sample = |sample: &Sample| {
-        let source = ["watch", "prometheus", "event"][sample.source as usize].to_owned();
-        vec![sample.time.clone(), sample.replicas.to_string(), or_empty(sample.min), or_empty(sample.max), source]
+        let source = match sample.source {
+            Origin::Watch => "watch",
+            Origin::Prometheus => "prometheus",
+            Origin::Event => "event",
+        };
+        vec![
+            sample.time.clone(),
+            sample.replicas.to_string(),
+            or_empty(sample.min),
+            or_empty(sample.max),
+            source.to_owned(),
+        ]
     };
     let follows_sample = |gap: &&Gap| report.samples.first().is_some_and(|first| first.time < gap.from);
     let gaps = report
@@ -148,12 +168,14 @@ fn chart(key: &Key, row: Option<&Row>, series: &Series, report: &Report, length:
     if report.samples.is_empty() {
         return say("No history. The dashboard and `scaletop record` keep it while they run.");
     }
-    let width = crossterm::terminal::size()
-        .ok()
-        .filter(|_| std::io::IsTerminal::is_terminal(&std::io::stdout()))
-        .map_or(CHART.0, |(width, _)| width.max(30));
-    let area = Rect::new(0, 0, width, CHART.1);
-    let (mut buffer, theme, bounds) = (Buffer::empty(area), &Theme::default(), row.map(|row| row.autoscaler.bounds()));
+    let width = match crossterm::terminal::size() {
+        Ok((width, _)) if io::stdout().is_terminal() => width.max(30),
+        _ => CHART_WIDTH,
+    };
+    let area = Rect::new(0, 0, width, CHART_HEIGHT);
+    let mut buffer = Buffer::empty(area);
+    let theme = &Theme::default();
+    let bounds = row.map(|row| row.autoscaler.bounds());
     let zone = *moment.with_timezone(&Local).fixed_offset().offset();
     Plot {
         series,
@@ -168,10 +190,9 @@ fn chart(key: &Key, row: Option<&Row>, series: &Series, report: &Report, length:
         zone,
     }
     .draw(&mut buffer, area);
-    buffer
-        .content
-        .chunks(width.into())
-        .for_each(|line| say(line.iter().map(|cell| cell.symbol()).collect::<String>().trim_end()));
+    for line in buffer.content.chunks(width.into()) {
+        say(line.iter().map(|cell| cell.symbol()).collect::<String>().trim_end());
+    }
     let has = |origin| report.samples.iter().any(|sample| sample.source == origin);
     let legend = [(Origin::Event, "┄ from events"), (Origin::Prometheus, "with Prometheus")]
         .into_iter()

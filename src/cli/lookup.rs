@@ -30,21 +30,23 @@ pub async fn ask_all<'a, T>(
     if connections.len() == 1 {
         return Ok((answers.into_iter().try_collect()?, Ok(())));
     }
-    let named = answers
-        .into_iter()
-        .zip(connections)
-        .map(|(answer, connection)| answer.map_err(|error| (&connection.source.identity().context, error)));
-    let (answered, failed): (Vec<_>, Vec<_>) = named.partition_result();
-    failed.iter().for_each(|(context, error)| warn(format!("{context}: {error:#}")));
-    let names = failed.iter().map(|(context, _)| context).join(", ");
-    Ok((
-        answered,
-        if failed.is_empty() {
-            Ok(())
-        } else {
-            Err(anyhow!("could not ask {} of {} contexts: {names}", failed.len(), connections.len()))
-        },
-    ))
+    let mut answered = Vec::new();
+    let mut failed = Vec::new();
+    for (answer, connection) in answers.into_iter().zip(connections) {
+        match answer {
+            Ok(answer) => answered.push(answer),
+            Err(error) => {
+                let context = &connection.source.identity().context;
+                warn(format!("{context}: {error:#}"));
+                failed.push(context);
+            }
+        }
+    }
+    if failed.is_empty() {
+        return Ok((answered, Ok(())));
+    }
+    let names = failed.iter().join(", ");
+    Ok((answered, Err(anyhow!("could not ask {} of {} contexts: {names}", failed.len(), connections.len()))))
 }
 
 /// Fails unless the autoscalers are all there. An add-on that the user may not read is only a notice.
