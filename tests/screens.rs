@@ -176,7 +176,7 @@ fn in_a_large_fleet_the_rows_on_screen_go_back_first_and_no_total_is_given_until
     let model = scene.app.selected().and_then(|shown| shown.row.live()).expect("a row").autoscaler.clone();
     let copy = |number: usize| {
         let name = Text::from(number.to_string());
-        let target = TargetKey { name: name.clone(), ..model.target.clone() };
+        let target = model.target.clone().map(|target| TargetKey { name: name.clone(), ..target });
         Autoscaler { key: Key::new(model.key.kind(), "zoo", name), target, ..(*model).clone() }
     };
     let (now, copies) = (scene.now.to_utc(), Update::Autoscalers((0..1000).map(copy).collect()));

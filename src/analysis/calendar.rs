@@ -5,7 +5,7 @@ use std::{cmp::Reverse, fmt};
 use chrono::{Datelike, Months, NaiveDate};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Distribution, Finding, Minor, Server, Severity, Tone, plural};
+use crate::model::{Distribution, Finding, FindingId, Minor, Server, Severity, Tone, plural};
 
 /// How long before standard support ends the warnings start.
 const NOTICE_DAYS: i64 = 90;
@@ -190,7 +190,12 @@ impl Support<'_> {
         let next_step = "Plan an upgrade; `scaletop check --upgrade-to` shows what it would break.";
         let Some(release) = self.release else {
             return (self.phase == Phase::Ended).then(|| {
-                Finding::new("version-ended", Severity::Warning, format!("Support for {server} has ended."), next_step)
+                Finding::new(
+                    FindingId::VersionEnded,
+                    Severity::Warning,
+                    format!("Support for {server} has ended."),
+                    next_step,
+                )
             });
         };
         let (name, ends) =
@@ -202,11 +207,11 @@ impl Support<'_> {
         let (id, severity, when) = match self.phase {
             Phase::Supported | Phase::Unknown => return None,
             Phase::Ending => (
-                "version-ending",
+                FindingId::VersionEnding,
                 Severity::Info,
                 format!("ends on {ends}, in {}", plural((release.standard_ends - today).num_days(), "day")),
             ),
-            Phase::Extended | Phase::Ended => ("version-ended", Severity::Warning, format!("ended on {ends}")),
+            Phase::Extended | Phase::Ended => (FindingId::VersionEnded, Severity::Warning, format!("ended on {ends}")),
         };
         Some(Finding::new(
             id,

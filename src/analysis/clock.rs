@@ -24,10 +24,6 @@ impl Clock {
         self.now < end
     }
 
-    pub fn has_lasted(&self, length: TimeDelta, start: Option<Time>) -> bool {
-        start.is_some_and(|start| !self.is_within(length, start))
-    }
-
     pub fn next_change(&self) -> Option<Time> {
         self.next_change.get()
     }

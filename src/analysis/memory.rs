@@ -1,66 +1,57 @@
 //! Carries what has been seen of a row from one version of it to the next.
 
-use super::{Before, findings::RECENT, keda::differing_hpa_bounds, state::desired};
-use crate::model::{Condition, Memory, Row, Time};
+use chrono::TimeDelta;
 
-pub fn carry(row: &Row, before: Option<Before>, now: Time) -> Memory {
-    let before = before.filter(|before| before.row.autoscaler.uid == row.autoscaler.uid);
+use crate::model::{Direction, Memory, Row, Shortfall, Time};
+
+/// How far back repeated changes are counted.
+pub const RECENT: TimeDelta = TimeDelta::minutes(30);
+
+/// The row as it last stood.
+#[derive(Clone, Copy)]
+pub struct Before<'a> {
+    pub row: &'a Row,
+    /// It was being watched, so whatever differs from it has only just happened.
+    pub watched: bool,
+}
+
+/// The part of a row's memory that every kind has.
+pub fn remember(row: &Row, before: Option<Before>, now: Time) -> Memory {
     let mut memory = before.map(|before| before.row.memory.clone()).unwrap_or_default();
-    let status = &row.autoscaler.status;
-    let lasting = |since: Option<Time>, holds: bool| holds.then(|| since.unwrap_or(now));
-    memory.unnoticed = lasting(memory.unnoticed, is_unnoticed(row));
-    memory.blind = lasting(memory.blind, status.some_metric_failed);
-    // A count that keeps rising is not stuck: the wait starts again once the old goal is reached.
-    let short = row.ready().zip(row.requested()).filter(|(ready, requested)| ready < requested);
-    memory.short =
-        short.map(|(ready, requested)| memory.short.filter(|(_, goal)| ready < *goal).unwrap_or((now, requested)));
+    memory.shortfall = shortfall(row, memory.shortfall, now);
 
     let Some(Before { row: old, watched }) = before else { return memory };
-    let old_status = &old.autoscaler.status;
     if old.autoscaler.written != row.autoscaler.written {
-        memory.rebounded = watched.then_some(now);
-    }
-    if differing_hpa_bounds(row).is_none() {
-        memory.hpa_differs = None;
-    } else if watched && differing_hpa_bounds(old).is_none() {
-        memory.hpa_differs = Some(now);
-    }
-    if old_status.current != status.current {
-        // The controller is alive, though it may be a step behind again.
-        memory.unnoticed = memory.unnoticed.map(|_| now);
-        // KEDA itself takes a target to zero and back.
-        if watched && status.current > 0 && desired(old).is_some_and(|desired| desired > 0 && desired != status.current)
-        {
-            memory.overruled.push(now);
-        }
+        memory.bounds_changed = if watched { Some(now) } else { None };
     }
     if let (Some(from), Some(to)) = (old.requested(), row.requested())
-        && from != to
+        && let Some(direction) = Direction::between(from, to)
     {
-        let rising = to > from;
         if to == 0 {
             // A worker that goes back to zero after each burst of work is doing its job.
-            memory.rising = None;
+            memory.direction = None;
             memory.turns.clear();
         } else {
-            if watched && memory.rising.is_some_and(|was_rising| was_rising != rising) {
+            let has_turned = memory.direction.is_some_and(|last| last != direction);
+            if watched && has_turned {
                 memory.turns.push(now);
             }
-            memory.rising = Some(rising);
+            memory.direction = Some(direction);
         }
     }
-    for times in [&mut memory.turns, &mut memory.overruled] {
-        times.retain(|time| now - *time < RECENT);
-    }
+    memory.turns.retain(|time| now - *time < RECENT);
+    memory.overruled.retain(|time| now - *time < RECENT);
     memory
 }
 
-/// Every sync that can read the target writes its count into the status.
-fn is_unnoticed(row: &Row) -> bool {
-    let status = &row.autoscaler.status;
-    let has_status = status.current > 0 || status.condition(Condition::ABLE).is_some();
-    has_status
-        && !row.autoscaler.is_paused()
-        && status.reason(Condition::ABLE) != "FailedGetScale"
-        && row.requested().is_some_and(|requested| requested != status.current)
+/// A count that keeps rising is not stuck, so the wait starts again once the old goal is reached.
+fn shortfall(row: &Row, before: Option<Shortfall>, now: Time) -> Option<Shortfall> {
+    let (ready, requested) = (row.ready()?, row.requested()?);
+    if ready >= requested {
+        return None;
+    }
+    match before {
+        Some(shortfall) if ready < shortfall.requested => Some(shortfall),
+        _ => Some(Shortfall { since: now, requested }),
+    }
 }

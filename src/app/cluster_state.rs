@@ -13,7 +13,7 @@ use super::{
 use crate::{
     edit::{EditStatus, Entry, JournalEntries},
     fleet::{Fleet, Update},
-    model::{ApiUsage, Key, Row, RowView, Severity, Text, Time},
+    model::{ApiUsage, FindingId, Key, Row, RowView, Severity, Text, Time},
     monitor::{Changes, Monitor, PodReads},
     source::Identity,
 };
@@ -31,7 +31,7 @@ pub struct ClusterState {
     monitor: Monitor,
     pod_reads: PodReads,
     has_label_selector: bool,
-    critical_findings: HashMap<Key, HashSet<&'static str>>,
+    critical_findings: HashMap<Key, HashSet<FindingId>>,
     pub(super) past_request: PastRequest,
     pub(super) requests: Vec<Request>,
 }
@@ -132,7 +132,7 @@ impl ClusterState {
             if let Some(target) = self.pod_reads.due(key, row) {
                 self.requests.push(Request::Examine(target));
             }
-            bounds_changed |= row.is_some_and(|row| row.memory.rebounded == Some(time));
+            bounds_changed |= row.is_some_and(|row| row.memory.bounds_changed == Some(time));
 
             let findings = row.iter().flat_map(|row| &row.findings);
             let critical: HashSet<_> =
@@ -205,7 +205,7 @@ impl ClusterState {
         let mut edit_status = journal_entries.edit_status(entry, object);
         // `managedFields` has no time for a field that was removed, and moves it with any other write.
         if let EditStatus::Reverted(overwrite) | EditStatus::Overwritten(overwrite) = &mut edit_status {
-            overwrite.at = row.and_then(|row| row.memory.rebounded).or(overwrite.at);
+            overwrite.at = row.and_then(|row| row.memory.bounds_changed).or(overwrite.at);
         }
         edit_status
     }

@@ -9,10 +9,7 @@ use super::{
     state::App,
     views::{ChartView, InspectionPage, KioskView, SPARKLINE_LENGTH, View},
 };
-use crate::{
-    model::{Kind, Time},
-    monitor::pods_would_explain,
-};
+use crate::{model::Time, monitor::pods_would_explain};
 
 /// The history that is on screen.
 #[derive(Default)]
@@ -100,7 +97,7 @@ impl App {
             cluster.load_series(&queries, now);
         }
         if let Some((cluster, query)) = chart
-            && query.key.kind() != Kind::MachineAutoscaler
+            && query.key.kind().scaled_by_hpa
         {
             self.clusters[cluster].fill_from_prometheus(query, now);
         }
@@ -114,7 +111,7 @@ impl App {
             && let Some(row) = self.live_row(id)
             && pods_would_explain(row)
         {
-            wanted = Some((id.cluster, row.autoscaler.target.clone()));
+            wanted = row.autoscaler.target.clone().map(|target| (id.cluster, target));
         }
         if wanted == self.table.watched_pods {
             return;

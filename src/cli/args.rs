@@ -12,6 +12,7 @@ use crate::{
     cluster::Options,
     console::Console,
     edit::EntryId,
+    kinds,
     model::{Kind, Minor, Scope, Severity, Text},
     source::{Identity, Name, Query},
     ui::Themes,
@@ -318,10 +319,13 @@ fn name(text: &str) -> Result<Name, String> {
     let (kind, name) = text.split_once('/').map_or((None, text), |(kind, name)| (Some(kind.to_lowercase()), name));
     let find = |word: String| {
         let word = word.split('.').next().unwrap_or_default();
-        let kind = Kind::ALL
-            .into_iter()
-            .find(|kind| [kind.short_name(), kind.plural()].contains(&word) || kind.name().eq_ignore_ascii_case(word));
-        kind.ok_or("before the slash must come hpa, so or ma; give a namespace with -n")
+        let is_meant =
+            |kind: &Kind| [kind.short_name, kind.plural].contains(&word) || kind.name.eq_ignore_ascii_case(word);
+        kinds::all().find(is_meant).ok_or_else(|| {
+            let mut names: Vec<&str> = kinds::all().map(|kind| kind.short_name).collect();
+            let last = names.pop().unwrap_or_default();
+            format!("before the slash must come {} or {last}; give a namespace with -n", names.join(", "))
+        })
     };
     if name.is_empty() {
         return Err("the name is empty".to_owned());
@@ -361,7 +365,7 @@ mod tests {
     #[test]
     fn names_take_kubectls_spellings_of_a_kind() {
         for text in ["so/a", "SO/a", "ScaledObject/a", "scaledobjects.keda.sh/a"] {
-            assert_eq!(name(text), Ok(Name { kind: Some(Kind::ScaledObject), name: "a".into() }));
+            assert_eq!(name(text), Ok(Name { kind: Some(kinds::samples::SCALED_OBJECT), name: "a".into() }));
         }
         assert!(name("shop/a").unwrap_err().contains("-n"));
     }

@@ -17,7 +17,8 @@ use super::{
 use crate::{
     edit::{BoundsInput, EntryId, Patcher, Plan, Undo, UndoError, review},
     fleet::Fleet,
-    model::{Autoscaler, Change, Kind, Scope},
+    kinds,
+    model::{Autoscaler, Change, Scope},
     source::Name,
 };
 
@@ -34,14 +35,11 @@ pub async fn set(
     let input = BoundsInput::parse(&bounds).map_err(Refused)?;
     let (fleet, row) = find(&*patcher.source, flags.namespace(patcher.source.identity())?, name.clone()).await?;
     let key = row.key();
-    if key.kind() == Kind::ScaledObject
-        && (name.kind == Some(Kind::HorizontalPodAutoscaler) || name.name != *key.name())
+    if let Some(worker) = kinds::of(key.kind()).worker()
+        && (name.kind == Some(worker.kind) || name.name != *key.name())
     {
-        say(format_args!(
-            "HPA {} belongs to ScaledObject {}, so the edit goes to the ScaledObject.",
-            name.name,
-            key.name()
-        ));
+        let (named, owner) = (worker.kind.title, key.kind().title);
+        say(format_args!("{named} {} belongs to {owner} {}, so the edit goes to the {owner}.", name.name, key.name()));
     }
     let Some(change) = input.change(&row.autoscaler).map_err(|reason| Refused(format!("{key}: {reason}")))? else {
         say(format_args!("{key} already has {}. Nothing was changed.", row.autoscaler.bounds()));

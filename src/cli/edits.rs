@@ -101,7 +101,7 @@ impl Record for Item<'_> {
         &["id", "time", "kind", "namespace", "name", "old_min", "old_max", "new_min", "new_max", "status"];
 
     fn csv(&self) -> Vec<String> {
-        let names = [&self.id.to_string(), &self.time.to_rfc3339(), self.kind.name(), self.namespace, self.name]
+        let names = [&self.id.to_string(), &self.time.to_rfc3339(), self.kind.name, self.namespace, self.name]
             .map(String::from);
         let bounds = [self.old.min, self.old.max, self.new.min, self.new.max].map(or_empty);
         names.into_iter().chain(bounds).chain([self.status.to_owned()]).collect()

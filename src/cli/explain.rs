@@ -4,8 +4,9 @@ use chrono::Utc;
 
 use super::{connect::Connector, errors::warn, lookup::find, output::say};
 use crate::{
-    analysis::explain::{Explanation, explain},
     fleet::Update,
+    kinds::{Explanation, explain},
+    model::FindingId,
     monitor::examine,
     source::Name,
 };
@@ -15,21 +16,22 @@ pub async fn run(connector: &Connector, name: Name) -> anyhow::Result<()> {
     let flags = &connector.flags;
     let identity = source.identity();
     let (mut fleet, row) = find(source, flags.namespace(identity)?, name).await?;
-    if row.finding("not-ready").is_some() {
-        let target = row.autoscaler.target.clone();
-        fleet.apply(Update::Examined(target.clone(), examine(source, &target).await), Utc::now());
+    if row.finding(FindingId::NotReady).is_some()
+        && let Some(target) = &row.autoscaler.target
+    {
+        fleet.apply(Update::Examined(target.clone(), examine(source, target).await), Utc::now());
     }
     fleet.notices().for_each(warn);
 
     let row = fleet.row(row.key()).unwrap_or(&row);
-    let Explanation { summary, metrics, outcome, findings, command } =
+    let Explanation { summary, metrics, outcome, findings, command, .. } =
         explain(row, &identity.kubectl_flags, Utc::now());
     say(summary);
     let autoscaler = &row.autoscaler;
     say(format_args!(
         "\n{} → {}: {}, {} ready, {}",
         row.key(),
-        autoscaler.target,
+        autoscaler.target_label(),
         row.state.name(),
         row.readiness(),
         autoscaler.bounds()

@@ -13,15 +13,9 @@ use super::{
     output::{self, Record, or_empty},
 };
 use crate::{
-    analysis::{
-        demand::{allowed, demand, proposal},
-        explain::next_moves,
-        state::desired,
-        summary::summary,
-    },
+    kinds::{self, MetricEstimate, summary},
     model::{
-        Aim, Finding, Kind, MetricSource, Particulars, Quantity, Row, RowView, SortBy, State, Text, Time, Unit, age,
-        or_unknown,
+        Aim, Finding, Kind, MetricSource, Quantity, Row, RowView, SortBy, State, Text, Time, Unit, age, or_unknown,
     },
     monitor::{Connection, snapshot},
     source::Name,
@@ -91,8 +85,8 @@ struct Item<'a> {
     kind: Kind,
     namespace: &'a Text,
     name: &'a Text,
-    target: Named<'a>,
-    /// A MachineAutoscaler's `lastTargetRef`, while it differs from the target.
+    target: Option<Named<'a>>,
+    /// The target that the controller is still acting on, while that is not the one in the spec.
     #[serde(skip_serializing_if = "Option::is_none")]
     last_target: Option<&'a Text>,
     min: u32,
@@ -148,22 +142,29 @@ struct Metric<'a> {
     replicas: Option<u32>,
 }
 
-impl<'a> Item<'a> {
-    fn new(row: &'a Row, context: &'a Text, names_context: bool, now: Time) -> Self {
-        let (autoscaler, key) = (&*row.autoscaler, row.key());
-        let metric = |metric: &'a crate::model::Metric| Metric {
+impl<'a> Metric<'a> {
+    fn new(metric: &'a crate::model::Metric, estimate: MetricEstimate) -> Self {
+        Self {
             name: &metric.name,
             current: metric.current,
             target: metric.target,
             unit: metric.unit(),
-            up_above: next_moves(row, metric)[0],
-            down_below: next_moves(row, metric)[1],
+            up_above: estimate.up_above,
+            down_below: estimate.down_below,
             r#type: metric.source,
             target_type: metric.aim,
             of: metric.subject.as_ref(),
             selector: metric.selector.as_ref(),
-            replicas: proposal(row, metric).map(|proposal| proposal.replicas),
-        };
+            replicas: estimate.replicas,
+        }
+    }
+}
+
+impl<'a> Item<'a> {
+    fn new(row: &'a Row, context: &'a Text, names_context: bool, now: Time) -> Self {
+        let (autoscaler, key) = (&*row.autoscaler, row.key());
+        let kind = kinds::of(key.kind());
+        let estimate = kind.estimate(row);
         let existing = row.target.replicas().map(|replicas| replicas.existing);
         Self {
             context,
@@ -171,23 +172,23 @@ impl<'a> Item<'a> {
             kind: key.kind(),
             namespace: key.namespace(),
             name: key.name(),
-            target: Named { kind: &autoscaler.target.kind.name, name: &autoscaler.target.name },
-            last_target: if let Particulars::MachineAutoscaler { previous_target } = &autoscaler.particulars {
-                previous_target.as_ref()
-            } else {
-                None
-            },
+            target: autoscaler.target.as_ref().map(|target| Named { kind: &target.kind.name, name: &target.name }),
+            last_target: autoscaler.status.previous_target.as_deref(),
             min: autoscaler.bounds().min,
             max: autoscaler.bounds().limit().0,
             replicas: Replicas {
-                desired: desired(row),
+                desired: estimate.desired,
                 requested: row.requested(),
                 existing,
                 ready: row.ready(),
-                demand: demand(row),
-                allowed: allowed(row),
+                demand: estimate.demand,
+                allowed: estimate.allowed,
             },
-            metrics: autoscaler.metrics.iter().map(metric).collect(),
+            metrics: autoscaler
+                .metrics
+                .iter()
+                .map(|metric| Metric::new(metric, kind.estimate_metric(row, metric)))
+                .collect(),
             state: row.state,
             since: row.since,
             last_scaled: autoscaler.status.last_scaled,
@@ -231,7 +232,7 @@ impl Record for Item<'_> {
         }
         if wide {
             cells.extend([
-                ("TARGET", autoscaler.target.to_string()),
+                ("TARGET", autoscaler.target_label()),
                 ("DESIRED", or_unknown(self.replicas.desired)),
                 ("EXISTING", or_unknown(self.replicas.existing)),
                 ("API", self.api_version.to_owned()),
@@ -265,10 +266,10 @@ impl Record for Item<'_> {
         let Replicas { desired, requested, existing, ready, demand, .. } = self.replicas;
         let names = [
             self.context,
-            self.kind.name(),
+            self.kind.name,
             self.namespace,
             self.name,
-            &self.row.autoscaler.target.to_string(),
+            &self.row.autoscaler.target_label(),
             self.state.name(),
         ]
         .map(String::from);

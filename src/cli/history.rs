@@ -21,7 +21,8 @@ use crate::{
         Origin, Series, read_series,
         statistics::{Statistics, gaps},
     },
-    model::{Key, Kind, Row, Scope, Time, Tone, rough},
+    kinds,
+    model::{Key, Row, Scope, Time, Tone, rough},
     monitor::record_once,
     source::{Name, Query},
     store::Store,
@@ -71,7 +72,7 @@ pub async fn run(mut connector: Connector, name: Name, since: TimeDelta, format:
     let from = now - since;
 
     // The store still has an autoscaler that has been deleted, or whose cluster cannot be reached.
-    let kinds = Kind::ALL.into_iter().filter(|kind| name.kind.is_none_or(|wanted| wanted == *kind));
+    let kinds = kinds::all().filter(|kind| name.kind.is_none_or(|wanted| wanted == *kind));
     let keys = found.as_ref().map_or_else(
         |_| kinds.map(|kind| Key::new(kind, namespace.clone(), name.name.clone())).collect(),
         |(_, row)| vec![row.key().clone()],
@@ -93,8 +94,8 @@ pub async fn run(mut connector: Connector, name: Name, since: TimeDelta, format:
     series.add_rescales(row.iter().flat_map(|row| row.rescales()));
     series.fill_from_rescales(now);
 
-    if connection.prometheus.is_some() && key.kind() == Kind::MachineAutoscaler {
-        warn("nothing from Prometheus: kube-state-metrics has no series for a MachineAutoscaler");
+    if connection.prometheus.is_some() && !key.kind().scaled_by_hpa {
+        warn(format!("nothing from Prometheus: kube-state-metrics has no series for a {}", key.kind().title));
     } else if let Some(prometheus) = &connection.prometheus
         && !gaps(&series, from, now).is_empty()
     {

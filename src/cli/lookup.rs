@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     fleet::{Fleet, Subject},
+    kinds,
     model::{FaultKind, Key, Kind, Row, Text},
     monitor::{Connection, snapshot},
     source::{Name, Query, Source},
@@ -64,7 +65,7 @@ pub fn require_autoscalers(fleet: &Fleet, kind: Option<Kind>) -> anyhow::Result<
 pub async fn find(source: &dyn Source, namespace: Text, name: Name) -> anyhow::Result<(Fleet, Row)> {
     source.log_in().await?;
     let fleet = progress::while_waiting(snapshot(source, Query::named(namespace.clone(), name.clone()))).await;
-    let kinds = Kind::ALL.into_iter().filter(|kind| name.kind.is_none_or(|wanted| wanted == *kind));
+    let kinds = kinds::all().filter(|kind| name.kind.is_none_or(|wanted| wanted == *kind));
     let rows = kinds.filter_map(|kind| fleet.row_showing(&Key::new(kind, namespace.clone(), name.name.clone())));
     match &rows.unique_by(|row| row.key()).cloned().collect_vec()[..] {
         [row] => Ok((fleet, row.clone())),
@@ -72,7 +73,7 @@ pub async fn find(source: &dyn Source, namespace: Text, name: Name) -> anyhow::R
             require_autoscalers(&fleet, name.kind)?;
             fleet.notices().for_each(warn);
             namespaces::require(&[Search::of_fleet(source, &fleet)]).await?;
-            let what = name.kind.map_or("autoscaler", Kind::name);
+            let what = name.kind.map_or("autoscaler", |kind| kind.name);
             let unread = fleet.missing().any(|(feed, _)| name.kind.is_none() && feed.is_add_on());
             ensure!(
                 !unread,

@@ -1,10 +1,11 @@
 //! Decides which lists and watches a query needs, and runs them side by side.
 //!
-//! The HPAs are asked for at once, without discovery. Every other kind is read only once something
+//! The built-in kind is asked for at once, without discovery. Everything else is read only once something
 //! shows that it is there: a target's kind by an autoscaler naming it, an add-on by the probe.
 
 use std::{
     collections::HashSet,
+    mem,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -21,17 +22,19 @@ use tokio::{
 };
 
 use super::{
-    Cluster,
     api::Timeout,
-    kinds, related,
+    autoscalers::{self, report},
+    related,
     resource::Selection,
     server::{self, Groups},
+    state::Cluster,
     targets,
     watcher::{Extent, Seen},
 };
 use crate::{
     fleet::{Feed, Progress, Subject, Update},
-    model::{Autoscaler, Fault, FaultKind, Key, Kind, RelatedKind, Scope, Text, Time},
+    kinds::{self, Wanted},
+    model::{Fault, FaultKind, Kind, Scope, Text, Time},
     source::{Query, Sink},
 };
 
@@ -76,14 +79,16 @@ async fn run_in_scope(cluster: &Cluster, query: Query, notice: Option<Text>, sin
         start,
         may_be_upgraded: false.into(),
     });
-    follower.want_in_scope(Subject::Autoscalers(Kind::HorizontalPodAutoscaler)).await;
+    follower.want_kind(kinds::built_in()).await;
     follower.want(Feed::SERVER).await;
 
     let mut tasks = JoinSet::new();
     loop {
         tokio::select! {
             biased;
-            Some(feed) = wanted.recv() => drop(tasks.spawn(follower.clone().run(feed))),
+            Some(feed) = wanted.recv() => {
+                tasks.spawn(follower.clone().run(feed));
+            }
             ended = tasks.join_next() => match ended {
                 None => return Ok(()),
                 Some(Ok(Ok(()))) => {}
@@ -110,9 +115,26 @@ impl Follower {
         }
     }
 
-    async fn want_in_scope(&self, subject: Subject) {
-        for namespace in self.query.scope.parts() {
-            self.want(Feed { subject: subject.clone(), namespace }).await;
+    async fn want_kind(&self, kind: Kind) {
+        let namespaces = if kind.namespaced { self.query.scope.parts() } else { vec![None] };
+        for namespace in namespaces {
+            self.want(Feed { subject: Subject::Autoscalers(kind), namespace }).await;
+        }
+    }
+
+    /// Starts what discovery shows to be there.
+    async fn want_served(&self, groups: &Groups) {
+        for kind in kinds::all() {
+            if groups.serves_kind(kind) {
+                self.want_kind(kind).await;
+            }
+        }
+        for resource in related::resources() {
+            if matches!(resource.wanted, Wanted::IfServed) && groups.serves(resource.api_version) {
+                for namespace in self.query.scope.parts() {
+                    self.want(related::feed(resource, namespace)).await;
+                }
+            }
         }
     }
 
@@ -122,7 +144,11 @@ impl Follower {
         match &feed.subject {
             Subject::Server => self.probe().await,
             Subject::Targets(kind) => targets::follow(&self.cluster.api, kind, selection, extent, &self.sink).await,
-            Subject::Related(kind) => related::follow(&self.cluster.api, *kind, selection, extent, &self.sink).await,
+            Subject::Related(kind) => {
+                if let Some(resource) = related::resources().find(|resource| resource.kind == *kind) {
+                    related::follow(&self.cluster.api, resource, feed.clone(), None, extent, &self.sink).await;
+                }
+            }
             Subject::Autoscalers(kind) => {
                 let selection = Selection { labels: self.query.labels.clone(), ..selection };
                 self.autoscalers(*kind, &feed, selection, extent).await?;
@@ -132,49 +158,43 @@ impl Follower {
     }
 
     async fn autoscalers(&self, kind: Kind, feed: &Feed, selection: Selection, extent: Extent) -> Result<(), FallBack> {
-        let mut watcher = kinds::watch(&self.cluster.api, kind, selection, extent);
-        let mut fallback = self.query.fallback.clone().filter(|_| !feed.is_add_on());
-        while let Some((seen, version)) = watcher.next().await {
+        let mut watcher = autoscalers::watch(&self.cluster.api, kind, selection, extent);
+        let mut fallback = if kind.is_built_in() { self.query.fallback.clone() } else { None };
+        // Related objects such as events are read from etcd, so they wait until the rows are on screen.
+        let mut related_feeds = Vec::new();
+        let mut is_listed = false;
+        while let Some(seen) = watcher.next().await {
+            let targets = autoscalers::rows_in(&seen).filter_map(|row| Some(&row.target.as_ref()?.kind));
+            for target in targets.dedup().collect_vec() {
+                self.want(Feed { subject: Subject::Targets(target.clone()), namespace: feed.namespace.clone() }).await;
+            }
+            for resource in kinds::of(kind).related() {
+                if autoscalers::rows_in(&seen).any(|row| resource.is_wanted_for(row)) {
+                    related_feeds.push(related::feed(resource, feed.namespace.clone()));
+                }
+            }
             match &seen {
-                Seen::Items(items) => {
-                    if kind == Kind::MachineAutoscaler {
-                        self.want(Feed { subject: Subject::Related(RelatedKind::ClusterAutoscalers), namespace: None })
-                            .await;
-                    }
-                    if items.iter().flatten().any(related::needs_keda_events) {
-                        let namespace = feed.namespace.clone();
-                        self.want(Feed { subject: Subject::Related(RelatedKind::KedaEvents), namespace }).await;
-                    }
-                    let kinds: Vec<_> =
-                        items.iter().flatten().map(|autoscaler| &autoscaler.target.kind).dedup().collect();
-                    for kind in kinds {
-                        self.want(Feed { subject: Subject::Targets(kind.clone()), namespace: feed.namespace.clone() })
-                            .await;
-                    }
-                }
-                // Events are read from etcd, so they wait until the rows are on screen.
-                Seen::Progress(Progress::Live) if !feed.is_add_on() => {
-                    self.want(Feed {
-                        subject: Subject::Related(RelatedKind::Rescales),
-                        namespace: feed.namespace.clone(),
-                    })
-                    .await;
-                }
-                Seen::Progress(Progress::Listing) if !feed.is_add_on() => {
+                Seen::Progress(Progress::Live) => is_listed = true,
+                Seen::Progress(Progress::Listing) if kind.is_built_in() => {
                     fallback = None;
-                    self.sink.send(Update::HpaVersion(version)).await;
+                    self.sink.send(Update::HpaVersion(kind.versions[watcher.served()])).await;
                 }
                 Seen::Progress(Progress::Failed { fault, .. }) => match (fault.kind, &fallback) {
                     (FaultKind::Forbidden, Some(scope)) => return Err(FallBack(scope.clone())),
                     // Its CRD is gone. The probe starts this feed again if it comes back.
-                    (FaultKind::NotFound, _) if feed.is_add_on() => {
+                    (FaultKind::NotFound, _) if !kind.is_built_in() => {
                         report(feed, kind, seen, &self.sink).await;
                         self.running().remove(feed);
                         break;
                     }
                     _ => self.may_be_upgraded.store(true, Relaxed),
                 },
-                Seen::Gone(_) | Seen::Progress(_) => {}
+                Seen::Items(_) | Seen::Gone(_) | Seen::Progress(Progress::Listing) => {}
+            }
+            if is_listed {
+                for related_feed in mem::take(&mut related_feeds) {
+                    self.want(related_feed).await;
+                }
             }
             report(feed, kind, seen, &self.sink).await;
         }
@@ -184,51 +204,39 @@ impl Follower {
     /// Asks for the API groups again and again: one small request that shows both that the server
     /// is there and which add-ons it has. A watch cannot tell a quiet cluster from a dead network.
     async fn probe(&self) {
-        let (mut last_answer, mut healthy, mut identified): (_, _, Option<Time>) = (Utc::now(), false, None);
-        let mut deadline = Timeout::Short;
-        let mut was_down = false;
+        let mut health = Health::Unknown;
+        let mut last_answer = Utc::now();
+        let mut identified: Option<Time> = None;
         loop {
-            // A login that hangs is as silent as a dead network, but the first may wait for the user.
-            let limit = if matches!(deadline, Timeout::Short) { Duration::MAX } else { PROBE + Duration::from_secs(1) };
-            let read = timeout(limit, Groups::read(&self.cluster.api, deadline)).await;
-            let answer = match read.unwrap_or_else(|_| Err(Fault::new(FaultKind::Login, "waiting for a login"))) {
-                _ if healthy && Utc::now() - last_answer > SLEPT => {
-                    Err(Fault::new(FaultKind::NoAnswer, "scaletop was not running"))
-                }
-                Err(fault) if fault.kind == FaultKind::Forbidden => Ok(Groups::default()),
-                answer => answer,
-            };
-            match answer {
+            match self.ask_for_groups(health, last_answer).await {
                 Ok(groups) => {
                     last_answer = Utc::now();
-                    if std::mem::take(&mut was_down) {
+                    if health == Health::Down {
                         self.cluster.reconnect.send_replace(());
                     }
-                    let kinds =
-                        Kind::ALL.into_iter().filter(|kind| groups.serves_kind(*kind)).map(Subject::Autoscalers);
-                    for subject in
-                        kinds.chain(groups.serves(related::VPA_VERSION).then_some(Subject::Related(RelatedKind::Vpas)))
-                    {
-                        self.want_in_scope(subject).await;
-                    }
-                    if !std::mem::replace(&mut healthy, true) {
+                    self.want_served(&groups).await;
+                    if health != Health::Up {
                         self.sink.send(Update::Feed(Feed::SERVER, Progress::Live)).await;
                     }
-                    identified.take_if(|time| {
-                        self.may_be_upgraded.swap(false, Relaxed) || last_answer - *time > VERSION_KEEPS
+                    health = Health::Up;
+
+                    let version_is_due = identified.is_none_or(|time| {
+                        self.may_be_upgraded.swap(false, Relaxed) || last_answer - time > VERSION_KEEPS
                     });
-                    if identified.is_none()
-                        && let Ok(server) = server::identify(&self.cluster, &groups).await
-                    {
-                        identified = Some(last_answer);
-                        self.sink.send(Update::Server(server)).await;
+                    if version_is_due {
+                        identified = None;
+                        if let Ok(server) = server::identify(&self.cluster, &groups).await {
+                            identified = Some(last_answer);
+                            self.sink.send(Update::Server(server)).await;
+                        }
                     }
                 }
                 Err(fault) => {
-                    (healthy, identified, was_down) = (false, None, true);
-                    let silent = fault.kind == FaultKind::NoAnswer;
+                    health = Health::Down;
+                    identified = None;
+                    let is_silent = fault.kind == FaultKind::NoAnswer;
                     self.sink.send(Update::Feed(Feed::SERVER, Progress::Failed { fault, since: last_answer })).await;
-                    if silent {
+                    if is_silent {
                         self.cluster.reconnect.send_replace(());
                     }
                 }
@@ -236,27 +244,34 @@ impl Follower {
             if !self.query.live {
                 return;
             }
-            deadline = Timeout::Exactly(PROBE);
-            sleep(if healthy { PROBE } else { PROBE.mul_f64(0.2 + fastrand::f64() / 5.0) }).await;
+            sleep(if health == Health::Up { PROBE } else { PROBE.mul_f64(0.2 + fastrand::f64() / 5.0) }).await;
+        }
+    }
+
+    async fn ask_for_groups(&self, health: Health, last_answer: Time) -> Result<Groups, Fault> {
+        let api = &self.cluster.api;
+        // A login that hangs is as silent as a dead network, but the first may wait for the user.
+        let answer = if health == Health::Unknown {
+            Groups::read(api, Timeout::Short).await
+        } else {
+            let with_login = timeout(PROBE + Duration::from_secs(1), Groups::read(api, Timeout::Exactly(PROBE)));
+            with_login.await.unwrap_or_else(|_| Err(Fault::new(FaultKind::Login, "waiting for a login")))
+        };
+        if health == Health::Up && Utc::now() - last_answer > SLEPT {
+            return Err(Fault::new(FaultKind::NoAnswer, "scaletop was not running"));
+        }
+        match answer {
+            // The server is there, though it will not say what it serves.
+            Err(fault) if fault.kind == FaultKind::Forbidden => Ok(Groups::default()),
+            answer => answer,
         }
     }
 }
 
-/// Passes on what a watcher of autoscalers has seen.
-pub async fn report(feed: &Feed, kind: Kind, seen: Seen<Autoscaler>, sink: &Sink) {
-    match seen {
-        Seen::Items(items) => {
-            let (autoscalers, undecodable): (Vec<_>, Vec<_>) = items.into_iter().partition_result();
-            sink.send(Update::Autoscalers(autoscalers)).await;
-            for undecodable in undecodable {
-                sink.send(Update::Unreadable(
-                    Key::new(kind, undecodable.head.namespace, undecodable.head.name),
-                    undecodable.cause,
-                ))
-                .await;
-            }
-        }
-        Seen::Gone(head) => sink.send(Update::AutoscalerGone(Key::new(kind, head.namespace, head.name))).await,
-        Seen::Progress(progress) => sink.send(Update::Feed(feed.clone(), progress)).await,
-    }
+/// What the last probe found.
+#[derive(Clone, Copy, PartialEq)]
+enum Health {
+    Unknown,
+    Up,
+    Down,
 }

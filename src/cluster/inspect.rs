@@ -8,16 +8,16 @@ use tokio::sync::mpsc::Sender;
 
 use super::{
     api::Api,
-    event::WireEvent,
-    kinds,
+    autoscalers,
     resource::{Resource, Selection},
     stream::garbled,
     watcher::{Extent, Seen, Watcher},
 };
 use crate::{
     fleet::Progress,
-    model::{Event, Key},
+    model::{Event, Key, RowsPerObject},
     source::{Inspected, yaml_lines},
+    wire::WireEvent,
 };
 
 pub async fn run(api: &Api, key: &Key, worker: Option<&Key>, extent: Extent, sink: Sender<Inspected>) {
@@ -27,19 +27,19 @@ pub async fn run(api: &Api, key: &Key, worker: Option<&Key>, extent: Extent, sin
 
 async fn manifest(api: &Api, key: &Key, extent: Extent, sink: &Sender<Inspected>) {
     let kind = key.kind();
-    let mut watcher =
-        Watcher::<Value>::new(api, kinds::resources(kind), Selection::named(key.namespace(), key.name()), extent);
+    let mut watcher = Watcher::<Value>::new(api, autoscalers::resources(kind), autoscalers::selection_for(key), extent);
     while let Some(seen) = watcher.next().await {
         let manifest = match seen {
             Seen::Items(mut items) => match items.pop() {
                 Some(Ok(Value::Object(mut object))) => {
                     // The items of a list do not say what they are.
-                    object.insert("apiVersion".to_owned(), kinds::versions(kind)[watcher.served()].into());
-                    object.insert("kind".to_owned(), kind.name().into());
-                    object
-                        .get_mut("metadata")
-                        .and_then(Value::as_object_mut)
-                        .and_then(|metadata| metadata.remove("managedFields"));
+                    object.insert("apiVersion".to_owned(), kind.versions[watcher.served()].into());
+                    if kind.rows == RowsPerObject::One {
+                        object.insert("kind".to_owned(), kind.name.into());
+                    }
+                    if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
+                        metadata.remove("managedFields");
+                    }
                     Ok(yaml_lines(&object))
                 }
                 Some(Err(undecodable)) => Err(garbled(undecodable.cause)),
@@ -56,8 +56,7 @@ async fn manifest(api: &Api, key: &Key, extent: Extent, sink: &Sender<Inspected>
 async fn events(api: &Api, keys: &[&Key], extent: Extent, sink: &Sender<Inspected>) {
     let mut streams = Vec::new();
     for (index, key) in keys.iter().enumerate() {
-        let fields =
-            vec![("involvedObject.kind", key.kind().name().into()), ("involvedObject.name", key.name().clone())];
+        let fields = vec![("involvedObject.kind", key.kind().name.into()), ("involvedObject.name", key.name().clone())];
         let selection = Selection { namespace: Some(key.namespace().clone()), labels: None, fields };
         let watcher = Watcher::<WireEvent>::new(api, vec![Resource::new("v1", "events")], selection, extent.clone());
         streams.push(
@@ -73,7 +72,9 @@ async fn events(api: &Api, keys: &[&Key], extent: Extent, sink: &Sender<Inspecte
             Seen::Items(items) => known.extend(
                 items.into_iter().flatten().map(|wire| ((index, wire.metadata.name.clone()), Event::from(wire))),
             ),
-            Seen::Gone(head) => drop(known.remove(&(index, head.name))),
+            Seen::Gone(head) => {
+                known.remove(&(index, head.name));
+            }
             Seen::Progress(Progress::Live) => {}
             Seen::Progress(Progress::Listing) => {
                 known.retain(|(source, _), _| *source != index);

@@ -9,13 +9,13 @@ use serde_json::{Value, json};
 
 use super::{
     api::{Api, Timeout},
-    managed::ManagedFields,
     patch::{self, FIELD_MANAGER},
     resource::{Resource, Selection},
 };
 use crate::{
     model::{Bound, Change, Fault, FaultKind, Kind},
     source::{FieldManager, FieldManagers, Write},
+    wire::managed::ManagedFields,
 };
 
 /// A status write can reorder `managedFields` between the read and the patch, which fails its guard.
@@ -80,7 +80,7 @@ impl Object {
 
         let key = &change.key;
         let selection = Selection::named(key.namespace(), key.name());
-        let url = Resource::new(change.api_version, key.kind().plural()).list(&selection, "limit=1");
+        let url = Resource::new(change.api_version, key.kind().plural).list(&selection, "limit=1");
         let list: List = api.get(&url).await?;
         let mut found = list.items.iter().map(|item| &item["metadata"]);
         let Some(metadata) = found.find(|metadata| metadata["uid"] == change.uid.as_str()) else {
@@ -116,11 +116,11 @@ impl Object {
         }
         match self.appliers().collect::<Vec<_>>()[..] {
             // Helm 3 owns a default that its chart may not set, and must not seem to set another count.
-            [] if bound.is_server_default(kind, bound.of(change.from)) => None,
+            [] if kind.is_server_default(bound, bound.of(change.from)) => None,
             [] => owners.into_iter().find(|entry| entry.fields.manager.contains("helm")),
             // A default that nobody owns would be read as proof that the manifest omits it. The applier
             // can safely have it: if it does omit it, its next apply leaves the same count.
-            [only] if !owners.is_empty() && bound.is_server_default(kind, bound.of(change.to)) => Some(only),
+            [only] if !owners.is_empty() && kind.is_server_default(bound, bound.of(change.to)) => Some(only),
             // An applier that is given a field which its manifest omits removes it at its next apply.
             _ => None,
         }
@@ -137,8 +137,9 @@ impl Object {
             if let Some(manager) = managers.of(bound)
                 && is_ours
                 && !is_shared
+                && let ["spec", field] = kind.bounds.path(bound)[..]
             {
-                give(&mut wanted, manager, bound.field(kind));
+                give(&mut wanted, manager, field);
             }
         }
 

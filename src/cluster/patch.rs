@@ -22,10 +22,10 @@ pub async fn send(api: &Api, change: &Change, write: Write) -> Result<Patched, F
 
     let warnings = answer.headers.get_all(header::WARNING).iter().filter_map(|value| warning(value.as_bytes()));
     // That the best version on offer is deprecated says nothing about the edit.
-    let about_version = format!("{} {} is deprecated", change.api_version, key.kind().name());
+    let about_version = format!("{} {} is deprecated", change.api_version, key.kind().name);
     let warnings = warnings.filter(|warning| !warning.starts_with(&about_version)).collect();
     let object: Value = answer.json().await?;
-    let count = |bound: Bound| object["spec"][bound.field(key.kind())].as_u64().and_then(|count| count.try_into().ok());
+    let count = |bound: Bound| key.kind().bounds.read(&object, bound);
     let stored = WrittenBounds { min: count(Bound::Min), max: count(Bound::Max) };
     let revision = object["metadata"]["resourceVersion"].as_str().and_then(|version| version.parse().ok());
     Ok(Patched { stored, revision, warnings })
@@ -34,7 +34,7 @@ pub async fn send(api: &Api, change: &Change, write: Write) -> Result<Patched, F
 /// The head of a JSON Patch to the object that `change` is about.
 pub fn request(change: &Change, write: Write) -> http::request::Builder {
     let key = &change.key;
-    let object = Resource::new(change.api_version, key.kind().plural()).object(Some(key.namespace()), key.name());
+    let object = Resource::new(change.api_version, key.kind().plural).object(Some(key.namespace()), key.name());
     let dry_run = if write == Write::DryRun { "&dryRun=All" } else { "" };
     Request::patch(format!("{object}?fieldManager={FIELD_MANAGER}&fieldValidation=Strict{dry_run}"))
         .header(header::CONTENT_TYPE, "application/json-patch+json")
@@ -50,16 +50,20 @@ pub fn body(change: &Change, mut operations: Vec<Value>) -> Vec<u8> {
 ///
 /// The resource version would be the wrong guard: the controller changes it at every sync.
 fn operations(change: &Change) -> Vec<Value> {
-    let path = |bound: Bound| format!("/spec/{}", bound.field(change.key.kind()));
+    let location = change.key.kind().bounds;
     let mut operations = Vec::new();
     for bound in Bound::BOTH {
         // The server takes a test for `null` to mean that the field is absent.
-        operations.push(json!({"op": "test", "path": path(bound), "value": bound.of(change.from)}));
+        operations.push(
+            json!({"op": "test", "path": location.pointer(bound), "value": location.to_json(bound.of(change.from))}),
+        );
     }
     for bound in change.bounds() {
         operations.push(match bound.of(change.to) {
-            Some(count) => json!({"op": "add", "path": path(bound), "value": count}),
-            None => json!({"op": "remove", "path": path(bound)}),
+            Some(count) => {
+                json!({"op": "add", "path": location.pointer(bound), "value": location.to_json(Some(count))})
+            }
+            None => json!({"op": "remove", "path": location.pointer(bound)}),
         });
     }
     operations
@@ -73,7 +77,7 @@ fn warning(header: &[u8]) -> Option<Text> {
 pub async fn is_allowed(api: &Api, key: &Key) -> Option<bool> {
     let kind = key.kind();
     let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": {
-        "verb": "patch", "group": kind.group(), "resource": kind.plural(), "namespace": key.namespace(), "name": key.name(),
+        "verb": "patch", "group": kind.group, "resource": kind.plural, "namespace": key.namespace(), "name": key.name(),
     }}});
     let request = Request::post("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews")
         .header(header::CONTENT_TYPE, "application/json");

@@ -30,7 +30,10 @@ impl Resource {
     }
 
     fn collection(&self, namespace: Option<&Text>) -> String {
-        let namespace = namespace.map(|namespace| format!("/namespaces/{}", escape(namespace))).unwrap_or_default();
+        let namespace = match namespace {
+            Some(namespace) if !namespace.is_empty() => format!("/namespaces/{}", escape(namespace)),
+            _ => String::new(),
+        };
         format!("{}{namespace}/{}", group_path(&self.api_version), escape(&self.plural))
     }
 

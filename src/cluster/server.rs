@@ -4,11 +4,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    Cluster,
     api::{Api, Timeout},
-    kinds,
+    state::Cluster,
 };
-use crate::model::{Distribution, Fault, Kind, Server, Text};
+use crate::{
+    kinds,
+    model::{Distribution, Fault, Kind, Server, Text},
+};
 
 const OPENSHIFT_CONFIG: &str = "config.openshift.io/v1";
 
@@ -35,11 +37,12 @@ impl Groups {
     }
 
     pub fn serves_kind(&self, kind: Kind) -> bool {
-        kinds::versions(kind).iter().any(|version| self.serves(version))
+        kind.versions.iter().any(|version| self.serves(version))
     }
 
     pub fn serves(&self, api_version: &str) -> bool {
-        self.versions().any(|version| *version == api_version)
+        // `/apis` leaves out the core group, which every server has.
+        api_version == "v1" || self.versions().any(|version| *version == api_version)
     }
 
     /// Within a group, the server lists its preferred version first.
@@ -67,11 +70,7 @@ pub async fn identify(cluster: &Cluster, groups: &Groups) -> Result<Server, Faul
     };
     let distribution = cluster.distribution.unwrap_or_else(signs);
     let release = if distribution == Distribution::OpenShift { openshift_release(&cluster.api).await } else { None };
-    let autoscaling = kinds::versions(Kind::HorizontalPodAutoscaler)
-        .iter()
-        .copied()
-        .filter(|version| groups.serves(version))
-        .collect();
+    let autoscaling = kinds::built_in().versions.iter().copied().filter(|version| groups.serves(version)).collect();
     Ok(Server { distribution, version, release, autoscaling })
 }
 

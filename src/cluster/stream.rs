@@ -9,11 +9,19 @@ use serde::{
     de::{DeserializeOwned, IgnoredAny},
 };
 
+use serde_json::value::RawValue;
+
 use super::api::Refusal;
-use crate::model::{Fault, FaultKind, Text};
+use crate::{
+    model::{Fault, FaultKind, Text},
+    wire::{Head, Headed, Parsed, parse},
+};
 
 /// The most JSON that one object may take. An API server refuses objects of a tenth of this.
 const OBJECT_LIMIT: usize = 32 << 20;
+
+/// Decodes the object at the start of some JSON.
+pub type Decode<'a, W> = &'a dyn Fn(&[u8]) -> serde_json::Result<Parsed<W>>;
 
 pub type Item<W> = Result<W, Undecodable>;
 
@@ -22,23 +30,6 @@ pub type Item<W> = Result<W, Undecodable>;
 pub struct Undecodable {
     pub head: Head,
     pub cause: Text,
-}
-
-/// The part of `metadata` that streams need, in an object or in a list.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Head {
-    pub namespace: Text,
-    pub name: Text,
-    pub resource_version: Text,
-    /// Set on a list that has more pages.
-    pub r#continue: Option<Text>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Headed {
-    pub metadata: Head,
 }
 
 pub struct ListDecoder {
@@ -70,7 +61,7 @@ impl ListDecoder {
     }
 
     /// Takes the next piece of the body, or `None` at its end, and returns the objects it completes.
-    pub fn push<W: DeserializeOwned>(&mut self, chunk: Option<&[u8]>) -> Result<Vec<Item<W>>, Fault> {
+    pub fn push<W>(&mut self, chunk: Option<&[u8]>, decode: Decode<W>) -> Result<Vec<Item<W>>, Fault> {
         let mut items = Vec::new();
         self.pending.extend_from_slice(chunk.unwrap_or_default());
         if chunk.is_some() && self.pending.len() < self.retry_at {
@@ -79,7 +70,7 @@ impl ListDecoder {
         let mut pending = std::mem::take(&mut self.pending);
         let mut rest = &pending[..];
         loop {
-            match self.step(rest, &mut items) {
+            match self.step(rest, decode, &mut items) {
                 Ok(after) => rest = after,
                 Err(Stop::NeedMore) => break,
                 Err(Stop::Invalid(cause)) => return Err(garbled(cause)),
@@ -102,7 +93,7 @@ impl ListDecoder {
     }
 
     /// Reads one bracket, field or object, and returns what follows it.
-    fn step<'a, W: DeserializeOwned>(&mut self, input: &'a [u8], items: &mut Vec<Item<W>>) -> Result<&'a [u8], Stop> {
+    fn step<'a, W>(&mut self, input: &'a [u8], decode: Decode<W>, items: &mut Vec<Item<W>>) -> Result<&'a [u8], Stop> {
         let (byte, after) = token(input)?;
         self.place = match (self.place, byte) {
             (Place::Start, b'{') | (Place::Items, b']') => Place::Fields,
@@ -110,7 +101,7 @@ impl ListDecoder {
             (Place::Fields | Place::Items, b',') => self.place,
             (Place::Fields, _) => return self.field(input),
             (Place::Items, _) => {
-                let (item, after) = item(input)?;
+                let (item, after) = item(input, decode)?;
                 items.push(item);
                 return Ok(after);
             }
@@ -142,20 +133,24 @@ fn token(input: &[u8]) -> Result<(u8, &[u8]), Stop> {
 }
 
 fn value<T: DeserializeOwned>(input: &[u8]) -> Result<(T, &[u8]), Stop> {
-    let mut values = serde_json::Deserializer::from_slice(input).into_iter();
-    match values.next() {
-        Some(Ok(value)) => Ok((value, &input[values.byte_offset()..])),
+    take(input, &parse)
+}
+
+/// The value at the start of `input`, and what follows it.
+fn take<'a, T>(input: &'a [u8], decode: Decode<T>) -> Result<(T, &'a [u8]), Stop> {
+    match decode(input) {
+        Ok(Parsed { value, length }) => Ok((value, &input[length..])),
+        Err(error) if error.is_eof() => Err(Stop::NeedMore),
         // serde_json calls a skipped number invalid when the input ends inside it.
-        Some(Err(error)) if error.is_syntax() && input.last().is_some_and(|last| b"+-.eE".contains(last)) => {
+        Err(error) if error.is_syntax() && input.last().is_some_and(|last| b"+-.eE".contains(last)) => {
             Err(Stop::NeedMore)
         }
-        Some(Err(error)) if !error.is_eof() => Err(Stop::Invalid(error.to_string())),
-        _ => Err(Stop::NeedMore),
+        Err(error) => Err(Stop::Invalid(error.to_string())),
     }
 }
 
-fn item<W: DeserializeOwned>(input: &[u8]) -> Result<(Item<W>, &[u8]), Stop> {
-    match value(input) {
+fn item<'a, W>(input: &'a [u8], decode: Decode<W>) -> Result<(Item<W>, &'a [u8]), Stop> {
+    match take(input, decode) {
         Ok((object, after)) => Ok((Ok(object), after)),
         Err(Stop::NeedMore) => Err(Stop::NeedMore),
         Err(Stop::Invalid(cause)) => {
@@ -196,15 +191,12 @@ impl WatchDecoder {
     }
 
     /// The next whole event, with the version to resume from after it.
-    pub fn next<W: DeserializeOwned>(&mut self) -> Result<Option<(WatchEvent<W>, Text)>, Fault> {
+    pub fn next<W>(&mut self, decode: Decode<W>) -> Result<Option<(WatchEvent<W>, Text)>, Fault> {
         #[derive(Deserialize)]
-        struct Line<'a, O> {
+        struct Line<'a> {
             r#type: &'a str,
-            object: O,
-        }
-
-        fn object<O: DeserializeOwned>(line: &[u8]) -> serde_json::Result<O> {
-            serde_json::from_slice(line).map(|line: Line<O>| line.object)
+            #[serde(borrow)]
+            object: &'a RawValue,
         }
 
         let Some(length) = memchr::memchr(b'\n', &self.pending[self.searched..]) else {
@@ -213,13 +205,18 @@ impl WatchDecoder {
         };
         self.searched += length + 1;
         let line = &self.pending[std::mem::replace(&mut self.start, self.searched)..self.searched];
-        let Line { r#type, object: Headed { metadata: head } } = serde_json::from_slice(line).map_err(garbled)?;
+        let Line { r#type, object } = serde_json::from_slice(line).map_err(garbled)?;
+        let object = object.get().as_bytes();
+        let Headed { metadata: head } = serde_json::from_slice(object).map_err(garbled)?;
         let version = head.resource_version.clone();
         let event = match r#type {
-            "ERROR" => return Err(object::<Refusal>(line).map_or_else(garbled, Fault::from)),
+            "ERROR" => return Err(serde_json::from_slice::<Refusal>(object).map_or_else(garbled, Fault::from)),
             "DELETED" => WatchEvent::Gone(head),
             "BOOKMARK" => WatchEvent::Bookmark,
-            _ => WatchEvent::Present(object(line).map_err(|error| Undecodable::new(head, &error.to_string()))),
+            _ => WatchEvent::Present(match decode(object) {
+                Ok(parsed) => Ok(parsed.value),
+                Err(error) => Err(Undecodable::new(head, &error.to_string())),
+            }),
         };
         Ok(Some((event, version)))
     }
@@ -264,7 +261,7 @@ mod tests {
         let mut decoder = ListDecoder::new(0);
         let mut items = Vec::new();
         for chunk in chunks.into_iter().map(Some).chain([None]) {
-            items.extend(decoder.push(chunk)?.into_iter().map(describe));
+            items.extend(decoder.push(chunk, &parse)?.into_iter().map(describe));
         }
         Ok((items, decoder.finish()?.resource_version))
     }
@@ -315,7 +312,7 @@ mod tests {
             let (mut decoder, mut seen) = (WatchDecoder::default(), Vec::new());
             for chunk in watch.as_bytes().chunks(size) {
                 decoder.push(chunk).unwrap();
-                while let Some(event) = decoder.next().transpose() {
+                while let Some(event) = decoder.next(&parse::<Numbered>).transpose() {
                     seen.push(match event {
                         Ok((WatchEvent::Present(item), version)) => format!("{version} {}", describe(item)),
                         Ok((WatchEvent::Gone(head), version)) => format!("{version} -{}", head.name),

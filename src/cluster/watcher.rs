@@ -3,9 +3,10 @@
 //! kube's own watcher holds each page whole, fails a page for one odd object, and hides a dead
 //! connection for five minutes. This one streams, and reports everything that happens to it.
 
-use std::{marker::PhantomData, mem, ops::Range, time::Duration};
+use std::{mem, ops::Range, time::Duration};
 
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use tokio::{
     sync::{OwnedMutexGuard, watch},
     time::{Instant, sleep, sleep_until, timeout},
@@ -14,11 +15,12 @@ use tokio::{
 use super::{
     api::{Answer, Api, Timeout},
     resource::{Resource, Selection, escape},
-    stream::{Head, Item, ListDecoder, WatchDecoder, WatchEvent},
+    stream::{Item, ListDecoder, WatchDecoder, WatchEvent},
 };
 use crate::{
     fleet::Progress,
     model::{Fault, FaultKind, Text},
+    wire::{Head, Parsed, parse},
 };
 
 /// Enough to fill a screen, and for most clusters the whole list.
@@ -36,6 +38,9 @@ pub const PAUSE_AFTER_DENIAL: Duration = Duration::from_secs(60);
 
 /// Fires whenever open connections can no longer be trusted, and again when the server is back.
 pub type Reconnect = watch::Receiver<()>;
+
+/// Decodes the object at the start of some JSON. It is told the position of the version in use.
+pub type Decoder<W> = Box<dyn Fn(&[u8], usize) -> serde_json::Result<Parsed<W>> + Send + Sync>;
 
 pub enum Seen<W> {
     Items(Vec<Item<W>>),
@@ -83,11 +88,23 @@ pub struct Watcher<W> {
     interrupted: bool,
     /// Held while a whole list is being read.
     turn: Option<OwnedMutexGuard<()>>,
-    wire: PhantomData<fn() -> W>,
+    decode: Decoder<W>,
 }
 
 impl<W: DeserializeOwned> Watcher<W> {
     pub fn new(api: &Api, resources: Vec<Resource>, selection: Selection, extent: Extent) -> Self {
+        Self::with_decoder(api, resources, selection, extent, Box::new(|json, _| parse(json)))
+    }
+}
+
+impl<W> Watcher<W> {
+    pub fn with_decoder(
+        api: &Api,
+        resources: Vec<Resource>,
+        selection: Selection,
+        extent: Extent,
+        decode: Decoder<W>,
+    ) -> Self {
         let (api, state, version) = (api.clone(), State::Start, Text::default());
         Self {
             api,
@@ -100,7 +117,7 @@ impl<W: DeserializeOwned> Watcher<W> {
             failures: 0,
             interrupted: false,
             turn: None,
-            wire: PhantomData,
+            decode,
         }
     }
 
@@ -179,11 +196,12 @@ impl<W: DeserializeOwned> Watcher<W> {
     async fn get_alone(&mut self) -> Option<(State, Option<Seen<W>>)> {
         let [("metadata.name", name)] = &self.selection.fields[..] else { return None };
         for (index, resource) in self.resources.iter().enumerate() {
-            match self.api.get(&resource.object(self.selection.namespace.as_ref(), name)).await {
+            match self.api.get::<Box<RawValue>>(&resource.object(self.selection.namespace.as_ref(), name)).await {
                 Err(fault) if fault.kind == FaultKind::NotFound => {}
                 object => {
+                    let object = (self.decode)(object.ok()?.get().as_bytes(), index).ok()?.value;
                     self.served = index;
-                    return Some((State::Listed(Head::default()), Some(Seen::Items(vec![Ok(object.ok()?)]))));
+                    return Some((State::Listed(Head::default()), Some(Seen::Items(vec![Ok(object)]))));
                 }
             }
         }
@@ -204,7 +222,7 @@ impl<W: DeserializeOwned> Watcher<W> {
 
     async fn read_list(&mut self, mut answer: Answer, mut decoder: ListDecoder) -> Step<W> {
         let chunk = answer.chunk().await?;
-        let items = decoder.push(chunk.as_deref())?;
+        let items = decoder.push(chunk.as_deref(), &|json| (self.decode)(json, self.served))?;
         let next = if chunk.is_some() { State::Listing(answer, decoder) } else { State::Listed(decoder.finish()?) };
         Ok((next, (!items.is_empty()).then_some(Seen::Items(items))))
     }
@@ -243,7 +261,8 @@ impl<W: DeserializeOwned> Watcher<W> {
             self.failures = 0;
         }
         let mut seen = None;
-        if let Some((event, version)) = decoder.next()? {
+        let event = decoder.next(&|json| (self.decode)(json, self.served))?;
+        if let Some((event, version)) = event {
             self.version = version;
             seen = match event {
                 WatchEvent::Present(item) => Some(Seen::Items(vec![item])),

@@ -1,33 +1,6 @@
 //! The rate policies and the bounds.
 
-use std::cmp::Ordering;
-
-use super::ceil;
-use crate::model::{Behavior, Bounds, Policy, PolicyUnit, Rules, Select};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    Up,
-    Down,
-}
-
-impl Direction {
-    pub fn between(from: u32, to: u32) -> Option<Self> {
-        match to.cmp(&from) {
-            Ordering::Greater => Some(Self::Up),
-            Ordering::Less => Some(Self::Down),
-            Ordering::Equal => None,
-        }
-    }
-
-    /// As in `scale-up policy`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Up => "scale-up",
-            Self::Down => "scale-down",
-        }
-    }
-}
+use crate::model::{Behavior, Bounds, Direction, Policy, PolicyUnit, Rules, Select};
 
 /// What kept a sync from giving the count that was recommended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +51,7 @@ fn reach(behavior: &Behavior, start: u32, direction: Direction) -> u32 {
         match (policy.unit, direction) {
             (PolicyUnit::Pods, Direction::Up) => start.saturating_add(policy.value),
             (PolicyUnit::Pods, Direction::Down) => start.saturating_sub(policy.value),
-            (PolicyUnit::Percent, Direction::Up) => ceil(f64::from(start) * (1.0 + share)),
+            (PolicyUnit::Percent, Direction::Up) => Bounds::round_up(f64::from(start) * (1.0 + share)),
             (PolicyUnit::Percent, Direction::Down) => (f64::from(start) * (1.0 - share)) as u32,
         }
     };

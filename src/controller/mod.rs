@@ -7,13 +7,6 @@ mod limits;
 mod proposal;
 mod tolerance;
 
-pub use limits::{Direction, Limit, Limited, limit, rules};
+pub use limits::{Limit, Limited, limit, rules};
 pub use proposal::{Basis, Pods, Proposal, Rounding, propose};
 pub use tolerance::Tolerance;
-
-use crate::model::Bounds;
-
-/// Rounds up to a count that the API would accept.
-fn ceil(value: f64) -> u32 {
-    (value.ceil() as u32).min(Bounds::LARGEST)
-}

@@ -1,7 +1,7 @@
 //! The count that one metric asks for.
 
-use super::{Direction, Tolerance, ceil};
-use crate::model::{Aim, Metric, Quantity};
+use super::Tolerance;
+use crate::model::{Aim, Bounds, Direction, Metric, Quantity};
 
 /// The target and its pods, as one sync finds them for one metric.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +62,7 @@ pub fn propose(metric: &Metric, pods: Pods, tolerance: Tolerance, rounding: Roun
     let ratio = metric.pressure()?;
     let (value, target) = (metric.current?.millis(), metric.target?.millis());
     let holding = |replicas| Proposal { replicas, basis: Basis::WithinTolerance };
-    let times = |pods| Proposal { replicas: ceil(ratio * f64::from(pods)), basis: Basis::Ratio { pods } };
+    let times = |pods| Proposal { replicas: Bounds::round_up(ratio * f64::from(pods)), basis: Basis::Ratio { pods } };
     let is_within = tolerance.push(ratio).is_none();
 
     if pods.requested == 0 {
@@ -88,7 +88,10 @@ pub fn propose(metric: &Metric, pods: Pods, tolerance: Tolerance, rounding: Roun
     }
     // The status holds the total divided by the pods and rounded up. This is the least total that gives it.
     let total = (value - 1).saturating_mul(pods.existing.into()).saturating_add(1);
-    Some(Proposal { replicas: ceil(total as f64 / target as f64), basis: Basis::Ratio { pods: pods.existing } })
+    Some(Proposal {
+        replicas: Bounds::round_up(total as f64 / target as f64),
+        basis: Basis::Ratio { pods: pods.existing },
+    })
 }
 
 /// Fills in the pods that have no usable sample, so as to damp the move, and works the ratio out again.
@@ -111,7 +114,7 @@ fn recount(aim: Aim, value: i128, target: i128, pods: Pods, tolerance: Tolerance
     }
     let recounted = total / i128::from(counted) / step * step;
     let ratio = recounted as f64 / target as f64;
-    let replicas = ceil(ratio * f64::from(counted));
+    let replicas = Bounds::round_up(ratio * f64::from(counted));
 
     let still_pushes = tolerance.push(ratio) == Some(direction);
     let moves_against = Direction::between(pods.requested, replicas).is_some_and(|moves| moves != direction);

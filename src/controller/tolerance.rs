@@ -1,7 +1,6 @@
 //! How far a metric may stray from its target before the count moves.
 
-use super::Direction;
-use crate::model::{Behavior, Minor, Rules};
+use crate::model::{Behavior, Direction, Minor, Row, Rules};
 
 /// The controller's default for `--horizontal-pod-autoscaler-tolerance`. A client cannot see the flag.
 const DEFAULT: f64 = 0.1;
@@ -22,6 +21,10 @@ impl Tolerance {
             down: behavior.map_or(DEFAULT, |behavior| of(&behavior.down)),
             compares_distance: kubernetes.is_some_and(|version| version < Minor(1, 33)),
         }
+    }
+
+    pub fn of(row: &Row) -> Self {
+        Self::new(row.autoscaler.behavior.as_deref(), row.evidence.kubernetes)
     }
 
     /// Which way a ratio of value to target pushes the count, or `None` inside the tolerance.

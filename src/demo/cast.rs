@@ -4,9 +4,14 @@ use std::f64::consts::TAU;
 
 use chrono::TimeDelta;
 
-use super::{PAST, workload::Workload};
-use crate::model::{self, *};
+use super::workload::Workload;
+use crate::{
+    kinds::samples::{HPA, Keda, MACHINE_AUTOSCALER, SCALED_OBJECT},
+    model::{self, *},
+};
 
+/// How much has already happened when the demo opens. The first minutes only settle it.
+pub const PAST: TimeDelta = TimeDelta::minutes(69);
 const DOUBLE: Policy = Policy { unit: PolicyUnit::Percent, value: 100, period: 15 };
 
 /// A load that swings by `size` once in each `period` of minutes, with a little unevenness.
@@ -20,13 +25,9 @@ fn ramp(minute: f64, from: f64, to: f64) -> f64 {
 }
 
 pub fn all(now: Time) -> Vec<Workload> {
-    let app = |name, min, max, load| workload(Kind::HorizontalPodAutoscaler, name, [min, max], load, now);
+    let app = |name, min, max, load| workload(HPA, name, [min, max], load, now);
     let consumer = |name, min, max, load, trigger, target| {
-        workload(Kind::ScaledObject, name, [min, max], load, now).metrics([average(
-            MetricSource::External,
-            trigger,
-            target,
-        )])
+        workload(SCALED_OBJECT, name, [min, max], load, now).metrics([average(MetricSource::External, trigger, target)])
     };
     let cpu = |target| Metric::utilization("cpu", target);
     let memory = |target| average(MetricSource::Resource, "memory", target);
@@ -63,8 +64,7 @@ pub fn all(now: Time) -> Vec<Workload> {
         })
         .slow_down(900, DOUBLE)
         .owned(OwnerKind::FluxKustomization, "payments"),
-        app("payments/ledger", 3, 3, |t| 2.2 + wave(t, 17.0, 0.4))
-            .with(|app| app.autoscaler.target.kind.name = "StatefulSet".into()),
+        app("payments/ledger", 3, 3, |t| 2.2 + wave(t, 17.0, 0.4)).scaling(TargetKind::new("apps/v1", "StatefulSet")),
         app("search/query", 3, 30, |t| 11.0 + wave(t, 29.0, 5.0))
             .metrics([requests("400"), cpu(75)])
             .owned(OwnerKind::Helm, "search"),
@@ -74,8 +74,8 @@ pub fn all(now: Time) -> Vec<Workload> {
             .with(|app| app.sluggishness = 3),
         app("search/suggest-v1", 2, 6, |_| 2.0).with(|app| app.replicas = None),
         app("search/suggest", 2, 12, |t| 2.6 + wave(t, 7.0, 1.0)).with(|app| {
-            (app.autoscaler.created, app.first_sync) =
-                (Some(now - TimeDelta::seconds(10)), now + TimeDelta::minutes(2));
+            app.autoscaler.created = Some(now - TimeDelta::seconds(10));
+            app.first_sync = now + TimeDelta::minutes(2);
             app.autoscaler.status = Status::default();
         }),
         app("platform/ingress", 3, 18, |t| 6.0 + wave(t, 41.0, 1.5) + 4.0 * ramp(t, -25.0, -10.0))
@@ -99,8 +99,9 @@ pub fn all(now: Time) -> Vec<Workload> {
             "10",
         ),
         consumer("jobs/orders", 1, 30, |t| 4.0 + wave(t, 54.0, 1.5) + 12.0 * ramp(t, -22.0, -5.0), "kafka-lag", "500"),
-        consumer("jobs/exports", 1, 8, |_| 1.0, "backlog", "25").with(Workload::pause),
-        workload(Kind::MachineAutoscaler, "nodes/workers-1a", [2, 12], |t| 3.5 + 4.0 * ramp(t, -22.0, -6.0), now)
+        consumer("jobs/exports", 1, 8, |_| 1.0, "backlog", "25").paused(),
+        workload(MACHINE_AUTOSCALER, "nodes/workers-1a", [2, 12], |t| 3.5 + 4.0 * ramp(t, -22.0, -6.0), now)
+            .scaling(TargetKind::new("machine.openshift.io/v1beta1", "MachineSet"))
             .metrics([]),
     ]
 }
@@ -111,31 +112,22 @@ fn average(source: MetricSource, name: &str, target: &str) -> Metric {
 
 fn workload(kind: Kind, path: &str, [min, max]: [u32; 2], load: fn(f64) -> f64, now: Time) -> Workload {
     let (namespace, name) = path.split_once('/').unwrap_or_default();
-    let (api_version, target, particulars) = match kind {
-        Kind::HorizontalPodAutoscaler => {
-            ("autoscaling/v2", TargetKind::new("apps/v1", "Deployment"), Particulars::None)
-        }
-        Kind::ScaledObject => {
-            ("keda.sh/v1alpha1", TargetKind::new("apps/v1", "Deployment"), Particulars::ScaledObject(Box::default()))
-        }
-        Kind::MachineAutoscaler => (
-            "autoscaling.openshift.io/v1beta1",
-            TargetKind::new("machine.openshift.io/v1beta1", "MachineSet"),
-            Particulars::MachineAutoscaler { previous_target: None },
-        ),
-    };
     let count = (load(-PAST.num_minutes() as f64).ceil() as u32).clamp(min, max);
-    let last_scaled = (kind != Kind::MachineAutoscaler).then(|| now - TimeDelta::hours(5 * name.len() as i64));
-    let target = TargetKey { kind: target, namespace: namespace.into(), name: name.into() };
+    let last_scaled = kind.scaled_by_hpa.then(|| now - TimeDelta::hours(5 * name.len() as i64));
+    let target =
+        TargetKey { kind: TargetKind::new("apps/v1", "Deployment"), namespace: namespace.into(), name: name.into() };
     let autoscaler = Autoscaler {
         uid: path.into(),
         revision: Some(1),
-        api_version,
+        api_version: kind.versions[0],
         created: Some(now - TimeDelta::days(9 * path.len() as i64)),
         metrics: vec![Metric::utilization("cpu", 60)],
         status: Status { last_scaled, ..Status::default() },
-        particulars,
-        ..Autoscaler::new(Key::new(kind, namespace, name), target, WrittenBounds { min: Some(min), max: Some(max) })
+        ..Autoscaler::new(
+            Key::new(kind, namespace, name),
+            Some(target),
+            WrittenBounds { min: Some(min), max: Some(max) },
+        )
     };
     Workload {
         autoscaler,
@@ -147,6 +139,7 @@ fn workload(kind: Kind, path: &str, [min, max]: [u32; 2], load: fn(f64) -> f64, 
         room: u32::MAX,
         facts: Default::default(),
         events: Vec::new(),
+        last_rescale: None,
         recommendations: Default::default(),
     }
 }
@@ -159,6 +152,14 @@ impl Workload {
 
     fn metrics(self, metrics: impl Into<Vec<Metric>>) -> Self {
         self.with(|app| app.autoscaler.metrics = metrics.into())
+    }
+
+    fn scaling(self, kind: TargetKind) -> Self {
+        self.with(|app| app.autoscaler.target = Some(TargetKey { kind, ..app.target().clone() }))
+    }
+
+    fn paused(self) -> Self {
+        self.with(|app| app.autoscaler.details = Details::new(Keda { paused: true, ..Keda::default() }))
     }
 
     fn owned(self, kind: OwnerKind, name: &str) -> Self {

@@ -2,35 +2,49 @@
 
 use serde_json::{Value, json};
 
-use crate::model::{Aim, Autoscaler, Kind, Metric, MetricSource};
+use super::workload::Workload;
+use crate::{
+    kinds::samples::{HPA, SCALED_OBJECT},
+    model::{Aim, Autoscaler, Bound, Condition, Metric, MetricSource},
+};
 
-pub fn of(autoscaler: &Autoscaler) -> Value {
-    let Autoscaler { key, target, written, status, metrics, .. } = autoscaler;
-    let [min, max] = key.kind().bound_fields();
+pub fn of(workload: &Workload) -> Value {
+    let Autoscaler { key, api_version, created, written, status, metrics, .. } = &workload.autoscaler;
+    let target = workload.target();
+    let created = created.map(|time| time.format("%FT%TZ").to_string());
     let mut manifest = json!({
-        "apiVersion": autoscaler.api_version,
+        "apiVersion": api_version,
         "kind": key.kind(),
-        "metadata": {"name": key.name(), "namespace": key.namespace(), "creationTimestamp": autoscaler.created.map(|time| format!("{}", time.format("%FT%TZ")))},
-        "spec": {"scaleTargetRef": {"kind": target.kind.name, "name": target.name}, min: written.min, max: written.max},
+        "metadata": {"name": key.name(), "namespace": key.namespace(), "creationTimestamp": created},
+        "spec": {"scaleTargetRef": {"kind": target.kind.name, "name": target.name}},
     });
-    match key.kind() {
-        Kind::HorizontalPodAutoscaler => {
-            let condition = |condition: &crate::model::Condition| {
-                let holds = if condition.holds == Some(true) { "True" } else { "False" };
-                json!({"type": condition.kind, "status": holds, "reason": condition.reason, "message": condition.message})
-            };
-            manifest["spec"]["metrics"] = metrics.iter().map(metric).collect();
-            let conditions: Value = status.conditions.iter().map(condition).collect();
-            manifest["status"] =
-                json!({"currentReplicas": status.current, "desiredReplicas": status.desired, "conditions": conditions});
+    let location = key.kind().bounds;
+    for (bound, count) in [(Bound::Min, written.min), (Bound::Max, written.max)] {
+        let mut field = &mut manifest;
+        for key in location.path(bound) {
+            field = &mut field[key];
         }
-        Kind::ScaledObject => {
-            let trigger = |metric: &Metric| json!({"type": "prometheus", "name": metric.name, "metadata": {"threshold": metric.show(metric.target)}});
-            manifest["spec"]["triggers"] = metrics.iter().map(trigger).collect();
-        }
-        Kind::MachineAutoscaler => {}
+        *field = location.to_json(count);
+    }
+    if key.kind() == HPA {
+        manifest["spec"]["metrics"] = metrics.iter().map(metric).collect();
+        let conditions: Value = status.conditions.iter().map(condition).collect();
+        manifest["status"] =
+            json!({"currentReplicas": status.current, "desiredReplicas": status.desired, "conditions": conditions});
+    }
+    if key.kind() == SCALED_OBJECT {
+        manifest["spec"]["triggers"] = metrics.iter().map(trigger).collect();
     }
     manifest
+}
+
+fn condition(condition: &Condition) -> Value {
+    let holds = if condition.holds == Some(true) { "True" } else { "False" };
+    json!({"type": condition.kind, "status": holds, "reason": condition.reason, "message": condition.message})
+}
+
+fn trigger(metric: &Metric) -> Value {
+    json!({"type": "prometheus", "name": metric.name, "metadata": {"threshold": metric.show(metric.target)}})
 }
 
 fn metric(metric: &Metric) -> Value {

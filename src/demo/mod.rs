@@ -1,6 +1,7 @@
 //! A simulated cluster. From [`Update`] on, it goes through the same code as a real one.
 
 mod cast;
+mod controller;
 mod manifest;
 mod workload;
 
@@ -10,23 +11,23 @@ use std::{
 };
 
 use async_trait::async_trait;
-use chrono::{TimeDelta, Utc};
+use chrono::Utc;
 use itertools::Itertools;
 use tokio::{sync::mpsc, time::sleep};
 
+use cast::PAST;
 use workload::{SYNC, Workload};
 
 use crate::{
     fleet::{Feed, Progress, Subject, Update},
+    kinds::{self, samples::HPA},
     model::{
-        ApiUsage, Autoscaler, Change, Distribution, Examination, Fault, FaultKind, Key, Kind, Scope, Server, Target,
+        ApiUsage, Autoscaler, Change, Distribution, Examination, Fault, FaultKind, Key, Scope, Server, Target,
         TargetKey, Text, Time,
     },
     source::{ClusterId, FieldManagers, Identity, Inspected, Patched, Query, Sink, Source, Updates, Write, yaml_lines},
 };
 
-/// How much has already happened when the demo opens. The first minutes only settle it.
-const PAST: TimeDelta = TimeDelta::minutes(69);
 const POLL: Duration = Duration::from_millis(200);
 
 pub struct Demo {
@@ -64,13 +65,8 @@ impl Demo {
             release: None,
             autoscaling: vec!["autoscaling/v2", "autoscaling/v1"],
         };
-        let targets = world
-            .workloads
-            .iter()
-            .map(|workload| workload.autoscaler.target.kind.clone())
-            .unique()
-            .map(Subject::Targets);
-        let subjects = Kind::ALL.map(Subject::Autoscalers).into_iter().chain(targets).collect_vec();
+        let target_kinds = world.workloads.iter().map(|workload| workload.target().kind.clone()).unique();
+        let subjects = kinds::all().map(Subject::Autoscalers).chain(target_kinds.map(Subject::Targets)).collect_vec();
         let feeds = |progress: Progress| {
             subjects
                 .iter()
@@ -104,7 +100,9 @@ impl World {
         if due {
             self.synced += SYNC;
             let minute = (self.synced - self.opened).num_seconds() as f64 / 60.0;
-            self.workloads.iter_mut().for_each(|workload| workload.sync(self.synced, minute));
+            for workload in &mut self.workloads {
+                workload.sync(self.synced, minute);
+            }
         }
         due
     }
@@ -116,7 +114,7 @@ impl World {
             .filter(|workload| workload.exists(self.synced) && scope.contains(workload.autoscaler.key.namespace()));
         let targets = shown.clone().filter_map(|workload| {
             Some(Target {
-                key: workload.autoscaler.target.clone(),
+                key: workload.target().clone(),
                 counts: Some(workload.replicas?),
                 workload: workload.facts.clone(),
             })
@@ -157,7 +155,7 @@ impl Source for Demo {
 
     async fn inspect(&self, key: &Key, _worker: Option<&Key>, sink: mpsc::Sender<Inspected>) {
         while let Some((manifest, events)) =
-            self.with(key, |workload| (manifest::of(&workload.autoscaler), workload.events.clone()))
+            self.with(key, |workload| (manifest::of(workload), workload.events.clone()))
         {
             let _ = sink.send(Inspected::Manifest(Ok(yaml_lines(&manifest)))).await;
             let _ = sink.send(Inspected::Events(Ok(events))).await;
@@ -208,7 +206,7 @@ impl Source for Demo {
             if self.identity.read_only || !change.guard_holds(&workload.autoscaler) {
                 return refuse("the patch does not apply");
             }
-            if change.key.kind() == Kind::HorizontalPodAutoscaler && change.after().min == 0 {
+            if change.key.kind() == HPA && change.after().min == 0 {
                 return refuse("spec.minReplicas: Invalid value: 0: must be greater than or equal to 1");
             }
             if write == Write::Real {
@@ -230,8 +228,10 @@ impl Source for Demo {
 
 #[cfg(test)]
 mod tests {
+    use chrono::TimeDelta;
+
     use super::*;
-    use crate::{analysis::fixture::NOW, fleet::Fleet, model::State};
+    use crate::{fleet::Fleet, kinds::fixture::NOW, model::State};
 
     #[test]
     fn every_state_is_on_show_for_the_first_seconds() {

@@ -1,20 +1,18 @@
-//! One simulated app: its load, its pods, and a small model of the controller that scales it.
+//! One simulated app: its load and its pods.
 
 use std::{collections::VecDeque, sync::Arc};
 
 use chrono::TimeDelta;
 
 use crate::{
-    controller::{Direction, Limit, Pods, Rounding, Tolerance, limit, propose},
+    kinds::samples::{Keda, MACHINE_AUTOSCALER, RESCALE_EVENTS, SCALED_OBJECT},
     model::{
-        self, Aim, Autoscaler, Bounds, Condition, Event, Keda, Kind, Particulars, Quantity, Related, RelatedKind,
-        RelatedName, Replicas, Rescale, Time, Writer, WrittenBounds,
+        self, Autoscaler, Condition, Event, Related, RelatedName, Replicas, Rescale, TargetKey, Time, Writer,
+        WrittenBounds,
     },
 };
 
 pub const SYNC: TimeDelta = TimeDelta::seconds(5);
-const DEFAULT_WINDOW: u32 = 300;
-const EVENTS_KEPT: usize = 12;
 
 pub struct Workload {
     pub autoscaler: Autoscaler,
@@ -32,10 +30,15 @@ pub struct Workload {
     pub room: u32,
     pub facts: Arc<model::Workload>,
     pub events: Vec<Event>,
+    pub last_rescale: Option<Rescale>,
     pub recommendations: VecDeque<(Time, u32)>,
 }
 
 impl Workload {
+    pub fn target(&self) -> &TargetKey {
+        self.autoscaler.target.as_ref().expect("every autoscaler in the demo has a target")
+    }
+
     pub fn exists(&self, now: Time) -> bool {
         self.autoscaler.created.is_none_or(|created| created <= now)
     }
@@ -43,32 +46,36 @@ impl Workload {
     pub fn set_bounds(&mut self, bounds: WrittenBounds, manager: &str, now: Time) {
         let autoscaler = &mut self.autoscaler;
         let writer = Some(Writer { manager: manager.into(), time: Some(now) });
-        (autoscaler.written, autoscaler.writers.min, autoscaler.writers.max) = (bounds, writer.clone(), writer);
+        autoscaler.written = bounds;
+        autoscaler.writers.min = writer.clone();
+        autoscaler.writers.max = writer;
         autoscaler.revision = autoscaler.revision.map(|revision| revision + 1);
     }
 
     pub fn sync(&mut self, now: Time, minute: f64) {
         let Some(mut replicas) = self.replicas else {
-            let message = format!(
-                "the HPA controller was unable to get the target's current scale: {} not found",
-                self.autoscaler.target
-            );
+            let message =
+                format!("the HPA controller was unable to get the target's current scale: {} not found", self.target());
             return self.fail(Condition::ABLE, "FailedGetScale", &message, now);
         };
-        if now < self.first_sync || self.autoscaler.is_paused() {
+        if now < self.first_sync || Keda::of(&self.autoscaler).paused {
             return;
         }
         // Real load is never quite level. The phase comes from the name, so that apps differ.
         let ripple = 0.97 + 0.025 * (minute * 11.0 + self.autoscaler.uid.len() as f64).sin();
         let load = (self.load)(minute).max(0.0) * ripple;
-        let (bounds, before) = (self.autoscaler.bounds(), replicas.requested);
-        replicas.requested = match self.autoscaler.key.kind() {
-            Kind::MachineAutoscaler => ((self.load)(minute).ceil() as u32)
-                .clamp(bounds.min.min(replicas.requested), bounds.max.max(replicas.requested)),
+        let kind = self.autoscaler.key.kind();
+        let bounds = self.autoscaler.bounds();
+        let before = replicas.requested;
+        replicas.requested = if kind == MACHINE_AUTOSCALER {
+            let needed = (self.load)(minute).ceil() as u32;
+            needed.clamp(bounds.min.min(before), bounds.max.max(before))
+        } else if kind == SCALED_OBJECT {
             // KEDA itself takes a target to zero and back.
-            Kind::ScaledObject if load == 0.0 && bounds.min == 0 => self.decide(0, load, now, minute),
-            Kind::ScaledObject => self.decide(replicas.requested.max(1), load, now, minute),
-            Kind::HorizontalPodAutoscaler => self.decide(replicas.requested, load, now, minute),
+            let is_idle = load == 0.0 && bounds.min == 0;
+            self.decide(if is_idle { 0 } else { before.max(1) }, load, now, minute)
+        } else {
+            self.decide(before, load, now, minute)
         };
 
         let ready = replicas.ready.unwrap_or(0).min(replicas.requested);
@@ -81,149 +88,11 @@ impl Workload {
         self.replicas = Some(replicas);
     }
 
-    /// One pass of the HPA controller. Returns the new count.
-    fn decide(&mut self, current: u32, load: f64, now: Time, minute: f64) -> u32 {
-        self.autoscaler.status.current = current;
-        self.autoscaler.metrics.iter_mut().for_each(|metric| metric.current = None);
-        self.set(Condition::ABLE, true, "ReadyForNewScale", "recommended size matches current size", now);
-        let bounds = self.autoscaler.bounds();
-        let floor = bounds.min.max(1);
-        let desired = if current == 0 {
-            self.set(
-                Condition::ACTIVE,
-                false,
-                "ScalingDisabled",
-                "scaling is disabled since the replica count of the target is zero",
-                now,
-            );
-            0
-        } else if minute >= self.blind_from {
-            let message = "the HPA was unable to compute the replica count: missing request for cpu in container log-shipper of Pod cart-6d4b9-x2x7q";
-            self.fail(Condition::ACTIVE, "FailedGetResourceMetric", message, now);
-            current.clamp(floor, bounds.max)
-        } else {
-            let wanted = self.measure(current, load, now);
-            let stable = self.stabilise(wanted, current, now);
-            let limited = limit(stable, current, Bounds { min: floor, ..bounds }, self.autoscaler.behavior.as_deref());
-            let (reason, message) = match limited.by {
-                Some(Limit::Rate(Direction::Up)) => {
-                    ("ScaleUpLimit", "is increasing faster than the maximum scale rate")
-                }
-                Some(Limit::Rate(Direction::Down)) => {
-                    ("ScaleDownLimit", "is decreasing faster than the maximum scale rate")
-                }
-                Some(Limit::Max) => ("TooManyReplicas", "is more than the maximum replica count"),
-                Some(Limit::Min) => ("TooFewReplicas", "is less than the minimum replica count"),
-                None => ("DesiredWithinRange", "is within the acceptable range"),
-            };
-            let message = format!("the desired replica count {message}");
-            self.set(Condition::LIMITED, limited.by.is_some(), reason, &message, now);
-            limited.replicas.clamp(floor, bounds.max)
-        };
-        self.autoscaler.status.desired = desired;
-        if desired != current {
-            self.autoscaler.status.last_scaled = Some(now);
-            let reason = if desired > current {
-                format!("{} above target", self.autoscaler.metrics[0].name)
-            } else {
-                "All metrics below target".to_owned()
-            };
-            self.record(false, "SuccessfulRescale", &format!("New size: {desired}; reason: {reason}"), now);
-        }
-        desired
-    }
-
-    /// Sets the metrics, of which the first leads, and returns the count that they ask for.
-    fn measure(&mut self, current: u32, load: f64, now: Time) -> u32 {
-        let running = self.replicas.and_then(|replicas| replicas.ready).unwrap_or(current).clamp(1, current);
-        let pods = Pods { ready: running, measured: running, unready: current - running, ..Pods::settled(current) };
-        let sharing = if self.autoscaler.metrics[0].source.is_per_pod() { running } else { current };
-        let ratio = load / f64::from(sharing);
-        for (index, metric) in self.autoscaler.metrics.iter_mut().enumerate() {
-            let value = metric.target.map_or(0.0, Quantity::to_f64) * ratio * 0.7f64.powi(index as i32);
-            metric.current = Some(if metric.aim == Aim::Utilization {
-                Quantity::whole(value as i64)
-            } else {
-                Quantity::from_millis((value * 1000.0) as i64)
-            });
-        }
-        self.set(
-            Condition::ACTIVE,
-            true,
-            "ValidMetricFound",
-            "the HPA was able to successfully calculate a replica count",
-            now,
-        );
-        let tolerance = Tolerance::new(self.autoscaler.behavior.as_deref(), None);
-        let proposals =
-            self.autoscaler.metrics.iter().filter_map(|metric| propose(metric, pods, tolerance, Rounding::Least));
-        proposals.map(|proposal| proposal.replicas).max().unwrap_or(current)
-    }
-
-    fn stabilise(&mut self, wanted: u32, current: u32, now: Time) -> u32 {
-        let window =
-            self.autoscaler.behavior.as_ref().and_then(|behavior| behavior.down.window).unwrap_or(DEFAULT_WINDOW);
-        self.recommendations.retain(|(time, _)| now - *time < TimeDelta::seconds(window.into()));
-        self.recommendations.push_back((now, wanted));
-        let highest = self.recommendations.iter().map(|(_, count)| *count).max().unwrap_or(wanted);
-        let stable = wanted.max(highest.min(current));
-        if stable > wanted {
-            self.set(
-                Condition::ABLE,
-                true,
-                "ScaleDownStabilized",
-                "recent recommendations were higher than current one",
-                now,
-            );
-        }
-        stable
-    }
-
-    fn fail(&mut self, kind: &str, reason: &str, message: &str, now: Time) {
-        self.set(kind, false, reason, message, now);
-        self.record(true, reason, message.split_once(": ").map_or(message, |(_, cause)| cause), now);
-    }
-
-    fn set(&mut self, kind: &str, holds: bool, reason: &str, message: &str, now: Time) {
-        let conditions = &mut self.autoscaler.status.conditions;
-        let new = Condition {
-            kind: kind.into(),
-            holds: Some(holds),
-            reason: reason.into(),
-            message: Arc::new(message.into()),
-            since: Some(now),
-        };
-        match conditions.iter_mut().find(|old| old.kind == kind) {
-            Some(old) if old.holds == new.holds => *old = Condition { since: old.since, ..new },
-            Some(old) => *old = new,
-            None => conditions.push(new),
-        }
-    }
-
-    fn record(&mut self, is_warning: bool, reason: &str, message: &str, now: Time) {
-        let repeated =
-            self.events.iter().position(|event| event.message == message).map(|index| self.events.remove(index));
-        let count = repeated.map_or(1, |event| event.count + 1);
-        self.events.insert(
-            0,
-            Event { last_seen: Some(now), is_warning, reason: reason.into(), message: message.into(), count },
-        );
-        self.events.truncate(EVENTS_KEPT);
-    }
-
     /// The event of a rescale at the last sync, as a watch would deliver it.
     pub fn last_rescale(&self, synced: Time) -> Option<(RelatedName, Option<Related>)> {
-        let (key, status) = (&self.autoscaler.key, &self.autoscaler.status);
-        let time = status.last_scaled.filter(|time| *time == synced)?;
-        let reason = self.events.first()?.message.split_once("reason: ")?.1.into();
-        let rescale = Rescale { hpa: key.clone(), size: status.desired, reason, first: time, last: time, count: 1 };
-        Some((
-            RelatedName { kind: RelatedKind::Rescales, namespace: key.namespace().clone(), name: key.name().clone() },
-            Some(Related::Rescale(rescale)),
-        ))
-    }
-
-    pub fn pause(&mut self) {
-        self.autoscaler.particulars = Particulars::ScaledObject(Box::new(Keda { paused: true, ..Keda::default() }));
+        let rescale = self.last_rescale.clone().filter(|rescale| rescale.last == synced)?;
+        let key = &self.autoscaler.key;
+        let name = RelatedName { kind: RESCALE_EVENTS, namespace: key.namespace().clone(), name: key.name().clone() };
+        Some((name, Some(Related::Rescale(rescale))))
     }
 }

@@ -2,7 +2,10 @@
 
 use std::str::FromStr;
 
-use crate::model::{Autoscaler, Bounds, Change, WrittenBounds};
+use crate::{
+    kinds,
+    model::{Autoscaler, Bounds, Change, WrittenBounds},
+};
 
 /// A bound as typed: `12`, `+2` or `-1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,10 +61,14 @@ impl BoundsInput {
     /// These are the rules that a server may fail to enforce: KEDA's and OpenShift's webhooks let
     /// everything through while they are down. Whether an HPA's min may be 0 is for the dry run.
     pub fn change(self, autoscaler: &Autoscaler) -> Result<Option<Change>, String> {
-        if let Some(owner) = autoscaler.scaled_object() {
+        let kind = autoscaler.key.kind();
+        if let Some(refusal) = kind.bounds.refusal() {
+            return Err(refusal);
+        }
+        if let Some(owner) = &autoscaler.works_for {
+            let (title, name) = (owner.kind().title, owner.name());
             return Err(format!(
-                "its bounds belong to ScaledObject {}, which cannot be read; KEDA would undo an edit here",
-                owner.name()
+                "its bounds belong to {title} {name}, which cannot be read; its operator would undo an edit here"
             ));
         }
         let (written, old) = (autoscaler.written, autoscaler.bounds());
@@ -75,16 +82,7 @@ impl BoundsInput {
         if new.min > new.max {
             return Err(format!("min {} is above max {}", new.min, new.max));
         }
-        if let Some(keda) = autoscaler.keda()
-            && new.min != old.min
-        {
-            if let Some(idle) = keda.idle.filter(|idle| *idle >= new.min) {
-                return Err(format!("min must be above the idleReplicaCount of {idle}"));
-            }
-            if new.min == 0 && autoscaler.metrics.iter().all(|metric| metric.source.is_resource()) {
-                return Err("min must be at least 1: CPU and memory triggers cannot wake a target from zero".to_owned());
-            }
-        }
+        kinds::of(kind).check_bounds(autoscaler, new)?;
         // A field that is absent stays absent unless its value changes.
         let min = if new.min == old.min { written.min } else { Some(new.min) };
         let max = if new.max == old.max { written.max } else { Some(new.max) };
@@ -107,9 +105,9 @@ fn resolve(name: &str, amount: Option<Amount>, old: u32) -> Result<u32, String> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{
-        analysis::fixture::Hpa,
-        model::{Keda, Kind},
+    use crate::kinds::{
+        fixture::Hpa,
+        samples::{Keda, SCALED_OBJECT},
     };
 
     fn input(hpa: &Hpa, min: &str, max: &str) -> Result<String, String> {
@@ -146,7 +144,7 @@ mod tests {
 
     #[test]
     fn a_scaled_objects_absent_bound_stays_absent() {
-        let so = Hpa::at(2).named(Kind::ScaledObject, "web").with(|so| so.written = WrittenBounds::default());
+        let so = Hpa::at(2).named(SCALED_OBJECT, "web").with(|so| so.written = WrittenBounds::default());
         let change = BoundsInput { min: Some(Amount::Exactly(0)), max: Some(Amount::By(1)) }.change(&so.autoscaler);
         assert_eq!(change.unwrap().unwrap().to, WrittenBounds { min: None, max: Some(101) });
     }

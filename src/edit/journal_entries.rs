@@ -194,7 +194,7 @@ impl JournalEntries {
 mod tests {
     use super::*;
     use crate::{
-        analysis::fixture::{Hpa, NOW},
+        kinds::fixture::{Hpa, NOW},
         model::WrittenBounds,
     };
 

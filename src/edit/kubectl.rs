@@ -1,9 +1,9 @@
 //! The kubectl command that makes the same change as an edit.
 
-use serde_json::{Map, json};
+use serde_json::Value;
 
 use crate::{
-    model::{Bound, Change, Kind, Note, Tone, shell_word},
+    model::{Change, Note, Tone, shell_word},
     source::{FieldManagers, Identity},
 };
 
@@ -20,39 +20,45 @@ pub fn objection(managers: &FieldManagers) -> Option<Note> {
 
 /// Its words, each quoted for a shell.
 pub fn command(change: &Change, identity: &Identity) -> Vec<String> {
-    let (key, kind) = (&change.key, change.key.kind());
-    let field = |bound: Bound| (bound.field(kind).to_owned(), json!(bound.of(change.to)));
-    let spec: Map<_, _> = change.bounds().into_iter().map(field).collect();
-    let resource = match (kind, change.api_version.split_once('/')) {
-        // Old servers prefer v1, and a write through it reorders the metrics.
-        (Kind::HorizontalPodAutoscaler, Some((group, version))) if version != "v2" => {
-            format!("{}.{version}.{group}", kind.plural())
+    let key = &change.key;
+    let location = key.kind().bounds;
+    let mut patch = Value::Null;
+    for bound in change.bounds() {
+        let field = location.path(bound).into_iter().fold(&mut patch, |parent, name| &mut parent[name]);
+        *field = location.to_json(bound.of(change.to));
+    }
+    let (object, patch) = (format!("{}/{}", resource(change), key.name()), patch.to_string());
+
+    let mut words = vec!["kubectl"];
+    words.extend(identity.kubectl_flags.iter().map(|flag| flag.as_str()));
+    if key.kind().namespaced {
+        words.extend(["-n", key.namespace()]);
+    }
+    words.extend(["patch", &object, "--type=merge", "-p", &patch]);
+    words.into_iter().map(shell_word).collect()
+}
+
+/// What kubectl calls the kind.
+fn resource(change: &Change) -> String {
+    let kind = change.key.kind();
+    match change.api_version.split_once('/') {
+        // An old server may prefer a worse version, and a write through that can lose or reorder fields.
+        Some((group, version)) if change.api_version != kind.versions[0] => {
+            format!("{}.{version}.{group}", kind.plural)
         }
-        (Kind::HorizontalPodAutoscaler, _) => kind.short_name().to_owned(),
-        _ => kind.name().to_lowercase(),
-    };
-    let (object, patch) = (format!("{resource}/{}", key.name()), json!({"spec": spec}).to_string());
-    let flags = identity.kubectl_flags.iter().map(|flag| flag.as_str());
-    let words = ["kubectl"].into_iter().chain(flags).chain([
-        "-n",
-        key.namespace(),
-        "patch",
-        &object,
-        "--type=merge",
-        "-p",
-        &patch,
-    ]);
-    words.map(shell_word).collect()
+        _ if kind.is_built_in() => kind.short_name.to_owned(),
+        _ => kind.name.to_lowercase(),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{analysis::fixture::Hpa, model::WrittenBounds};
+    use crate::{kinds::fixture::Hpa, kinds::samples::SCALED_OBJECT, model::WrittenBounds};
 
     #[test]
     fn the_command_sets_only_what_changes() {
-        let so = Hpa::at(2).named(Kind::ScaledObject, "web").autoscaler;
+        let so = Hpa::at(2).named(SCALED_OBJECT, "web").with(|so| so.api_version = "keda.sh/v1alpha1").autoscaler;
         let identity = Identity { kubectl_flags: vec!["--context=prod".into()], ..Identity::default() };
         let command = command(&Change::of(&so, WrittenBounds { min: Some(2), max: None }), &identity).join(" ");
         assert_eq!(

@@ -99,7 +99,7 @@ enum Revert {
 impl Revert {
     fn by(owner: &Owner, kind: Kind) -> Self {
         // Without server-side apply, Helm makes a three-way merge only for built-in kinds.
-        let helm_ignores_drift = kind != Kind::HorizontalPodAutoscaler && !owner.manifest.server_side;
+        let helm_ignores_drift = !kind.is_built_in() && !owner.manifest.server_side;
         let until_changed = "which leaves an edit to this kind alone until a deploy changes the chart's own value";
         match &owner.kind {
             OwnerKind::ArgoCd => Self::DeclaredBounds("at its next sync, or at once with self-heal"),

@@ -5,7 +5,6 @@
 //! ```
 
 mod apply;
-mod effect;
 mod input;
 mod journal;
 mod journal_entries;

@@ -6,10 +6,11 @@ use chrono::Utc;
 use itertools::Itertools;
 
 pub use super::lasting::lasting;
-use super::{Plan, Refusal, Step, effect, kubectl, lasting};
+use super::{Plan, Refusal, Step, kubectl, lasting};
 use crate::{
     fleet::Fleet,
-    model::{Kind, Note, Row, Tone, plural},
+    kinds,
+    model::{Note, Row, Tone, plural},
     source::Identity,
 };
 
@@ -81,10 +82,7 @@ pub fn journal_trouble(plan: &Plan, tense: &str) -> Option<Section> {
 /// `HPA shop/web: max 10 → 20`, as the server stores it.
 pub fn heading(step: &Step) -> String {
     let change = step.stored();
-    let kind = match change.key.kind() {
-        Kind::HorizontalPodAutoscaler => "HPA",
-        other => other.name(),
-    };
+    let kind = change.key.kind().title;
     match step.undoes {
         Some(id) if step.has_nothing_to_undo() => format!("{kind} {}: edit {id}", change.key),
         Some(id) => format!("{kind} {}: {change}, undoing edit {id}", change.key),
@@ -106,7 +104,7 @@ fn section(step: &Step, row: Option<&Row>, replay: Option<&Vec<Note>>, identity:
     let change = step.stored();
     match row {
         Some(row) => {
-            notes.extend(effect::predict(&change, row, Utc::now()));
+            notes.extend(kinds::of(row.kind()).predict(&change, row, Utc::now()));
             notes.extend(lasting::notes(&change, row.autoscaler.owner.as_deref(), &step.managers));
         }
         None => notes

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Feed, Progress, Subject};
-use crate::model::{Fault, FaultKind, Kind, RelatedKind, TargetKey, Time};
+use crate::model::{Fault, FaultKind, RelatedKind, TargetKey, Time};
 
 /// Counts lists. An item stamped before a list began, and not since, was not in that list.
 pub type Stamp = u32;
@@ -19,7 +19,13 @@ struct FeedState {
     listing_from: Option<Stamp>,
     /// A whole list has arrived, so what we do not have does not exist.
     complete: bool,
-    failure: Option<(Fault, Time)>,
+    failure: Option<Failure>,
+}
+
+struct Failure {
+    fault: Fault,
+    /// The last moment at which the feed was known to be current.
+    since: Time,
 }
 
 /// What the header says about the connection.
@@ -32,7 +38,7 @@ pub enum Link<'a> {
         since: Time,
         fault: &'a Fault,
     },
-    /// No list of HPAs could be had.
+    /// No list of the built-in kind could be had.
     Failed(&'a Fault),
 }
 
@@ -60,8 +66,8 @@ impl Feeds {
                 let denied = fault.is_denial();
                 state.complete &= !denied;
                 state.listing_from = None;
-                let since = state.failure.take().map_or(since, |(_, first)| first);
-                state.failure = Some((fault, since));
+                let since = state.failure.take().map_or(since, |first| first.since);
+                state.failure = Some(Failure { fault, since });
                 denied.then_some(Stamp::MAX)
             }
         }
@@ -82,7 +88,7 @@ impl Feeds {
 
     /// Some first list, of autoscalers or of targets, is still on its way.
     pub fn is_loading(&self) -> bool {
-        self.hpas().next().is_none() || self.essential().any(FeedState::is_loading)
+        self.built_in().next().is_none() || self.essential().any(FeedState::is_loading)
     }
 
     /// No list is under way, so news is of this moment.
@@ -101,27 +107,27 @@ impl Feeds {
     /// We have every one of these in the cluster, if only because it has no such kind.
     pub fn has_all(&self, kind: RelatedKind) -> bool {
         let state = self.states.get(&Feed { subject: Subject::Related(kind), namespace: None });
-        state.is_some_and(|state| {
-            state.complete || state.failure.as_ref().is_some_and(|(fault, _)| fault.kind == FaultKind::NotFound)
-        })
+        state.is_some_and(|state| state.complete || state.is_not_served())
     }
 
-    fn hpas(&self) -> impl Iterator<Item = &FeedState> + Clone {
-        let hpas =
-            self.states.iter().filter(|(feed, _)| feed.subject == Subject::Autoscalers(Kind::HorizontalPodAutoscaler));
-        hpas.map(|(_, state)| state)
+    /// The feeds of the kind that every cluster has, one for each namespace that is read.
+    fn built_in(&self) -> impl Iterator<Item = &FeedState> {
+        let is_built_in = |feed: &Feed| matches!(feed.subject, Subject::Autoscalers(kind) if kind.is_built_in());
+        self.states.iter().filter(move |(feed, _)| is_built_in(feed)).map(|(_, state)| state)
     }
 
     pub fn link(&self) -> Link<'_> {
-        if !self.hpas().any(|state| state.complete) {
-            let failures: Option<Vec<_>> = self.hpas().map(|state| state.failure.as_ref()).collect();
-            return failures
-                .and_then(|all| all.first().copied())
-                .map_or(Link::Loading, |(fault, _)| Link::Failed(fault));
+        if !self.built_in().any(|state| state.complete) {
+            let all_failed = self.built_in().all(|state| state.failure.is_some());
+            return match self.built_in().find_map(|state| state.failure.as_ref()) {
+                Some(failure) if all_failed => Link::Failed(&failure.fault),
+                _ => Link::Loading,
+            };
         }
         let trusted = self.essential().filter(|state| state.complete).chain(self.states.get(&Feed::SERVER));
-        match trusted.filter_map(|state| state.failure.as_ref()).min_by_key(|(_, since)| since) {
-            Some((fault, since)) => Link::Stale { since: *since, fault },
+        let oldest = trusted.filter_map(|state| state.failure.as_ref()).min_by_key(|failure| failure.since);
+        match oldest {
+            Some(failure) => Link::Stale { since: failure.since, fault: &failure.fault },
             None if self.is_loading() => Link::Loading,
             None => Link::Live,
         }
@@ -129,15 +135,23 @@ impl Feeds {
 
     /// The lists that could not be had, whose absence the rows alone would not explain.
     pub fn missing(&self) -> impl Iterator<Item = (&Feed, &Fault)> {
-        let incomplete = self.states.iter().filter(|(feed, state)| !state.complete && feed.subject != Subject::Server);
-        let failed = incomplete.filter_map(|(feed, state)| Some((feed, &state.failure.as_ref()?.0)));
-        failed
-            .filter(|(feed, fault)| !((feed.is_add_on() || !feed.is_essential()) && fault.kind == FaultKind::NotFound))
+        self.states.iter().filter_map(|(feed, state)| {
+            let failure = state.failure.as_ref()?;
+            let is_optional = feed.is_add_on() || !feed.is_essential();
+            if state.complete || feed.subject == Subject::Server || (is_optional && state.is_not_served()) {
+                return None;
+            }
+            Some((feed, &failure.fault))
+        })
     }
 }
 
 impl FeedState {
     fn is_loading(&self) -> bool {
         !self.complete && self.failure.is_none()
+    }
+
+    fn is_not_served(&self) -> bool {
+        self.failure.as_ref().is_some_and(|failure| failure.fault.kind == FaultKind::NotFound)
     }
 }

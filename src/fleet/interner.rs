@@ -12,7 +12,8 @@ pub struct Interner(HashSet<Arc<Text>>);
 impl Interner {
     pub fn share(&mut self, text: &mut Arc<Text>) {
         if let Some(known) = self.0.get(text) {
-            return *text = known.clone();
+            *text = known.clone();
+            return;
         }
         if self.0.len() == self.0.capacity() {
             self.0.retain(|known| Arc::strong_count(known) > 1);
@@ -36,7 +37,9 @@ mod tests {
             text
         };
         let kept = share("kept".to_owned());
-        (0..1000).for_each(|number| drop(share(number.to_string())));
+        for number in 0..1000 {
+            share(number.to_string());
+        }
         assert!(Arc::ptr_eq(&kept, &share("kept".to_owned())));
         assert!(interner.0.len() < 20, "{}", interner.0.len());
     }

@@ -3,9 +3,9 @@
 mod apply;
 mod feeds;
 mod interner;
-mod keda;
 mod objects;
 mod related;
+mod rows;
 mod targets;
 mod update;
 
@@ -18,9 +18,12 @@ pub use feeds::Link;
 use objects::Objects;
 use related::RelatedObjects;
 use targets::Targets;
-pub use update::{Feed, Progress, Subject, Update};
+pub use update::{Feed, ObjectName, Progress, Subject, Update};
 
-use crate::model::{Fault, Key, Kind, Minor, RelatedKind, Row, Scope, Server, TargetStatus, Text, Time, plural};
+use crate::{
+    kinds,
+    model::{Fault, Key, Kind, Minor, Row, Scope, Server, TargetStatus, Text, Time, plural},
+};
 
 #[derive(Default)]
 pub struct Fleet {
@@ -50,21 +53,26 @@ impl Fleet {
 
     /// The HPA that does this row's scaling, or would.
     pub fn hpa_of(&self, key: &Key) -> Key {
-        let named =
-            || self.row(key).and_then(|row| row.autoscaler.partner()).filter(|_| key.kind() == Kind::ScaledObject);
-        self.worker(key).cloned().or_else(named).unwrap_or_else(|| key.clone())
+        if let Some(worker) = self.worker(key) {
+            return worker.clone();
+        }
+        let would_have_one = kinds::of(key.kind()).worker().is_some();
+        match self.row(key).and_then(|row| kinds::partner(&row.autoscaler)) {
+            Some(worker) if would_have_one => worker,
+            _ => key.clone(),
+        }
     }
 
     pub fn row(&self, key: &Key) -> Option<&Row> {
         self.rows.get(key).map(Box::as_ref)
     }
 
-    /// The row that shows this object: its own, or that of the ScaledObject it works for.
+    /// The row that shows this object: its own, or that of the autoscaler it works for.
     pub fn row_showing(&self, key: &Key) -> Option<&Row> {
         self.row(&self.objects.row_key(key))
     }
 
-    /// The HPA that works for this ScaledObject.
+    /// The autoscaler that this one has made to do its scaling.
     pub fn worker(&self, key: &Key) -> Option<&Key> {
         self.objects.worker(key)
     }
@@ -99,7 +107,8 @@ impl Fleet {
     }
 
     pub fn is_loading_target(&self, row: &Row) -> bool {
-        row.target == TargetStatus::Unknown && self.feeds.is_loading_like(&row.autoscaler.target)
+        let Some(target) = &row.autoscaler.target else { return false };
+        row.target == TargetStatus::Unknown && self.feeds.is_loading_like(target)
     }
 
     /// The lists of autoscalers and targets that could not be had.
@@ -116,7 +125,7 @@ impl Fleet {
         let unreadable = self
             .objects
             .unreadable()
-            .map(|(key, cause)| format!("{} {key} could not be read: {cause}", key.kind().name()));
+            .map(|(key, cause)| format!("{} {key} could not be read: {cause}", key.kind().name));
         self.scope_notice.iter().map(Text::to_string).chain(missing).chain(unreadable)
     }
 
@@ -134,15 +143,9 @@ impl Fleet {
 
     /// The findings that could not be looked for, and why: a sentence each.
     pub fn unchecked(&self) -> impl Iterator<Item = String> {
-        self.feeds.missing().filter_map(|(feed, fault)| {
-            let finding = match feed.subject {
-                Subject::Related(RelatedKind::Rescales) => "past flapping",
-                Subject::Related(RelatedKind::KedaEvents) => "why a trigger fails",
-                Subject::Related(RelatedKind::Vpas) => "vpa-conflict",
-                Subject::Related(RelatedKind::ClusterAutoscalers) => "no-cluster-autoscaler",
-                _ => return None,
-            };
-            Some(format!("{finding}: {}", fault.message))
+        self.feeds.missing().filter_map(|(feed, fault)| match feed.subject {
+            Subject::Related(kind) => Some(format!("{}: {}", kind.needed_for, fault.message)),
+            _ => None,
         })
     }
 }

@@ -2,77 +2,122 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::{feeds::Stamp, interner::Interner, keda};
-use crate::model::{Autoscaler, Key, Text};
+use super::{feeds::Stamp, interner::Interner, update::ObjectName};
+use crate::{
+    kinds,
+    model::{Autoscaler, Key, Text},
+};
 
 #[derive(Default)]
 pub struct Objects {
-    decoded: HashMap<Key, (Arc<Autoscaler>, Stamp)>,
-    unreadable: BTreeMap<Key, (Text, Stamp)>,
-    /// The HPA that works for each ScaledObject.
+    decoded: HashMap<Key, Listed<Arc<Autoscaler>>>,
+    /// With the reason why each could not be decoded.
+    unreadable: BTreeMap<Key, Listed<Text>>,
+    /// The worker of each autoscaler that has one.
     workers: HashMap<Key, Key>,
+    /// The rows of each object that gives several.
+    rows_of: HashMap<ObjectName, HashSet<Key>>,
     interner: Interner,
 }
 
-/// Each method that changes something adds the rows that it may have changed to `suspects`.
+struct Listed<T> {
+    value: T,
+    stamp: Stamp,
+}
+
+/// Each method that changes something adds the rows that it may have changed to `affected`.
 impl Objects {
-    pub fn put(&mut self, mut autoscaler: Autoscaler, stamp: Stamp, suspects: &mut Vec<Key>) {
+    pub fn put(&mut self, mut autoscaler: Autoscaler, stamp: Stamp, affected: &mut Vec<Key>) {
         // One allocation then serves every map that holds this key.
         if let Some((known, _)) = self.decoded.get_key_value(&autoscaler.key) {
             autoscaler.key = known.clone();
         }
         autoscaler.metrics.shrink_to_fit();
         autoscaler.status.conditions.shrink_to_fit();
-        autoscaler.status.conditions.iter_mut().for_each(|condition| self.interner.share(&mut condition.message));
-        let key = autoscaler.key.clone();
-        self.remove(&key, suspects);
-        if let Some(scaled_object) = autoscaler.scaled_object() {
-            self.workers.insert(scaled_object.clone(), key.clone());
-            suspects.push(scaled_object);
+        for condition in &mut autoscaler.status.conditions {
+            self.interner.share(&mut condition.message);
         }
-        self.decoded.insert(key, (Arc::new(autoscaler), stamp));
+        let key = autoscaler.key.clone();
+        self.remove(&key, affected);
+        if let Some(owner) = &autoscaler.works_for {
+            self.workers.insert(owner.clone(), key.clone());
+            affected.push(owner.clone());
+        }
+        self.decoded.insert(key, Listed { value: Arc::new(autoscaler), stamp });
     }
 
-    pub fn put_unreadable(&mut self, key: Key, cause: Text, stamp: Stamp, suspects: &mut Vec<Key>) {
-        self.remove(&key, suspects);
-        self.unreadable.insert(key, (cause, stamp));
+    /// Replaces all the rows that this object gave before.
+    pub fn put_rows_of(&mut self, object: ObjectName, rows: Vec<Autoscaler>, stamp: Stamp, affected: &mut Vec<Key>) {
+        let keys: HashSet<Key> = rows.iter().map(|row| row.key.clone()).collect();
+        let before = self.rows_of.remove(&object).unwrap_or_default();
+        for key in before.difference(&keys) {
+            self.remove(key, affected);
+        }
+        if !rows.is_empty() {
+            // The object itself may have been unreadable until now.
+            self.unreadable.remove(&Key::new(object.kind, object.namespace.clone(), object.name.clone()));
+            self.rows_of.insert(object, keys);
+        }
+        for row in rows {
+            self.put(row, stamp, affected);
+        }
     }
 
-    pub fn remove(&mut self, key: &Key, suspects: &mut Vec<Key>) {
+    pub fn put_unreadable(&mut self, key: Key, cause: Text, stamp: Stamp, affected: &mut Vec<Key>) {
+        self.remove(&key, affected);
+        self.unreadable.insert(key, Listed { value: cause, stamp });
+    }
+
+    pub fn remove(&mut self, key: &Key, affected: &mut Vec<Key>) {
         self.unreadable.remove(key);
-        suspects.push(key.clone());
-        suspects.extend(self.workers.get(key).cloned());
-        let scaled_object = self.decoded.remove(key).and_then(|(old, _)| old.scaled_object());
-        if let Some(scaled_object) = scaled_object.filter(|owner| self.workers.get(owner) == Some(key)) {
-            self.workers.remove(&scaled_object);
-            suspects.push(scaled_object);
+        affected.push(key.clone());
+        affected.extend(self.workers.get(key).cloned());
+        let Some(old) = self.decoded.remove(key) else { return };
+        if let Some(owner) = &old.value.works_for
+            && self.workers.get(owner) == Some(key)
+        {
+            self.workers.remove(owner);
+            affected.push(owner.clone());
         }
     }
 
     /// Removes the matching objects that were last listed before `stamp`.
-    pub fn sweep(&mut self, stamp: Stamp, matches: impl Fn(&Key) -> bool, suspects: &mut Vec<Key>) {
-        let decoded = self.decoded.iter().map(|(key, (_, listed))| (key, listed));
-        let known = decoded.chain(self.unreadable.iter().map(|(key, (_, listed))| (key, listed)));
-        let gone: Vec<_> =
-            known.filter(|(key, listed)| **listed < stamp && matches(key)).map(|(key, _)| key.clone()).collect();
-        gone.iter().for_each(|key| self.remove(key, suspects));
+    pub fn sweep(&mut self, stamp: Stamp, matches: impl Fn(&Key) -> bool, affected: &mut Vec<Key>) {
+        let decoded = self.decoded.iter().map(|(key, listed)| (key, listed.stamp));
+        let unreadable = self.unreadable.iter().map(|(key, listed)| (key, listed.stamp));
+        let mut gone = Vec::new();
+        for (key, listed) in decoded.chain(unreadable) {
+            if listed < stamp && matches(key) {
+                gone.push(key.clone());
+            }
+        }
+        for key in &gone {
+            self.remove(key, affected);
+        }
     }
 
-    /// The key of the row that shows this object: its own, or that of the ScaledObject it works for.
+    /// The key of the row that shows this object: its own, or that of the autoscaler it works for.
     pub fn row_key(&self, key: &Key) -> Key {
-        let owner = self.decoded.get(key).and_then(|(autoscaler, _)| autoscaler.scaled_object());
-        owner.filter(|owner| self.decoded.contains_key(owner)).unwrap_or_else(|| key.clone())
+        match self.get(key).and_then(|autoscaler| autoscaler.works_for.as_ref()) {
+            Some(owner) if self.decoded.contains_key(owner) => owner.clone(),
+            _ => key.clone(),
+        }
     }
 
     /// The autoscaler that this key's row shows, if it has a row.
     pub fn shown(&self, key: &Key) -> Option<Arc<Autoscaler>> {
-        let (autoscaler, _) = self.decoded.get(key).filter(|_| self.row_key(key) == *key)?;
-        Some(match self.worker(key).and_then(|hpa| self.decoded.get(hpa)) {
-            Some((hpa, _)) => Arc::new(keda::merge(autoscaler, hpa)),
-            None => autoscaler.clone(),
-        })
+        let autoscaler = self.get(key)?;
+        if self.row_key(key) != *key {
+            return None;
+        }
+        if let Some(worker) = self.worker(key).and_then(|worker| self.get(worker))
+            && let Some(rules) = kinds::of(key.kind()).worker()
+        {
+            return Some(Arc::new((rules.merge)(autoscaler, worker)));
+        }
+        Some(autoscaler.clone())
     }
 
     pub fn worker(&self, key: &Key) -> Option<&Key> {
@@ -80,6 +125,10 @@ impl Objects {
     }
 
     pub fn unreadable(&self) -> impl Iterator<Item = (&Key, &Text)> {
-        self.unreadable.iter().map(|(key, (cause, _))| (key, cause))
+        self.unreadable.iter().map(|(key, listed)| (key, &listed.value))
+    }
+
+    fn get(&self, key: &Key) -> Option<&Arc<Autoscaler>> {
+        self.decoded.get(key).map(|listed| &listed.value)
     }
 }

@@ -15,7 +15,9 @@ pub struct Targets(HashMap<TargetKey, Entry>);
 
 #[derive(Default)]
 struct Entry {
-    listed: Option<(Arc<Workload>, Stamp)>,
+    /// `None` while autoscalers point at a target that has not been seen.
+    workload: Option<Arc<Workload>>,
+    stamp: Stamp,
     counts: Option<Replicas>,
     examination: Option<Arc<Examination>>,
     scaled_by: Vec<Key>,
@@ -23,9 +25,13 @@ struct Entry {
 
 /// Each method that changes something returns the autoscalers whose rows it may have changed.
 impl Targets {
-    /// `None` if the target has not been seen; `Some(None)` if it has, but not its counts.
-    pub fn counts(&self, key: &TargetKey) -> Option<Option<Replicas>> {
-        self.0.get(key).filter(|entry| entry.listed.is_some()).map(|entry| entry.counts)
+    pub fn exists(&self, key: &TargetKey) -> bool {
+        self.0.get(key).is_some_and(|entry| entry.workload.is_some())
+    }
+
+    /// A target can be known to exist while its counts are not known.
+    pub fn counts(&self, key: &TargetKey) -> Option<Replicas> {
+        self.0.get(key).filter(|entry| entry.workload.is_some())?.counts
     }
 
     pub fn scaled_by(&self, key: &TargetKey) -> &[Key] {
@@ -36,7 +42,7 @@ impl Targets {
     pub fn evidence(&self, key: &TargetKey, autoscaler: &Key) -> Evidence {
         let Some(entry) = self.0.get(key) else { return Evidence::default() };
         Evidence {
-            workload: entry.listed.as_ref().map(|(workload, _)| workload.clone()),
+            workload: entry.workload.clone(),
             examination: entry.examination.clone(),
             parked_by: self.parked_by(key, entry).map(Box::new),
             rivals: entry.scaled_by.iter().filter(|other| *other != autoscaler).take(RIVALS_NAMED).cloned().collect(),
@@ -45,7 +51,7 @@ impl Targets {
     }
 
     fn parked_by(&self, key: &TargetKey, entry: &Entry) -> Option<ParkedBy> {
-        let (workload, _) = entry.listed.as_ref()?;
+        let workload = entry.workload.as_ref()?;
         if entry.counts?.requested > 0 {
             return None;
         }
@@ -53,7 +59,7 @@ impl Targets {
             return Some(ParkedBy::Downscaler);
         }
         let primary = key.primary();
-        let (copy, _) = self.0.get(&primary)?.listed.as_ref()?;
+        let copy = self.0.get(&primary)?.workload.as_ref()?;
         let canary = copy.canary.as_deref()?.clone();
         Some(ParkedBy::Flagger { canary, primary: primary.to_string().into() })
     }
@@ -66,65 +72,71 @@ impl Targets {
     pub fn put(&mut self, Target { key, counts, workload }: Target, stamp: Stamp) -> &[Key] {
         let entry = self.0.entry(key).or_default();
         // Why replicas were not ready says nothing about the next time.
-        if let Some(examination) =
-            entry.examination.as_mut().filter(|_| counts.is_some_and(|counts| counts.ready >= Some(counts.requested)))
-        {
+        let all_ready = counts.is_some_and(|counts| counts.ready >= Some(counts.requested));
+        if all_ready && let Some(examination) = &mut entry.examination {
             Arc::make_mut(examination).unready = None;
         }
-        (entry.listed, entry.counts) = (Some((workload, stamp)), counts);
+        entry.workload = Some(workload);
+        entry.counts = counts;
+        entry.stamp = stamp;
         &entry.scaled_by
     }
 
-    pub fn examined(&mut self, key: &TargetKey, examination: Examination) -> Vec<Key> {
-        self.edit(key, |entry| {
-            entry.examination = Some(Arc::new(examination));
-            true
-        })
+    pub fn examined(&mut self, key: &TargetKey, examination: Examination) -> &[Key] {
+        let Some(entry) = self.0.get_mut(key) else { return &[] };
+        entry.examination = Some(Arc::new(examination));
+        &entry.scaled_by
     }
 
     pub fn remove(&mut self, key: &TargetKey) -> Vec<Key> {
-        self.edit(key, |entry| {
-            entry.examination = None;
-            entry.listed.take().is_some()
-        })
+        let Some(entry) = self.0.get_mut(key) else { return Vec::new() };
+        entry.workload = None;
+        entry.examination = None;
+        let affected = entry.scaled_by.clone();
+        self.forget_if_unneeded(key);
+        affected
     }
 
     /// Forgets the matching targets that were last listed before `stamp`.
     pub fn sweep(&mut self, stamp: Stamp, matches: impl Fn(&TargetKey) -> bool) {
-        self.0.retain(|key, entry| {
-            entry.listed.take_if(|(_, listed)| *listed < stamp && matches(key));
-            entry.is_needed()
-        });
+        for (key, entry) in &mut self.0 {
+            if entry.stamp < stamp && matches(key) {
+                entry.workload = None;
+            }
+        }
+        self.0.retain(|_, entry| entry.is_needed());
     }
 
     pub fn attach(&mut self, key: &TargetKey, autoscaler: &Key) -> Vec<Key> {
         let scaled_by = &mut self.0.entry(key.clone()).or_default().scaled_by;
         let others = if scaled_by.len() <= RIVALS_NAMED { scaled_by.clone() } else { Vec::new() };
-        scaled_by.reserve_exact(usize::from(scaled_by.is_empty()));
+        if scaled_by.is_empty() {
+            // Nearly every target has one autoscaler, and `push` would make room for four.
+            scaled_by.reserve_exact(1);
+        }
         scaled_by.push(autoscaler.clone());
         others
     }
 
     pub fn detach(&mut self, key: &TargetKey, autoscaler: &Key) -> Vec<Key> {
-        self.edit(key, |entry| {
-            let Some(position) = entry.scaled_by.iter().position(|other| other == autoscaler) else { return false };
-            entry.scaled_by.remove(position);
-            position <= RIVALS_NAMED
-        })
+        let Some(entry) = self.0.get_mut(key) else { return Vec::new() };
+        let Some(position) = entry.scaled_by.iter().position(|other| other == autoscaler) else { return Vec::new() };
+        entry.scaled_by.remove(position);
+        let was_named = position <= RIVALS_NAMED;
+        let affected = if was_named { entry.scaled_by.clone() } else { Vec::new() };
+        self.forget_if_unneeded(key);
+        affected
     }
 
-    fn edit(&mut self, key: &TargetKey, change: impl FnOnce(&mut Entry) -> bool) -> Vec<Key> {
-        let Some(entry) = self.0.get_mut(key) else { return Vec::new() };
-        let affected = if change(entry) { entry.scaled_by.clone() } else { Vec::new() };
-        if !entry.is_needed() {
+    fn forget_if_unneeded(&mut self, key: &TargetKey) {
+        if self.0.get(key).is_some_and(|entry| !entry.is_needed()) {
             self.0.remove(key);
         }
-        affected
     }
 }
 
 impl Entry {
     fn is_needed(&self) -> bool {
-        self.listed.is_some() || !self.scaled_by.is_empty()
+        self.workload.is_some() || !self.scaled_by.is_empty()
     }
 }

@@ -2,11 +2,10 @@ use chrono::TimeDelta;
 
 use super::*;
 use crate::{
-    analysis::fixture::{Hpa, NOW},
+    kinds::fixture::{Hpa, NOW},
+    kinds::samples::{HPA, SCALED_OBJECT},
     model::*,
 };
-
-const HPA: Kind = Kind::HorizontalPodAutoscaler;
 
 fn hpa(name: &str) -> Autoscaler {
     Hpa::at(2).named(HPA, name).autoscaler
@@ -14,7 +13,7 @@ fn hpa(name: &str) -> Autoscaler {
 
 fn deployment(name: &str, count: u32) -> Target {
     let counts = Some(Replicas { requested: count, existing: count, ready: Some(count) });
-    Target { key: hpa(name).target, counts, workload: Default::default() }
+    Target { key: hpa(name).target.unwrap(), counts, workload: Default::default() }
 }
 
 fn hpas(progress: Progress) -> Update {
@@ -22,7 +21,7 @@ fn hpas(progress: Progress) -> Update {
 }
 
 fn deployments(progress: Progress) -> Update {
-    Update::Feed(Feed { subject: Subject::Targets(hpa("").target.kind), namespace: None }, progress)
+    Update::Feed(Feed { subject: Subject::Targets(hpa("").target.unwrap().kind), namespace: None }, progress)
 }
 
 fn failed(kind: FaultKind) -> Progress {
@@ -120,11 +119,12 @@ fn an_unreadable_object_loses_its_row_and_is_reported() {
 #[test]
 fn a_scaled_object_takes_in_its_hpa_whichever_comes_first() {
     let queue = |name| vec![Metric::new(MetricSource::External, name, Aim::AverageValue, Some(Quantity::whole(10)))];
-    let scaled_object = Hpa::at(2).named(Kind::ScaledObject, "a").with(|so| so.metrics = queue("orders")).autoscaler;
+    let scaled_object = Hpa::at(2).named(SCALED_OBJECT, "a").with(|so| so.metrics = queue("orders")).autoscaler;
     let owner = Owner::new(OwnerKind::Controller("ScaledObject".into()), "a");
     let worker = Autoscaler {
         target: hpa("a").target,
         owner: Some(owner.into()),
+        works_for: Some(scaled_object.key.clone()),
         metrics: queue("s0-rabbitmq-x"),
         ..hpa("keda-hpa-a")
     };
@@ -153,7 +153,7 @@ fn any_sequence_of_updates_ends_as_a_fresh_list_would() {
                 }
                 1 => {
                     targets.remove(&target);
-                    Update::TargetGone(hpa(&target).target)
+                    Update::TargetGone(hpa(&target).target.unwrap())
                 }
                 2 => {
                     let entry = deployment(&target, random.u32(..4));

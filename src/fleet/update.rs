@@ -1,3 +1,5 @@
+//! What a cluster tells the fleet.
+
 use std::fmt;
 
 use chrono::Utc;
@@ -19,12 +21,22 @@ pub enum Update {
     /// An autoscaler that exists but could not be decoded, and why.
     Unreadable(Key, Text),
     AutoscalerGone(Key),
+    /// Every row that an object with several now gives. Those that it no longer gives are gone.
+    RowsOf(ObjectName, Vec<Autoscaler>),
     Targets(Vec<Target>),
     TargetGone(TargetKey),
     Examined(TargetKey, Examination),
     /// `None` is an object that is gone, or that says nothing.
     Related(Vec<(RelatedName, Option<Related>)>),
     Feed(Feed, Progress),
+}
+
+/// Names an object that holds several rows of one kind.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ObjectName {
+    pub kind: Kind,
+    pub namespace: Text,
+    pub name: Text,
 }
 
 /// One list and its watch.
@@ -75,7 +87,7 @@ impl Feed {
 
     /// A kind of autoscaler that a cluster need not have.
     pub fn is_add_on(&self) -> bool {
-        matches!(self.subject, Subject::Autoscalers(kind) if kind != Kind::HorizontalPodAutoscaler)
+        matches!(self.subject, Subject::Autoscalers(kind) if !kind.is_built_in())
     }
 
     /// The rows' numbers depend on it, and not only their findings.
@@ -92,10 +104,13 @@ impl fmt::Display for Feed {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.subject {
             Subject::Server => formatter.write_str("the server")?,
-            Subject::Related(kind) => write!(formatter, "{kind:?}")?,
-            Subject::Autoscalers(kind) => write!(formatter, "{}s", kind.name())?,
+            Subject::Related(kind) => formatter.write_str(kind.name)?,
+            Subject::Autoscalers(kind) => write!(formatter, "{}s", kind.name)?,
             Subject::Targets(kind) => write!(formatter, "{}s", kind.name)?,
         }
-        self.namespace.iter().try_for_each(|namespace| write!(formatter, " in {namespace}"))
+        if let Some(namespace) = &self.namespace {
+            write!(formatter, " in {namespace}")?;
+        }
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 
 use crate::{
-    analysis::demand::demand,
+    kinds,
     model::{Metric, Row, Time},
 };
 
@@ -47,7 +47,10 @@ impl LoadSampler {
 impl Level {
     fn of(row: &Row) -> Self {
         match row.autoscaler.leading_metric().and_then(Metric::pressure) {
-            Some(pressure) => Self { demand: demand(row), pressure_percent: Some((pressure * 100.0) as i32) },
+            Some(pressure) => Self {
+                demand: kinds::of(row.kind()).estimate(row).demand,
+                pressure_percent: Some((pressure * 100.0) as i32),
+            },
             None => Self { demand: None, pressure_percent: None },
         }
     }

@@ -5,16 +5,16 @@ use itertools::Itertools;
 
 use super::*;
 use crate::{
-    analysis::fixture::Hpa,
     fleet::{Feed, Fleet, Progress, Subject, Update},
     history::fixture::{at, outline},
+    kinds::fixture::Hpa,
+    kinds::samples::HPA,
     model::*,
     source::ClusterId,
     store::*,
 };
 
 const ROOMY: Limits = Limits { retention: TimeDelta::days(14), bytes: u64::MAX };
-const HPA: Kind = Kind::HorizontalPodAutoscaler;
 
 /// One scaletop process, from its fleet to its store.
 struct Process {
@@ -46,7 +46,7 @@ impl Process {
             process.apply(Update::Autoscalers(vec![Hpa::at(count).autoscaler]));
             process.scale(second, count, revision);
         }
-        for subject in [Subject::Targets(Hpa::at(1).autoscaler.target.kind), Subject::Autoscalers(HPA)] {
+        for subject in [Subject::Targets(Hpa::at(1).autoscaler.target.unwrap().kind), Subject::Autoscalers(HPA)] {
             process.apply(Update::Feed(Feed { subject, namespace: Some(namespace.into()) }, Progress::Live));
         }
         process
@@ -75,7 +75,7 @@ impl Process {
             Workload { revision: Some(revision), ..Workload::default() },
         );
         self.wait(second).apply(Update::Targets(vec![Target {
-            key: Hpa::at(1).autoscaler.target,
+            key: Hpa::at(1).autoscaler.target.unwrap(),
             counts: Some(counts),
             workload: workload.into(),
         }]));

@@ -1,6 +1,9 @@
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
-use super::{Behavior, Bounds, Keda, Key, Kind, Metric, Owner, OwnerKind, TargetKey, Text, Time, WrittenBounds};
+use super::{
+    Behavior, Bounds, Details, Key, Metric, Notation, Owner, Quantity, Replicas, TargetKey, Text, Time, WrittenBounds,
+    or_unknown,
+};
 
 /// An autoscaler of any kind, read through any API version.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,8 +15,11 @@ pub struct Autoscaler {
     /// The version it was read through, which is also the one to write through.
     pub api_version: &'static str,
     pub created: Option<Time>,
-    pub target: TargetKey,
+    /// What it scales. A kind that has no target reports its own counts in [`Status::counts`].
+    pub target: Option<TargetKey>,
     pub written: WrittenBounds,
+    /// Limits that are quantities, for a kind that is not bounded by a count.
+    pub resource_limits: Box<[ResourceLimit]>,
     pub writers: Writers,
     pub old_writers: Box<[OldWriter]>,
     /// In the spec's order.
@@ -21,10 +27,29 @@ pub struct Autoscaler {
     pub behavior: Option<Box<Behavior>>,
     pub status: Status,
     pub owner: Option<Box<Owner>>,
-    pub particulars: Particulars,
+    /// The autoscaler that made it to do its scaling, and in whose row it is shown.
+    pub works_for: Option<Key>,
+    pub details: Details,
 }
 
-/// What the controller last reported. Parts of it can be stale; `analysis` knows which.
+/// A limit on how much of one resource an autoscaler may add, such as `cpu: 100`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ResourceLimit {
+    pub resource: Text,
+    pub limit: Quantity,
+    pub used: Option<Quantity>,
+    pub notation: Notation,
+}
+
+/// `cpu 96/100`.
+impl fmt::Display for ResourceLimit {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let used = or_unknown(self.used.map(|used| used.display(self.notation)));
+        write!(formatter, "{} {used}/{}", self.resource, self.limit.display(self.notation))
+    }
+}
+
+/// What the controller last reported. Parts of it can be stale, and its kind knows which.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Status {
     /// The target's requested count when the last sync began.
@@ -34,6 +59,10 @@ pub struct Status {
     pub conditions: Vec<Condition>,
     /// The last sync could not read some metric. The conditions may still all look healthy.
     pub some_metric_failed: bool,
+    /// The counts of an autoscaler that has no target.
+    pub counts: Option<Replicas>,
+    /// The target that the controller is still acting on, if that is not the one in the spec.
+    pub previous_target: Option<Box<Text>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -73,21 +102,9 @@ pub struct OldWriter {
     pub api_version: Text,
 }
 
-/// What only one kind has.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum Particulars {
-    #[default]
-    None,
-    ScaledObject(Box<Keda>),
-    MachineAutoscaler {
-        /// `lastTargetRef`, when the operator has not yet moved to the target in the spec.
-        previous_target: Option<Text>,
-    },
-}
-
 impl Autoscaler {
     /// One with what every autoscaler has, and nothing else yet.
-    pub fn new(key: Key, target: TargetKey, written: WrittenBounds) -> Self {
+    pub fn new(key: Key, target: Option<TargetKey>, written: WrittenBounds) -> Self {
         Self {
             key,
             uid: Text::default(),
@@ -96,18 +113,20 @@ impl Autoscaler {
             created: None,
             target,
             written,
+            resource_limits: Box::default(),
             writers: Writers::default(),
             old_writers: Box::default(),
             metrics: Vec::new(),
             behavior: None,
             status: Status::default(),
             owner: None,
-            particulars: Particulars::None,
+            works_for: None,
+            details: Details::default(),
         }
     }
 
     pub fn bounds(&self) -> Bounds {
-        self.written.in_force(self.key.kind())
+        self.key.kind().in_force(self.written)
     }
 
     /// The metric that is furthest over its target, among those that can be read.
@@ -116,37 +135,9 @@ impl Autoscaler {
         readable.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(metric, _)| metric)
     }
 
-    pub fn keda(&self) -> Option<&Keda> {
-        match &self.particulars {
-            Particulars::ScaledObject(keda) => Some(keda),
-            Particulars::None | Particulars::MachineAutoscaler { .. } => None,
-        }
-    }
-
-    pub fn is_paused(&self) -> bool {
-        self.keda().is_some_and(|keda| keda.paused)
-    }
-
-    /// KEDA says that it cannot read some trigger of this ScaledObject.
-    pub fn has_failing_trigger(&self) -> bool {
-        let Some(keda) = self.keda().filter(|keda| !keda.paused) else { return false };
-        !keda.in_fallback.is_empty()
-            || self.status.condition(Condition::READY).is_some_and(Condition::is_trigger_failure)
-    }
-
-    /// The other half of a ScaledObject and its HPA.
-    pub fn partner(&self) -> Option<Key> {
-        let Some(keda) = self.keda() else { return self.scaled_object() };
-        let name = keda.hpa.clone().unwrap_or_else(|| format!("keda-hpa-{}", self.key.name()).into());
-        Some(Key::new(Kind::HorizontalPodAutoscaler, self.key.namespace().clone(), name))
-    }
-
-    /// The ScaledObject that this HPA works for, if any.
-    pub fn scaled_object(&self) -> Option<Key> {
-        let owner = self.owner.as_ref()?;
-        let by_keda = matches!(&owner.kind, OwnerKind::Controller(kind) if *kind == Kind::ScaledObject.name());
-        (by_keda && self.key.kind() == Kind::HorizontalPodAutoscaler)
-            .then(|| Key::new(Kind::ScaledObject, self.key.namespace().clone(), owner.name.clone()))
+    /// `Deployment/web`, or `-` if it has no target.
+    pub fn target_label(&self) -> String {
+        self.target.as_ref().map_or_else(|| "-".to_owned(), TargetKey::to_string)
     }
 }
 
@@ -176,14 +167,12 @@ impl Condition {
     pub const ABLE: &str = "AbleToScale";
     pub const ACTIVE: &str = "ScalingActive";
     pub const LIMITED: &str = "ScalingLimited";
-    /// KEDA's verdict on a ScaledObject.
+    /// The verdict of an operator on its own resource.
     pub const READY: &str = "Ready";
-    /// Whether any trigger of a ScaledObject has work.
-    pub const TRIGGERED: &str = "Active";
 
-    /// KEDA's `Ready` is `False` if no trigger is active as well, and `Unknown` if another is.
-    pub fn is_trigger_failure(&self) -> bool {
-        self.holds != Some(true) && matches!(self.reason.as_str(), "TriggerError" | "PartialTriggerError")
+    /// The sync stopped only because the target is at zero.
+    pub fn is_at_zero(&self) -> bool {
+        self.reason == "ScalingDisabled"
     }
 
     pub fn is_metric_failure(&self) -> bool {

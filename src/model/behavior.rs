@@ -17,6 +17,8 @@ pub struct Rules {
     /// In seconds. Unset falls back to a controller flag that a client cannot see.
     pub window: Option<u32>,
     pub select: Select,
+    /// The annotation on its owner by which `select` is `Disabled`.
+    pub disabled_by: Option<&'static str>,
     pub policies: Vec<Policy>,
     pub tolerance: Option<Quantity>,
 }

@@ -2,8 +2,6 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::Kind;
-
 /// The bounds in force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bounds {
@@ -15,8 +13,13 @@ impl Bounds {
     /// The largest count that the API accepts. Knative writes it as max to mean "no limit".
     pub const LARGEST: u32 = i32::MAX.unsigned_abs();
 
+    /// Rounds up to a count that the API would accept.
+    pub fn round_up(value: f64) -> u32 {
+        (value.ceil() as u32).min(Self::LARGEST)
+    }
+
     pub fn limit(self) -> Limit {
-        Limit((self.max != Self::LARGEST).then_some(self.max))
+        Limit(if self.max == Self::LARGEST { None } else { Some(self.max) })
     }
 }
 
@@ -46,13 +49,37 @@ pub struct WrittenBounds {
     pub max: Option<u32>,
 }
 
-impl WrittenBounds {
-    pub fn in_force(self, kind: Kind) -> Bounds {
-        let (min, max) = match kind {
-            Kind::HorizontalPodAutoscaler => (1, Bounds::LARGEST),
-            Kind::ScaledObject => (0, 100),
-            Kind::MachineAutoscaler => (0, Bounds::LARGEST),
-        };
-        Bounds { min: self.min.unwrap_or(min), max: self.max.unwrap_or(max) }
+/// One of an autoscaler's two bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bound {
+    Min,
+    Max,
+}
+
+impl Bound {
+    pub const BOTH: [Self; 2] = [Self::Min, Self::Max];
+
+    /// `None` if the field is absent.
+    pub fn of(self, bounds: WrittenBounds) -> Option<u32> {
+        match self {
+            Self::Min => bounds.min,
+            Self::Max => bounds.max,
+        }
+    }
+
+    pub fn set(self, bounds: &mut WrittenBounds, count: Option<u32>) {
+        match self {
+            Self::Min => bounds.min = count,
+            Self::Max => bounds.max = count,
+        }
+    }
+}
+
+impl fmt::Display for Bound {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Min => "min",
+            Self::Max => "max",
+        })
     }
 }

@@ -1,57 +1,6 @@
 use std::fmt;
 
-use itertools::Itertools;
-
-use super::{Autoscaler, Bounds, Key, Kind, Text, WrittenBounds};
-
-/// One of an autoscaler's two bounds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Bound {
-    Min,
-    Max,
-}
-
-impl Bound {
-    pub const BOTH: [Self; 2] = [Self::Min, Self::Max];
-
-    /// Its name in the `spec` of this kind.
-    pub fn field(self, kind: Kind) -> &'static str {
-        let [min, max] = kind.bound_fields();
-        match self {
-            Self::Min => min,
-            Self::Max => max,
-        }
-    }
-
-    /// `None` if the field is absent.
-    pub fn of(self, bounds: WrittenBounds) -> Option<u32> {
-        match self {
-            Self::Min => bounds.min,
-            Self::Max => bounds.max,
-        }
-    }
-
-    pub fn set(self, bounds: &mut WrittenBounds, count: Option<u32>) {
-        match self {
-            Self::Min => bounds.min = count,
-            Self::Max => bounds.max = count,
-        }
-    }
-
-    /// Whether the API server gives this count to a manifest that omits the bound.
-    pub fn is_server_default(self, kind: Kind, count: Option<u32>) -> bool {
-        kind == Kind::HorizontalPodAutoscaler && self == Self::Min && count == Some(1)
-    }
-}
-
-impl fmt::Display for Bound {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Min => "min",
-            Self::Max => "max",
-        })
-    }
-}
+use super::{Autoscaler, Bound, Bounds, Key, Text, WrittenBounds};
 
 /// New bounds for one autoscaler, valid only while it is the same object with the old ones.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,11 +19,11 @@ impl Change {
     }
 
     pub fn before(&self) -> Bounds {
-        self.from.in_force(self.key.kind())
+        self.key.kind().in_force(self.from)
     }
 
     pub fn after(&self) -> Bounds {
-        self.to.in_force(self.key.kind())
+        self.key.kind().in_force(self.to)
     }
 
     /// The bounds that it changes.
@@ -98,10 +47,13 @@ impl fmt::Display for Change {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (before, after) = (self.before(), self.after());
         let unset = |written: Option<u32>| if written.is_none() { " (unset)" } else { "" };
-        let min =
-            (self.from.min != self.to.min).then(|| format!("min {} → {}{}", before.min, after.min, unset(self.to.min)));
-        let max = (self.from.max != self.to.max)
-            .then(|| format!("max {} → {}{}", before.limit(), after.limit(), unset(self.to.max)));
-        min.into_iter().chain(max).format(", ").fmt(formatter)
+        let mut parts = Vec::new();
+        if self.from.min != self.to.min {
+            parts.push(format!("min {} → {}{}", before.min, after.min, unset(self.to.min)));
+        }
+        if self.from.max != self.to.max {
+            parts.push(format!("max {} → {}{}", before.limit(), after.limit(), unset(self.to.max)));
+        }
+        formatter.write_str(&parts.join(", "))
     }
 }

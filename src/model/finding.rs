@@ -1,3 +1,5 @@
+use std::fmt;
+
 use serde::Serialize;
 
 use super::Tone;
@@ -6,10 +8,90 @@ use super::Tone;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Finding {
-    pub id: &'static str,
+    pub id: FindingId,
     pub severity: Severity,
     pub message: String,
     pub next_step: String,
+}
+
+/// `docs/findings.md` and `docs/versions.md` say when each is raised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(into = "&str")]
+pub enum FindingId {
+    TargetMissing,
+    DuplicateTarget,
+    ControllerStalled,
+    NoClusterAutoscaler,
+    MissingRequest,
+    MetricUnavailable,
+    NotReady,
+    UnexplainedCount,
+    Capped,
+    ReplicaConflict,
+    Flapping,
+    VpaConflict,
+    DeprecatedApi,
+    RemovedApi,
+    VersionEnding,
+    VersionEnded,
+}
+
+impl FindingId {
+    /// As users see it. Scripts depend on these.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::TargetMissing => "target-missing",
+            Self::DuplicateTarget => "duplicate-target",
+            Self::ControllerStalled => "controller-stalled",
+            Self::NoClusterAutoscaler => "no-cluster-autoscaler",
+            Self::MissingRequest => "missing-request",
+            Self::MetricUnavailable => "metric-unavailable",
+            Self::NotReady => "not-ready",
+            Self::UnexplainedCount => "unexplained-count",
+            Self::Capped => "capped",
+            Self::ReplicaConflict => "replica-conflict",
+            Self::Flapping => "flapping",
+            Self::VpaConflict => "vpa-conflict",
+            Self::DeprecatedApi => "deprecated-api",
+            Self::RemovedApi => "removed-api",
+            Self::VersionEnding => "version-ending",
+            Self::VersionEnded => "version-ended",
+        }
+    }
+
+    /// Whether it says why a row is in its state, and so belongs in the row's first sentence.
+    pub fn explains_state(self) -> bool {
+        match self {
+            Self::TargetMissing
+            | Self::DuplicateTarget
+            | Self::ControllerStalled
+            | Self::NoClusterAutoscaler
+            | Self::MissingRequest
+            | Self::MetricUnavailable
+            | Self::NotReady
+            | Self::UnexplainedCount => true,
+            Self::Capped
+            | Self::ReplicaConflict
+            | Self::Flapping
+            | Self::VpaConflict
+            | Self::DeprecatedApi
+            | Self::RemovedApi
+            | Self::VersionEnding
+            | Self::VersionEnded => false,
+        }
+    }
+}
+
+impl From<FindingId> for &str {
+    fn from(id: FindingId) -> Self {
+        id.name()
+    }
+}
+
+impl fmt::Display for FindingId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -21,7 +103,7 @@ pub enum Severity {
 }
 
 impl Finding {
-    pub fn new(id: &'static str, severity: Severity, message: impl Into<String>, next_step: impl Into<String>) -> Self {
+    pub fn new(id: FindingId, severity: Severity, message: impl Into<String>, next_step: impl Into<String>) -> Self {
         Self { id, severity, message: message.into(), next_step: next_step.into() }
     }
 }
@@ -30,10 +112,18 @@ impl Severity {
     pub const ALL: [Self; 3] = [Self::Info, Self::Warning, Self::Critical];
 
     pub fn name(self) -> &'static str {
-        ["info", "warning", "critical"][self as usize]
+        match self {
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Critical => "critical",
+        }
     }
 
     pub fn tone(self) -> Tone {
-        [Tone::Plain, Tone::Warning, Tone::Critical][self as usize]
+        match self {
+            Self::Info => Tone::Plain,
+            Self::Warning => Tone::Warning,
+            Self::Critical => Tone::Critical,
+        }
     }
 }

@@ -4,7 +4,7 @@ use super::{Bounds, Key, Metric, State, TargetKey};
 #[derive(Clone, Debug, PartialEq)]
 pub struct PastRow {
     pub key: Key,
-    pub target: TargetKey,
+    pub target: Option<TargetKey>,
     pub bounds: Bounds,
     pub requested: Option<u32>,
     pub ready: Option<u32>,

@@ -1,16 +1,17 @@
 //! What other objects in the cluster say about an autoscaler.
 
-use super::{Key, TargetKey, Text, Time};
+use super::{Details, Key, Kind, TargetKey, Text, Time};
 
+/// A resource whose objects bear on autoscalers, such as their events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum RelatedKind {
-    Rescales,
-    KedaEvents,
-    Vpas,
-    ClusterAutoscalers,
+pub struct RelatedKind {
+    /// In the plural, and different for each.
+    pub name: &'static str,
+    /// What is reported as not checked if they cannot be read.
+    pub needed_for: &'static str,
 }
 
-/// The object that a clue came from.
+/// Names one such object.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RelatedName {
     pub kind: RelatedKind,
@@ -20,24 +21,19 @@ pub struct RelatedName {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Related {
+    /// History records these, so they have a shape that everything knows.
     Rescale(Rescale),
-    /// `KEDAScalerFailed`: a trigger could not be read.
-    ScalerFailure(KedaEvent),
-    /// `KEDAScaleTargetDeactivated`: KEDA took the target to zero.
-    Deactivation(KedaEvent),
-    Vpa(Vpa),
-    ClusterAutoscaler {
-        /// `enforceNodeGroupMinSize`: a group below its min grows though no pod is waiting.
-        enforces_min: bool,
-    },
+    /// An object that only the kind that asked for it understands.
+    Other { about: About, details: Details },
 }
 
-/// What a clue bears on.
+/// The rows that a related object bears on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum About {
     Autoscaler(Key),
+    /// Those that scale this target.
     Target(TargetKey),
-    NodeGroups,
+    Every(Kind),
 }
 
 /// A `SuccessfulRescale` event. Identical ones merge, which keeps only the first and last time.
@@ -51,41 +47,11 @@ pub struct Rescale {
     pub count: u32,
 }
 
-/// An event about a ScaledObject.
-#[derive(Clone, Debug, PartialEq)]
-pub struct KedaEvent {
-    pub scaled_object: Key,
-    /// When it was last seen.
-    pub time: Time,
-    pub message: Text,
-}
-
-/// A VerticalPodAutoscaler that acts, and does not only recommend.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Vpa {
-    pub name: Text,
-    pub target: TargetKey,
-    /// The resources it controls in each named container; `*` is any other.
-    pub policies: Vec<(Text, Vec<Text>)>,
-}
-
 impl Related {
     pub fn about(&self) -> About {
         match self {
             Self::Rescale(rescale) => About::Autoscaler(rescale.hpa.clone()),
-            Self::Vpa(vpa) => About::Target(vpa.target.clone()),
-            Self::ScalerFailure(event) | Self::Deactivation(event) => About::Autoscaler(event.scaled_object.clone()),
-            Self::ClusterAutoscaler { .. } => About::NodeGroups,
+            Self::Other { about, .. } => about.clone(),
         }
-    }
-}
-
-impl Vpa {
-    pub fn controls(&self, container: &str, resource: &str) -> bool {
-        let policy = |name: &str| self.policies.iter().find(|(own, _)| *own == name);
-        let by_default = ["cpu", "memory"].contains(&resource);
-        policy(container)
-            .or_else(|| policy("*"))
-            .map_or(by_default, |(_, resources)| resources.iter().any(|own| *own == resource))
     }
 }

@@ -1,8 +1,8 @@
-use std::sync::Arc;
+use std::{any::Any, sync::Arc};
 
 use super::{
-    Autoscaler, Examination, Finding, Key, Metric, Minor, ParkedBy, Related, Rescale, Severity, State, TargetStatus,
-    Time, Tone, Workload, or_unknown,
+    Autoscaler, Direction, Examination, Finding, FindingId, Key, Kind, Metric, Minor, ParkedBy, Related, RelatedKind,
+    Rescale, Severity, State, TargetStatus, Time, Tone, Workload, or_unknown,
 };
 
 /// An autoscaler, all else that is known about it, and the verdict on them.
@@ -31,8 +31,8 @@ pub struct Evidence {
     /// Other autoscalers with the same target.
     pub rivals: Vec<Key>,
     pub related: Vec<Arc<Related>>,
-    /// The cluster is known to have no ClusterAutoscaler.
-    pub no_cluster_autoscaler: bool,
+    /// Its kind's cluster-wide related resources that were read whole, so that what is not among them does not exist.
+    pub read_whole: Box<[RelatedKind]>,
     pub kubernetes: Option<Minor>,
     /// The version that removals are judged against, if not the next.
     pub upgrade_to: Option<Minor>,
@@ -42,25 +42,36 @@ pub struct Evidence {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Memory {
     /// When its bounds last changed.
-    pub rebounded: Option<Time>,
-    /// Since when too few replicas have been ready, and how many were requested then.
-    pub short: Option<(Time, u32)>,
+    pub bounds_changed: Option<Time>,
+    pub shortfall: Option<Shortfall>,
     /// Since when the autoscaler's status has disagreed with its target's count.
     pub unnoticed: Option<Time>,
     /// Since when some metric has been unreadable.
     pub blind: Option<Time>,
-    /// When a ScaledObject and its HPA were seen to come to have different bounds.
-    pub hpa_differs: Option<Time>,
-    /// Whether the count's last move was up, and when it has turned round, since it was last at zero.
-    pub rising: Option<bool>,
+    /// When it and its worker were seen to come to have different bounds.
+    pub worker_differs: Option<Time>,
+    /// The count's last move, and when it has turned round, since it was last at zero.
+    pub direction: Option<Direction>,
     pub turns: Vec<Time>,
     /// When the controller has found a count that it did not set.
     pub overruled: Vec<Time>,
 }
 
+/// Too few replicas are ready.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shortfall {
+    pub since: Time,
+    /// How many were requested then.
+    pub requested: u32,
+}
+
 impl Row {
     pub fn key(&self) -> &Key {
         &self.autoscaler.key
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.autoscaler.key.kind()
     }
 
     pub fn requested(&self) -> Option<u32> {
@@ -77,8 +88,9 @@ impl Row {
         match (self.target, status.stopped_at()) {
             (TargetStatus::Found(replicas), _) => Some(replicas.requested),
             (TargetStatus::Missing, _) => None,
-            (TargetStatus::Unknown, Some(stop)) => (stop.reason != "FailedGetScale").then_some(status.current),
-            (TargetStatus::Unknown, None) => (status.desired > 0).then_some(status.desired),
+            (TargetStatus::Unknown, Some(stop)) if stop.reason != "FailedGetScale" => Some(status.current),
+            (TargetStatus::Unknown, None) if status.desired > 0 => Some(status.desired),
+            (TargetStatus::Unknown, _) => None,
         }
     }
 
@@ -93,27 +105,28 @@ impl Row {
 
     /// Its state's, or its gravest finding's if that is graver.
     pub fn tone(&self) -> Tone {
-        self.severity()
-            .filter(|_| self.is_troubled())
-            .map_or(self.state.tone(), |severity| severity.tone().max(self.state.tone()))
+        match self.severity() {
+            Some(severity) if self.is_troubled() => severity.tone().max(self.state.tone()),
+            _ => self.state.tone(),
+        }
     }
 
-    pub fn finding(&self, id: &str) -> Option<&Finding> {
+    pub fn finding(&self, id: FindingId) -> Option<&Finding> {
         self.findings.iter().find(|finding| finding.id == id)
     }
 
     pub fn rescales(&self) -> impl Iterator<Item = &Rescale> {
-        self.evidence
-            .related
-            .iter()
-            .filter_map(|clue| if let Related::Rescale(rescale) = &**clue { Some(rescale) } else { None })
+        self.evidence.related.iter().filter_map(|related| match &**related {
+            Related::Rescale(rescale) => Some(rescale),
+            Related::Other { .. } => None,
+        })
     }
 
-    /// Whether OpenShift's ClusterAutoscaler grows a node group to its min, if that could be read.
-    pub fn enforces_min(&self) -> Option<bool> {
-        self.evidence.related.iter().find_map(|clue| match **clue {
-            Related::ClusterAutoscaler { enforces_min } => Some(enforces_min),
-            _ => None,
+    /// The related objects that bear on it and whose details are of this type.
+    pub fn related<T: Any>(&self) -> impl Iterator<Item = &T> {
+        self.evidence.related.iter().filter_map(|related| match &**related {
+            Related::Other { details, .. } => details.get(),
+            Related::Rescale(_) => None,
         })
     }
 

@@ -24,11 +24,16 @@ impl<'a> RowView<'a> {
         }
     }
 
-    pub fn target(self) -> &'a TargetKey {
+    pub fn target(self) -> Option<&'a TargetKey> {
         match self {
-            Self::Live(row) => &row.autoscaler.target,
-            Self::Past(row) => &row.target,
+            Self::Live(row) => row.autoscaler.target.as_ref(),
+            Self::Past(row) => row.target.as_ref(),
         }
+    }
+
+    /// See [`super::Autoscaler::target_label`].
+    pub fn target_label(self) -> String {
+        self.target().map_or_else(|| "-".to_owned(), TargetKey::to_string)
     }
 
     pub fn state(self) -> State {

@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use super::Tone;
+use super::{Direction, Tone};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(into = "&str")]
@@ -18,6 +18,14 @@ pub enum State {
     Pinned,
     Idle,
     Steady,
+}
+
+/// How a state is shown.
+struct Look {
+    name: &'static str,
+    glyph: char,
+    tone: Tone,
+    meaning: &'static str,
 }
 
 impl State {
@@ -54,8 +62,8 @@ impl State {
         Self::Paused,
     ];
 
-    fn traits(self) -> (&'static str, char, Tone, &'static str) {
-        match self {
+    fn look(self) -> Look {
+        let (name, glyph, tone, meaning) = match self {
             Self::Failing => ("failing", '✕', Tone::Critical, "cannot read or scale its target, or shares it"),
             Self::NoMetrics => ("no-metrics", '✕', Tone::Critical, "no metric can be read"),
             Self::Capped => ("capped", '▲', Tone::Warning, "at max and wanting more"),
@@ -69,23 +77,24 @@ impl State {
             Self::Pinned => ("pinned", '=', Tone::Quiet, "min equals max"),
             Self::Idle => ("idle", '○', Tone::Quiet, "at zero by design"),
             Self::Steady => ("steady", '●', Tone::Good, "nothing to do"),
-        }
+        };
+        Look { name, glyph, tone, meaning }
     }
 
     pub fn name(self) -> &'static str {
-        self.traits().0
+        self.look().name
     }
 
     pub fn glyph(self) -> char {
-        self.traits().1
+        self.look().glyph
     }
 
     pub fn tone(self) -> Tone {
-        self.traits().2
+        self.look().tone
     }
 
     pub fn meaning(self) -> &'static str {
-        self.traits().3
+        self.look().meaning
     }
 
     /// Its number in the store. Released numbers never change, so a new state goes at the end.
@@ -95,6 +104,13 @@ impl State {
 
     pub fn with_code(code: u32) -> Option<Self> {
         Self::CODES.get(code as usize).copied()
+    }
+
+    pub fn scaling(direction: Direction) -> Self {
+        match direction {
+            Direction::Up => Self::ScalingUp,
+            Direction::Down => Self::ScalingDown,
+        }
     }
 
     pub fn is_problem(self) -> bool {

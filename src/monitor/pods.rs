@@ -5,9 +5,9 @@ use itertools::Itertools;
 use tokio::sync::mpsc;
 
 use crate::{
-    analysis::{findings::needs_pods, pods::would_help},
     fleet::Fleet,
-    model::{Examination, Key, Row, State, TargetKey},
+    kinds::{self, PodsNeeded},
+    model::{Examination, FindingId, Key, Row, State, TargetKey},
     source::Source,
 };
 
@@ -26,17 +26,17 @@ pub async fn examine(source: &dyn Source, target: &TargetKey) -> Examination {
 pub fn for_snapshot(fleet: &Fleet, is_named: bool) -> Vec<TargetKey> {
     // The neighbours that come with a named autoscaler have no target, and so are not examined.
     let rows = || fleet.rows().filter(|row| has_target(row));
-    let for_findings = rows().filter(|row| needs_pods(row));
+    let for_findings = rows().filter(|row| pods_needed(row) == PodsNeeded::ForFinding);
     // Below max, the controller's own count stands in for what the pods would tell.
     let for_demand = rows()
-        .filter(|row| (is_named || row.state == State::Capped) && would_help(row))
+        .filter(|row| (is_named || row.state == State::Capped) && pods_needed(row) == PodsNeeded::ForEstimate)
         .k_smallest_by_key(MOST_EXAMINED_FOR_DEMAND, |row| row.key());
-    for_findings.chain(for_demand).map(|row| row.autoscaler.target.clone()).unique().collect()
+    for_findings.chain(for_demand).filter_map(|row| row.autoscaler.target.clone()).unique().collect()
 }
 
 /// Whether a row's pods would explain more than its counts do, and so are worth watching while it is selected.
 pub fn pods_would_explain(row: &Row) -> bool {
-    row.finding("not-ready").is_some() || would_help(row)
+    row.finding(FindingId::NotReady).is_some() || pods_needed(row) == PodsNeeded::ForEstimate
 }
 
 /// While a cluster is watched, a row's pods are read once if a finding needs them, and again when its target changes.
@@ -54,7 +54,7 @@ struct TargetVersion {
 impl PodReads {
     /// Call it for each row that has changed, with `None` if it is gone. Returns the target to read now, if any.
     pub fn due(&mut self, key: &Key, row: Option<&Row>) -> Option<TargetKey> {
-        let Some(row) = row.filter(|row| needs_pods(row) && has_target(row)) else {
+        let Some(row) = row.filter(|row| pods_needed(row) == PodsNeeded::ForFinding && has_target(row)) else {
             self.last_read.remove(key);
             return None;
         };
@@ -63,10 +63,14 @@ impl PodReads {
             pods: row.target.replicas().map(|counts| counts.existing),
         };
         let previous = self.last_read.insert(key.clone(), version);
-        if previous == Some(version) { None } else { Some(row.autoscaler.target.clone()) }
+        if previous == Some(version) { None } else { row.autoscaler.target.clone() }
     }
 }
 
 fn has_target(row: &Row) -> bool {
     row.target.replicas().is_some()
+}
+
+fn pods_needed(row: &Row) -> PodsNeeded {
+    kinds::of(row.kind()).pods_needed(row)
 }

@@ -6,7 +6,10 @@ use rusqlite::{
 };
 
 use super::Load;
-use crate::model::{Aim, Key, Kind, Metric, MetricSource, Notation, Quantity, Text, Time};
+use crate::{
+    kinds,
+    model::{Aim, Key, Metric, MetricSource, Notation, Quantity, Text, Time},
+};
 
 /// One of an autoscaler's lines in the table `changes`. Each is stored apart, because each comes
 /// from one object, whose revisions give its changes an exact order.
@@ -92,7 +95,7 @@ impl<'a> Columns<'a> {
     pub fn key(&mut self) -> Result<Option<Key>> {
         let namespace = self.text()?.unwrap_or_default();
         let name = self.text()?.unwrap_or_default();
-        let kind = self.text()?.and_then(Kind::named);
+        let kind = self.text()?.and_then(kinds::named);
         Ok(kind.map(|kind| Key::new(kind, namespace, name)))
     }
 

@@ -6,7 +6,10 @@ use foldhash::{HashMap, HashSet};
 use rusqlite::{Connection, Result, params};
 
 use super::{SHORTEST_GAP, WatchScope, columns::Columns};
-use crate::model::{Key, Kind, Text};
+use crate::{
+    kinds,
+    model::{Key, Kind, Text},
+};
 
 /// The end of a stretch that this process is still watching.
 pub const NO_END: i64 = i64::MAX;
@@ -23,7 +26,7 @@ impl OpenCoverage {
     pub fn open_scope(&mut self, connection: &Connection, cluster: i64, scope: &WatchScope, time: i64) -> Result<()> {
         let mut insert = connection
             .prepare_cached("INSERT INTO coverage (cluster, kind, namespace, since, until) VALUES (?, ?, ?, ?4, ?4)")?;
-        self.scopes.push(insert.insert(params![cluster, scope.kind.name(), scope.namespace.as_deref(), time])?);
+        self.scopes.push(insert.insert(params![cluster, scope.kind.name, scope.namespace.as_deref(), time])?);
         Ok(())
     }
 
@@ -91,7 +94,7 @@ pub fn stretches(
         span.start - gap,
         span.end,
         series,
-        key.kind().name(),
+        key.kind().name,
         key.namespace().as_str()
     ])?;
     let mut stretches: Vec<Range<i64>> = Vec::new();
@@ -125,7 +128,7 @@ impl CoverageAt {
             if let Some(series) = columns.get()? {
                 coverage.series.insert(series);
             }
-            if let Some(kind) = columns.text()?.and_then(Kind::named) {
+            if let Some(kind) = columns.text()?.and_then(kinds::named) {
                 coverage.scopes.insert(WatchScope { kind, namespace: columns.text()?.map(Text::from) });
             }
         }

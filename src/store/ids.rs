@@ -31,7 +31,7 @@ pub fn register_cluster(connection: &Connection, cluster: &ClusterId) -> Result<
 pub fn find_series(connection: &Connection, cluster: i64, key: &Key) -> Result<Option<i64>> {
     let mut select = connection
         .prepare_cached("SELECT id FROM series WHERE cluster = ? AND namespace = ? AND name = ? AND kind = ?")?;
-    let names = params![cluster, key.namespace().as_str(), key.name().as_str(), key.kind().name()];
+    let names = params![cluster, key.namespace().as_str(), key.name().as_str(), key.kind().name];
     select.query_row(names, |row| row.get(0)).optional()
 }
 
@@ -42,5 +42,5 @@ pub fn register_series(connection: &Connection, cluster: i64, key: &Key) -> Resu
     }
     let mut insert =
         connection.prepare_cached("INSERT INTO series (cluster, namespace, name, kind) VALUES (?, ?, ?, ?)")?;
-    insert.insert(params![cluster, key.namespace().as_str(), key.name().as_str(), key.kind().name()])
+    insert.insert(params![cluster, key.namespace().as_str(), key.name().as_str(), key.kind().name])
 }

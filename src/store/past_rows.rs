@@ -4,7 +4,10 @@ use rusqlite::{Connection, Result, params};
 use serde_json::json;
 
 use super::{columns::Columns, coverage::CoverageAt};
-use crate::model::{Bounds, Key, Kind, PastRow, Scope, State, TargetKey, TargetKind, Time, WrittenBounds};
+use crate::{
+    kinds,
+    model::{Bounds, Key, PastRow, Scope, State, TargetKey, TargetKind, Time, WrittenBounds},
+};
 
 /// Each series with its last values at the time `?2`, in one statement.
 /// Min and max are packed into one number, so that one search finds both. `?3` stands for no max.
@@ -50,7 +53,7 @@ pub fn read(connection: &Connection, cluster: i64, time: Time, selection: &RowSe
     }
     let is_whole = match selection {
         RowSelection::Scope(scope) => {
-            scope.parts().into_iter().all(|namespace| coverage.covers(Kind::HorizontalPodAutoscaler, namespace))
+            scope.parts().into_iter().all(|namespace| coverage.covers(kinds::built_in(), namespace))
         }
         RowSelection::Keys(_) => false,
     };
@@ -68,7 +71,7 @@ fn condition(selection: &RowSelection) -> (&'static str, serde_json::Value) {
         RowSelection::Keys(keys) => (
             "s.id IN (SELECT series.id FROM json_each(?4) CROSS JOIN series
                       WHERE cluster = ?1 AND namespace = value ->> 0 AND name = value ->> 1 AND kind = value ->> 2)",
-            keys.iter().map(|key| json!([key.namespace(), key.name(), key.kind().name()])).collect(),
+            keys.iter().map(|key| json!([key.namespace(), key.name(), key.kind().name])).collect(),
         ),
     }
 }
@@ -91,19 +94,20 @@ fn row(mut columns: Columns, coverage: &CoverageAt) -> Result<Option<PastRow>> {
         min: packed_bounds.map(|both| (both >> 32) as u32),
         max: packed_bounds.map(|both| both as u32),
     };
-    let bounds = written.in_force(key.kind());
+    let bounds = key.kind().in_force(written);
     Ok(Some(PastRow { key, target, bounds, requested, ready: requested.and(ready), state, metric }))
 }
 
 /// Reads `target_group, target_kind, target_name`.
-fn target(columns: &mut Columns, key: &Key) -> Result<TargetKey> {
+fn target(columns: &mut Columns, key: &Key) -> Result<Option<TargetKey>> {
     let group = columns.text()?;
-    let kind = columns.text()?.unwrap_or("?");
-    let name = columns.text()?.unwrap_or("?");
+    let kind = columns.text()?;
+    let name = columns.text()?;
+    let (Some(kind), Some(name)) = (kind, name) else { return Ok(None) };
     let kind = match group {
         Some(group) => TargetKind { group: group.into(), name: kind.into() },
         // Format 1 kept no group.
         None => TargetKind::new("", kind),
     };
-    Ok(TargetKey { kind, namespace: key.namespace().clone(), name: name.into() })
+    Ok(Some(TargetKey { kind, namespace: key.namespace().clone(), name: name.into() }))
 }

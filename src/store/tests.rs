@@ -56,7 +56,7 @@ fn a_reader_sees_the_same_before_and_after_a_migration_and_causes_none() {
     assert_eq!((web.requested, web.metric.as_ref().unwrap().to_string()), (Some(3), "cpu 58%/60%".to_owned()));
     let target =
         TargetKey { kind: TargetKind::new("apps/v1", "Deployment"), namespace: "default".into(), name: "web".into() };
-    assert_eq!(web.target, target);
+    assert_eq!(web.target, Some(target));
 
     let writer = open(StoreMode::ReadWrite(old.location.clone()));
     assert_eq!((format_of(&old), &writer.notice), (Format::Current, &None));

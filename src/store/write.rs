@@ -84,7 +84,7 @@ impl BatchWriter<'_> {
             .connection
             .prepare_cached("SELECT id FROM series WHERE cluster = ? AND kind = ? AND coalesce(namespace = ?, true)")?;
         select
-            .query_map(params![self.cluster, scope.kind.name(), scope.namespace.as_deref()], |row| row.get(0))?
+            .query_map(params![self.cluster, scope.kind.name, scope.namespace.as_deref()], |row| row.get(0))?
             .collect()
     }
 
@@ -92,7 +92,7 @@ impl BatchWriter<'_> {
         let Observation { autoscaler, values, changed, counts_revision, .. } = observation;
         let series = self.series_id(&autoscaler.key)?;
         if observation.is_first {
-            self.write_target(series, Some(&autoscaler.target))?;
+            self.write_target(series, autoscaler.target.as_ref())?;
         }
         let store = |track, revision: Option<u64>, value| {
             let change = TrackChange { time, revision: revision.map(u64::cast_signed), value };

@@ -8,13 +8,10 @@ use ratatui::{
 
 use super::{canvas::Canvas, chart, metrics, page::Page, text::GONE, why};
 use crate::{
-    analysis::{
-        explain::{Working, explain},
-        state::desired,
-    },
     app::{ClusterRow, ClusterState, layout, views::Inspection},
     edit::review::lasting,
-    model::{Aim, Bound, Condition, Kind, Metric, Row, RowView, Rules, TargetStatus, Tone, or_unknown, span},
+    kinds::{self, Working, explain},
+    model::{Aim, Bound, Condition, Metric, Row, RowView, Rules, TargetStatus, Tone, or_unknown, span},
 };
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect, cluster: &ClusterState, inspection: &Inspection) {
@@ -41,7 +38,7 @@ pub fn heading(canvas: &Canvas, page: &str, cluster: &ClusterState, inspection: 
     let key = &inspection.id.key;
     let context =
         if canvas.app.clusters.len() > 1 { format!(" in {}", cluster.identity.context) } else { String::new() };
-    canvas.heading(page, &format!("{} {key}{context}", key.kind().name()))
+    canvas.heading(page, &format!("{} {key}{context}", key.kind().name))
 }
 
 impl Page<'_, '_> {
@@ -51,15 +48,25 @@ impl Page<'_, '_> {
         self.lines = why::headline(self.canvas, row, &explanation, self.width);
         self.lines.extend(why::advice(self.canvas, &explanation, self.width));
         let counts = row.target.replicas();
-        let [requested, existing, ready, desired] =
-            [row.requested(), counts.map(|counts| counts.existing), row.ready(), desired(row)].map(or_unknown);
+        let [requested, existing, ready, desired] = [
+            row.requested(),
+            counts.map(|counts| counts.existing),
+            row.ready(),
+            kinds::of(row.kind()).estimate(row).desired,
+        ]
+        .map(or_unknown);
         self.entry("State", row.state.tone(), &format!("{} {}", row.state.glyph(), row.state.name()));
         let counts = match row.target {
             TargetStatus::Missing => "not found".to_owned(),
             _ => format!("{requested} requested, {existing} existing, {ready} ready"),
         };
-        self.entry("Target", Tone::Plain, &format!("{}: {counts}", autoscaler.target));
-        self.entry("Bounds", Tone::Plain, &format!("{}; desired {desired}", autoscaler.bounds()));
+        self.entry("Target", Tone::Plain, &format!("{}: {counts}", autoscaler.target_label()));
+        if row.kind().has_bounds() {
+            self.entry("Bounds", Tone::Plain, &format!("{}; desired {desired}", autoscaler.bounds()));
+        }
+        for limit in &autoscaler.resource_limits {
+            self.entry("Limit", Tone::Plain, &limit.to_string());
+        }
         let created = or_unknown(autoscaler.created.map(|time| self.canvas.age(time)));
         self.entry("Object", Tone::Plain, &format!("{}, created {created} ago", autoscaler.api_version));
         if let Some(owner) = &autoscaler.owner {
@@ -71,7 +78,7 @@ impl Page<'_, '_> {
         for reason in cluster.fleet().unchecked() {
             self.entry("Not checked", Tone::Quiet, &reason);
         }
-        if row.key().kind() == Kind::MachineAutoscaler {
+        if !row.kind().scaled_by_hpa {
             return;
         }
 

@@ -6,9 +6,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{canvas::Canvas, text};
 use crate::{
-    analysis::demand::tolerance,
-    controller::{Direction, Tolerance},
-    model::{Metric, RowView, State, Tone},
+    controller::Tolerance,
+    model::{Direction, Metric, RowView, State, Tone},
 };
 
 /// The width of the line with nothing left out.
@@ -51,7 +50,7 @@ pub fn tone(row: RowView, metric: &Metric) -> Tone {
         return if state_explains_it { Tone::Quiet } else { Tone::Critical };
     };
     let tolerance = match row {
-        RowView::Live(row) => tolerance(row),
+        RowView::Live(row) => Tolerance::of(row),
         // The store does not keep an autoscaler's own tolerance.
         RowView::Past(_) => Tolerance::new(None, None),
     };

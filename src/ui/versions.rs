@@ -15,7 +15,8 @@ use crate::{
         removals,
     },
     app::{ClusterState, views::Scroll},
-    model::{Kind, Note, Server, Tone, or_unknown},
+    kinds,
+    model::{FindingId, Note, Server, Tone, or_unknown},
 };
 
 /// For the release's name.
@@ -127,7 +128,7 @@ fn served(page: &mut Page, cluster: &ClusterState, server: &Server) {
     page.section("Autoscaling versions served");
     for version in &server.autoscaling {
         let in_use = if cluster.fleet().hpa_version() == Some(version) { "; scaletop uses this one" } else { "" };
-        let (tone, fate) = match removals::find(version, Kind::HorizontalPodAutoscaler.plural()) {
+        let (tone, fate) = match removals::find(version, kinds::built_in().plural) {
             Some(removal) => (
                 Tone::Warning,
                 format!("deprecated in {}, removed in {}", or_unknown(removal.deprecated), removal.removed),
@@ -140,10 +141,9 @@ fn served(page: &mut Page, cluster: &ClusterState, server: &Server) {
 
 fn in_use(page: &mut Page, cluster: &ClusterState, server: &Server) {
     page.section("Autoscalers written through old versions");
-    let old = cluster
-        .fleet()
-        .rows()
-        .filter_map(|row| Some((row.key(), row.finding("removed-api").or_else(|| row.finding("deprecated-api"))?)));
+    let old = cluster.fleet().rows().filter_map(|row| {
+        Some((row.key(), row.finding(FindingId::RemovedApi).or_else(|| row.finding(FindingId::DeprecatedApi))?))
+    });
     let old = old.sorted_by_key(|(key, _)| *key).collect_vec();
     if old.is_empty() {
         page.remark(Tone::Plain, &format!("None in {}.", cluster.fleet().scope()));

@@ -5,8 +5,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{canvas::Canvas, metrics, text};
 use crate::{
-    analysis::explain::{Explanation, Working, explain},
     app::{ClusterRow, ClusterState},
+    kinds::{Explanation, Working, explain},
     model::{PastRow, Row, RowView, Severity, Tone, or_unknown},
 };
 
@@ -70,8 +70,7 @@ pub fn headline(canvas: &mut Canvas, row: &Row, explanation: &Explanation, width
         canvas.age(since);
     }
     let tone = if row.state.is_problem() { row.state.tone() } else { Tone::Plain };
-    let leading = row.findings.iter().find(|finding| explanation.summary.contains(&finding.message));
-    let tone = tone.max(leading.map_or(Severity::Info, |finding| finding.severity).tone());
+    let tone = tone.max(explanation.leading.map_or(Severity::Info, |finding| finding.severity).tone());
     text::wrap(&explanation.summary, canvas.theme.tone(tone).bold(), width)
 }
 

@@ -96,7 +96,7 @@ fn a_user_who_may_not_read_namespaces_is_told_what_is_unknown() {
 
 fn the_dashboard_says_that_a_namespace_does_not_exist() {
     let cluster = shared::cluster();
-    let namespace = cluster.namespace("picked");
+    let namespace = cluster.namespace("no-such");
     namespace.add_steady_app("web", 2, 10);
     let later = format!("{}-later", namespace.name);
     let notice = format!("Namespace {later} does not exist.");

@@ -2,42 +2,17 @@
 
 use itertools::Itertools;
 
-use super::{RECENT, without_preamble};
 use crate::{
-    analysis::{clock::Clock, keda},
-    model::{Applied, Finding, Key, Metric, Related, Row, Severity, State, Text},
+    analysis::{Clock, RECENT},
+    model::{Applied, Finding, FindingId, Row, Severity, State},
 };
 
 /// Once or twice is a person with kubectl.
 const RESETS: usize = 3;
 
-pub fn duplicate_target(row: &Row, _: &Clock) -> Option<Finding> {
-    let message = match &row.evidence.rivals[..] {
-        [] => {
-            let stop = row.autoscaler.status.stopped_at().filter(|stop| stop.reason == "AmbiguousSelector")?;
-            format!("Shares its pods with another autoscaler: {}.", without_preamble(&stop.message))
-        }
-        rivals => {
-            format!("Shares {} with {}.", row.autoscaler.target, rivals.iter().map(Key::typed_name).join(" and "))
-        }
-    };
-    Some(Finding::new(
-        "duplicate-target",
-        Severity::Critical,
-        message,
-        "Keep one autoscaler for these pods, or give each workload a selector of its own.",
-    ))
-}
-
 pub fn replica_conflict(row: &Row, clock: &Clock) -> Option<Finding> {
-    let target = &row.autoscaler.target;
-    let (message, next_step) = if let Some(idle) = keda::contested_idle_count(row) {
-        let min = row.autoscaler.bounds().min;
-        (
-            format!("While no trigger is active, KEDA sets {idle} and its HPA sets min {min} again, at every sync."),
-            "Set idleReplicaCount to 0, the only value that works, or remove it.",
-        )
-    } else if let Some(Applied { by, replicas, .. }) = applied_count(row) {
+    let target = row.autoscaler.target_label();
+    let (message, next_step) = if let Some(Applied { by, replicas, .. }) = applied_count(row) {
         (
             format!(
                 "The manifest that {by} applies to {target} has replicas: {replicas}, so each apply resets the count."
@@ -47,7 +22,7 @@ pub fn replica_conflict(row: &Row, clock: &Clock) -> Option<Finding> {
     } else {
         (resets(row, clock)?, "Find the writer in its managedFields, and stop it setting replicas.")
     };
-    Some(Finding::new("replica-conflict", Severity::Warning, message, next_step))
+    Some(Finding::new(FindingId::ReplicaConflict, Severity::Warning, message, next_step))
 }
 
 fn applied_count(row: &Row) -> Option<&Applied> {
@@ -61,7 +36,7 @@ fn applied_count(row: &Row) -> Option<&Applied> {
 
 /// The proof that something else keeps setting the count, as a sentence.
 pub(super) fn resets(row: &Row, clock: &Clock) -> Option<String> {
-    let target = &row.autoscaler.target;
+    let target = row.autoscaler.target_label();
     let seen = row.memory.overruled.iter().filter(|time| clock.is_within(RECENT, **time)).count();
     if seen >= RESETS {
         return Some(format!("Something else has set the replicas of {target} {seen} times in 30 minutes."));
@@ -78,26 +53,4 @@ pub(super) fn resets(row: &Row, clock: &Clock) -> Option<String> {
         }
     }
     None
-}
-
-pub fn vpa_conflict(row: &Row, _: &Clock) -> Option<Finding> {
-    let any = [Text::literal("*")];
-    let containers = row
-        .evidence
-        .workload
-        .as_ref()
-        .map(|workload| &workload.containers[..])
-        .filter(|names| !names.is_empty())
-        .unwrap_or(&any);
-    row.evidence.related.iter().find_map(|clue| {
-        let Related::Vpa(vpa) = &**clue else { return None };
-        let clashes = |metric: &&Metric| {
-            let measured = metric.subject.as_ref().map_or(containers, std::slice::from_ref);
-            metric.source.is_resource() && measured.iter().any(|container| vpa.controls(container, &metric.name))
-        };
-        let resources = row.metrics().filter(clashes).map(|metric| &metric.name).unique().join(" and ");
-        let message = format!("VPA {} also acts on {resources}, so each undoes the other's work.", vpa.name);
-        let next_step = format!("Take {resources} out of the VPA's controlledResources, or set its updateMode to Off.");
-        (!resources.is_empty()).then(|| Finding::new("vpa-conflict", Severity::Warning, message, next_step))
-    })
 }

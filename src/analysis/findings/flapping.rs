@@ -3,37 +3,43 @@
 use chrono::TimeDelta;
 use itertools::Itertools;
 
-use super::{RECENT, conflicts};
+use super::conflicts;
 use crate::{
-    analysis::{clock::Clock, keda},
-    model::{Finding, Kind, Rescale, Row, Severity, State, Time},
+    analysis::{Clock, RECENT},
+    model::{Direction, Finding, FindingId, Rescale, Row, Severity, State, Time},
 };
 
 const TURNS_TO_FLAP: usize = 4;
 /// Of one merged event, no more than this many occurrences are needed to see flapping.
 const OCCURRENCES: u32 = 16;
 
-pub fn flapping(row: &Row, clock: &Clock) -> Option<Finding> {
+/// What differs from kind to kind.
+#[derive(Clone, Copy)]
+pub struct Flapping {
+    pub next_step: &'static str,
+    /// An operator takes the target to zero and back, which leaves no rescale event.
+    pub parked_unseen: bool,
+    /// When it last did, if that is known.
+    pub last_parked: Option<Time>,
+}
+
+pub fn flapping(row: &Row, clock: &Clock, kind: Flapping) -> Option<Finding> {
     if matches!(row.state, State::Pinned | State::Paused | State::Idle) {
         return None;
     }
     let seen = recent(&row.memory.turns, clock);
-    let told = recent(&turns_in_events(row, clock.now), clock);
+    let told = recent(&turns_in_events(row, kind, clock.now), clock);
     if seen.max(told) < TURNS_TO_FLAP {
         return None;
     }
     // Then the turns are another writer's doing, and no window would stop them.
-    if conflicts::resets(row, clock).is_some() || keda::contested_idle_count(row).is_some() {
+    if conflicts::resets(row, clock).is_some() {
         return None;
     }
     // Events lose the times of repeats, so what they tell is an estimate.
     let count = if seen >= told { seen.to_string() } else { format!("~{told}") };
-    let next_step = match row.key().kind() {
-        Kind::MachineAutoscaler => "Lengthen the ClusterAutoscaler's scaleDown delays, or raise min.",
-        _ => "Lengthen the scale-down window, or scale on a steadier metric.",
-    };
     let message = format!("The count has reversed {count} times in 30 minutes.");
-    Some(Finding::new("flapping", Severity::Warning, message, next_step))
+    Some(Finding::new(FindingId::Flapping, Severity::Warning, message, kind.next_step))
 }
 
 fn recent(turns: &[Time], clock: &Clock) -> usize {
@@ -45,39 +51,40 @@ fn recent(turns: &[Time], clock: &Clock) -> usize {
 }
 
 /// When the count turned round, since it was last at zero.
-fn turns_in_events(row: &Row, now: Time) -> Vec<Time> {
-    let keda_parks_it = keda::rests_at_zero(row, row.autoscaler.bounds());
-    let start = keda::last_deactivation(row).unwrap_or_default().max(now - RECENT * 2);
+fn turns_in_events(row: &Row, kind: Flapping, now: Time) -> Vec<Time> {
+    let start = kind.last_parked.unwrap_or_default().max(now - RECENT * 2);
     // A jump to a bound answers an edit or another writer, and not the load.
     let by_load = row.rescales().filter(|rescale| !rescale.reason.contains(" Spec."));
     let steps = by_load.flat_map(|rescale| occurrences(rescale).map(move |time| (time, rescale)));
 
     let mut turns = Vec::new();
-    let mut last: Option<(u32, bool)> = None;
+    let mut last: Option<Move> = None;
     for (time, rescale) in steps.filter(|(time, _)| *time > start).sorted_by_key(|(time, _)| *time) {
-        let said_rising = rescale.reason.contains("above target");
-        // The HPA has no event for KEDA's moves. A rise to a size that it had already shows one.
-        let began_again = keda_parks_it && said_rising && last.is_some_and(|(size, _)| rescale.size <= size);
-        if rescale.size == 0 || began_again {
+        let size = rescale.size;
+        let stated = if rescale.reason.contains("above target") { Direction::Up } else { Direction::Down };
+        // A rise to a size that it had already shows that it was parked in between.
+        let began_again = kind.parked_unseen && stated == Direction::Up && last.is_some_and(|last| size <= last.size);
+        if size == 0 || began_again {
             turns.clear();
-            last = Some((rescale.size, true));
+            last = Some(Move { size, direction: Direction::Up });
             continue;
         }
-        let mut rising = said_rising;
-        if let Some((size, was_rising)) = last {
-            if size != rescale.size {
-                rising = rescale.size > size;
-            }
-            if rising != was_rising {
-                turns.push(time);
-            } else if size == rescale.size {
-                // To reach the same size the same way again, it must have gone back in between.
-                turns.extend([time, time]);
-            }
+        let direction = last.and_then(|last| Direction::between(last.size, size)).unwrap_or(stated);
+        match last {
+            Some(last) if last.direction != direction => turns.push(time),
+            // To reach the same size the same way again, it must have gone back in between.
+            Some(last) if last.size == size => turns.extend([time, time]),
+            _ => {}
         }
-        last = Some((rescale.size, rising));
+        last = Some(Move { size, direction });
     }
     turns
+}
+
+#[derive(Clone, Copy)]
+struct Move {
+    size: u32,
+    direction: Direction,
 }
 
 /// The latest occurrences of a merged event, taken to be evenly spaced.

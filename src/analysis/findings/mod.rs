@@ -1,59 +1,15 @@
-//! What is wrong with a row. Each finding is one function, and a healthy row has none.
+//! Findings that suit any kind. Each is one function, and a healthy row has none.
 
 mod conflicts;
 mod flapping;
-mod metrics;
-mod requests;
-mod scaling;
-mod unexplained;
+mod target;
 
-use std::cmp::Reverse;
+pub use conflicts::replica_conflict;
+pub use flapping::{Flapping, flapping};
+pub use target::{GRACE, duplicate_target, not_ready, shortage, target_missing};
 
-use chrono::TimeDelta;
-
-pub use metrics::down_api;
-pub(super) use metrics::is_warming_up;
-pub use requests::needs_pods;
-
-use super::{clock::Clock, removals};
+use super::Clock;
 use crate::model::{Finding, Row};
 
-/// How long something may be out of step before it is a finding.
-const PATIENCE: TimeDelta = TimeDelta::minutes(3);
-/// How far back repeated changes are counted.
-pub(super) const RECENT: TimeDelta = TimeDelta::minutes(30);
-
-const RULES: [fn(&Row, &Clock) -> Option<Finding>; 13] = [
-    scaling::target_missing,
-    conflicts::duplicate_target,
-    scaling::controller_stalled,
-    scaling::no_cluster_autoscaler,
-    requests::missing_request,
-    metrics::metric_unavailable,
-    scaling::not_ready,
-    unexplained::unexplained_count,
-    scaling::capped,
-    conflicts::replica_conflict,
-    flapping::flapping,
-    conflicts::vpa_conflict,
-    |row, _| removals::of_writers(row),
-];
-
-/// Gives the row its findings, the gravest first. A rule may read those of the rules before it.
-pub(super) fn add_to(row: &mut Row, clock: &Clock) {
-    for rule in RULES {
-        if let Some(finding) = rule(row, clock) {
-            row.findings.push(finding);
-        }
-    }
-    row.findings.sort_by_key(|finding| Reverse(finding.severity));
-}
-
-/// The controller opens its errors with a clause that only repeats the state.
-pub(super) fn without_preamble(message: &str) -> &str {
-    let cause = message.split_once(": ").filter(|(opening, _)| opening.starts_with("the HPA "));
-    cause.map_or(message, |(_, cause)| cause).trim_end_matches('.')
-}
-
-#[cfg(test)]
-mod tests;
+/// Looks for one finding. It may read the row's state, and the findings of the rules before it.
+pub type Rule = fn(&Row, &Clock) -> Option<Finding>;

@@ -9,7 +9,8 @@ use serde::Deserialize;
 
 pub use requests::{Requests, of_requests};
 
-use crate::model::{Finding, Kind, Minor, Row, Severity, Text};
+use super::Clock;
+use crate::model::{Finding, FindingId, Minor, Row, Severity, Text};
 
 /// The first version of Kubernetes to serve `autoscaling/v2`.
 const FIRST_WITH_HPA_V2: Minor = Minor(1, 23);
@@ -60,29 +61,27 @@ fn next_removal(api_version: &str, resource: &str) -> String {
 fn finding(what: &str, removed: Option<Minor>, horizon: Minor, next_step: String) -> Finding {
     match removed {
         Some(removed) if removed <= horizon => Finding::new(
-            "removed-api",
+            FindingId::RemovedApi,
             Severity::Warning,
             format!("{what}. It is not served from {removed}."),
             next_step,
         ),
         Some(removed) => Finding::new(
-            "deprecated-api",
+            FindingId::DeprecatedApi,
             Severity::Info,
             format!("{what}. It is deprecated, and goes in {removed}."),
             next_step,
         ),
-        None => Finding::new("deprecated-api", Severity::Info, format!("{what}. It is deprecated."), next_step),
+        None => Finding::new(FindingId::DeprecatedApi, Severity::Info, format!("{what}. It is deprecated."), next_step),
     }
 }
 
 /// The autoscaler's own writers use an old version.
-pub(super) fn of_writers(row: &Row) -> Option<Finding> {
+pub fn of_writers(row: &Row, _: &Clock) -> Option<Finding> {
     let writers = &row.autoscaler.old_writers;
     let current = row.evidence.kubernetes.filter(|_| !writers.is_empty())?;
     let horizon = horizon(current, row.evidence.upgrade_to);
-    let known = writers
-        .iter()
-        .filter_map(|writer| Some((writer, find(&writer.api_version, Kind::HorizontalPodAutoscaler.plural())?)));
+    let known = writers.iter().filter_map(|writer| Some((writer, find(&writer.api_version, row.kind().plural)?)));
     let due = known
         .filter(|(_, removal)| removal.removed <= horizon || removal.deprecated.is_some_and(|since| since <= current))
         .collect_vec();
@@ -107,7 +106,7 @@ pub(super) fn of_writers(row: &Row) -> Option<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{analysis::fixture::Hpa, model::OldWriter};
+    use crate::{kinds::fixture::Hpa, model::OldWriter};
 
     #[test]
     fn an_old_writer_matters_once_its_version_is_deprecated_or_about_to_go() {
@@ -117,7 +116,7 @@ mod tests {
             });
             (hpa.evidence.kubernetes, hpa.evidence.upgrade_to) =
                 (Some(Minor(1, minor)), upgrade_to.map(|minor| Minor(1, minor)));
-            hpa.row().findings.first().map(|finding| finding.id)
+            hpa.row().findings.first().map(|finding| finding.id.name())
         };
         assert_eq!(
             [22, 23, 24, 25].map(|minor| id(minor, None)),

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{REMOVALS, find, finding, horizon, newest_served};
-use crate::model::{ApiUsage, ApiUse, Finding, Kind, Minor, Witness};
+use crate::model::{ApiUsage, ApiUse, Finding, Minor, Witness};
 
 const FIRST_WITH_GAUGE: Minor = Minor(1, 19);
 
@@ -46,7 +46,7 @@ pub fn of_requests(usage: &ApiUsage, own_version: Option<&str>, current: Minor, 
 }
 
 fn is_own(api: &ApiUse, own_version: Option<&str>) -> bool {
-    Some(api.api_version.as_str()) == own_version && api.resource == Kind::HorizontalPodAutoscaler.plural()
+    Some(api.api_version.as_str()) == own_version
 }
 
 /// The garbage collector and the quota controller watch every resource, and the namespace controller

@@ -50,21 +50,21 @@ impl Filter {
             return true;
         }
         let parts = [
-            key.namespace(),
+            key.namespace().as_str(),
             "/",
             key.name(),
             " ",
             row.state().name(),
             " ",
-            key.kind().short_name(),
+            key.kind().short_name,
             "/",
             key.name(),
             " ",
-            &row.target().name,
+            row.target().map_or("", |target| target.name.as_str()),
         ];
         let mut text = String::with_capacity(256);
         text.extend(parts.into_iter().chain([" ", &context.to_lowercase()]));
-        text.extend(row.findings().iter().flat_map(|finding| [" ", finding.id]));
+        text.extend(row.findings().iter().flat_map(|finding| [" ", finding.id.name()]));
         self.terms.iter().all(|term| term.any_of.iter().any(|part| text.contains(part)) == term.wanted)
     }
 }
@@ -72,7 +72,7 @@ impl Filter {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::fixture::Hpa;
+    use crate::kinds::fixture::Hpa;
 
     #[test]
     fn words_alternatives_and_negation() {

@@ -2,9 +2,10 @@ use std::slice::from_ref;
 
 use super::*;
 use crate::{
-    analysis::fixture::{Hpa, NOW},
     fleet::{Fleet, Update},
-    model::{Condition, Key, Kind},
+    kinds::fixture::{Hpa, NOW},
+    kinds::samples::HPA,
+    model::{Condition, Key},
 };
 
 impl RowSource for Fleet {
@@ -26,7 +27,7 @@ fn ids(keys: Vec<Key>) -> impl Iterator<Item = RowId> {
 }
 
 fn hpa(name: &str, count: u32) -> Hpa {
-    let hpa = Hpa::at(count).named(Kind::HorizontalPodAutoscaler, name);
+    let hpa = Hpa::at(count).named(HPA, name);
     if count == 10 { hpa.cpu(150).condition(Condition::LIMITED, true, "TooManyReplicas") } else { hpa }
 }
 

@@ -173,8 +173,7 @@ impl Editor {
             && self.is_typing()
         {
             let (kind, namespace) = (key.kind(), key.namespace());
-            self.stage =
-                Stage::Forbidden(format!("You may not patch {}.{} in {namespace}.", kind.plural(), kind.group()));
+            self.stage = Stage::Forbidden(format!("You may not patch {}.{} in {namespace}.", kind.plural, kind.group));
         }
     }
 

@@ -9,10 +9,10 @@ use crate::{
         api::Api,
         resource::{Resource, Selection},
         server::Groups,
-        stream::Head,
         watcher::{Extent, Watcher},
     },
     model::{ApiUse, Fault, Minor, Text, Witness},
+    wire::Head,
 };
 
 const API_VERSION: &str = "apiserver.openshift.io/v1";

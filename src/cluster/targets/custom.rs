@@ -12,7 +12,7 @@ use serde_json::{Value, value::RawValue};
 use tokio::time::sleep;
 
 use super::{
-    Reporter,
+    reporter::Reporter,
     workload::{Metadata, RolloutStatus, Workload},
 };
 use crate::{

@@ -7,17 +7,16 @@ use itertools::Itertools;
 use serde_json::Value;
 use tokio::sync::mpsc::Sender;
 
-use super::{custom, pod::Member, well_known};
+use super::{custom, pod::Member, well_known::well_known};
 use crate::{
     cluster::{
         api::Api,
-        event::WireEvent,
         resource::{Resource, Selection},
-        selector::Selector,
         watcher::{Extent, Seen, Watcher},
     },
     fleet::Progress,
     model::{Census, Event, Examination, Fault, FaultKind, MissingRequest, TargetKey, Text},
+    wire::{Selector, WireEvent},
 };
 
 pub async fn examine(api: &Api, target: &TargetKey, extent: Extent, sink: &Sender<Examination>) {
@@ -39,15 +38,25 @@ async fn watch_members(api: &Api, target: &TargetKey, extent: Extent, sink: &Sen
         fields: Vec::new(),
     };
     let mut watcher = Watcher::<Member>::new(api, vec![resource], selection, extent);
-    let (mut members, mut whole, mut refusal) = (BTreeMap::new(), false, None);
+    let mut members = BTreeMap::new();
+    let mut whole = false;
+    let mut refusal = None;
     while let Some(seen) = watcher.next().await {
         match seen {
             Seen::Items(items) => {
                 members.extend(items.into_iter().flatten().map(|member| (member.metadata.name.clone(), member)))
             }
-            Seen::Gone(head) => drop(members.remove(&head.name)),
-            Seen::Progress(Progress::Listing) => (members, whole) = (BTreeMap::new(), false),
-            Seen::Progress(Progress::Live) => (whole, refusal) = (true, refused_creation(api, target).await),
+            Seen::Gone(head) => {
+                members.remove(&head.name);
+            }
+            Seen::Progress(Progress::Listing) => {
+                members.clear();
+                whole = false;
+            }
+            Seen::Progress(Progress::Live) => {
+                whole = true;
+                refusal = refused_creation(api, target).await;
+            }
             Seen::Progress(Progress::Failed { fault, .. }) if whole && !fault.is_denial() => {}
             Seen::Progress(Progress::Failed { fault, .. }) => return Err(fault),
         }
@@ -64,27 +73,19 @@ async fn watch_members(api: &Api, target: &TargetKey, extent: Extent, sink: &Sen
 async fn selector(api: &Api, target: &TargetKey) -> Result<Text, Fault> {
     let selector = match well_known(&target.kind) {
         Some(resource) => {
-            let mut watcher = Watcher::<Value>::new(
-                api,
-                vec![resource],
-                Selection::named(&target.namespace, &target.name),
-                Extent::Once,
-            );
-            let selector =
-                watcher.collect().await?.into_iter().flatten().next().unwrap_or_default()["spec"]["selector"].clone();
-            let plain = target.kind.name == "ReplicationController";
-            if plain {
-                serde_json::from_value(selector).map(Selector::of_labels)
-            } else {
-                serde_json::from_value(selector)
-            }
-            .ok()
-            .and_then(|selector| selector.text())
+            let selection = Selection::named(&target.namespace, &target.name);
+            let found = Watcher::<Value>::new(api, vec![resource], selection, Extent::Once).collect().await?;
+            let selector = found.into_iter().flatten().next().unwrap_or_default()["spec"]["selector"].take();
+            let selector = match target.kind.name.as_str() {
+                "ReplicationController" => serde_json::from_value(selector).map(Selector::of_labels),
+                _ => serde_json::from_value(selector),
+            };
+            selector.ok().and_then(|selector| selector.text())
         }
         None => {
-            let url =
-                custom::discover(api, &target.kind).await?.object(Some(&target.namespace), &target.name) + "/scale";
-            api.get::<Value>(&url).await?["status"]["selector"].as_str().filter(|text| !text.is_empty()).map(Text::from)
+            let resource = custom::discover(api, &target.kind).await?;
+            let scale: Value = api.get(&(resource.object(Some(&target.namespace), &target.name) + "/scale")).await?;
+            scale["status"]["selector"].as_str().filter(|text| !text.is_empty()).map(Text::from)
         }
     };
     selector.ok_or_else(|| Fault::new(FaultKind::NotFound, format!("{target} has no selector")))
@@ -92,23 +93,18 @@ async fn selector(api: &Api, target: &TargetKey) -> Result<Text, Fault> {
 
 /// A StatefulSet has no condition for a pod that it may not create, only an event.
 async fn refused_creation(api: &Api, target: &TargetKey) -> Option<Text> {
+    if target.kind.name != "StatefulSet" {
+        return None;
+    }
     let fields = vec![
         ("reason", "FailedCreate".into()),
         ("involvedObject.kind", target.kind.name.clone()),
         ("involvedObject.name", target.name.clone()),
     ];
     let selection = Selection { namespace: Some(target.namespace.clone()), labels: None, fields };
-    let mut watcher = (target.kind.name == "StatefulSet")
-        .then(|| Watcher::<WireEvent>::new(api, vec![Resource::new("v1", "events")], selection, Extent::Once))?;
-    watcher
-        .collect()
-        .await
-        .ok()?
-        .into_iter()
-        .flatten()
-        .map(Event::from)
-        .max_by_key(|event| event.last_seen)
-        .map(|event| event.message)
+    let mut watcher = Watcher::<WireEvent>::new(api, vec![Resource::new("v1", "events")], selection, Extent::Once);
+    let events = watcher.collect().await.ok()?.into_iter().flatten().map(Event::from);
+    Some(events.max_by_key(|event| event.last_seen)?.message)
 }
 
 fn summarise<'a>(members: impl Iterator<Item = &'a Member> + Clone, target: &TargetKey) -> Examination {

@@ -6,10 +6,9 @@ use chrono::TimeDelta;
 use itertools::Itertools;
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::workload::OwnerReference;
 use crate::{
-    cluster::timestamp,
     model::{ForeignPod, PodCounts, TargetKey, Text, Time},
+    wire::{OwnerReference, timestamp},
 };
 
 /// The controller's default for `--horizontal-pod-autoscaler-cpu-initialization-period`.

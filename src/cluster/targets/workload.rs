@@ -3,11 +3,12 @@
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
-    cluster::{
+    model::{self, Applied, Replicas, Text, Time},
+    wire::{
+        OwnerReference,
         managed::{LastApplied, ManagedFields},
         timestamp,
     },
-    model::{self, Applied, Replicas, Text, Time},
 };
 
 /// One of the well-known kinds, or any target's `Scale`. Go leaves out a count of zero.
@@ -52,14 +53,6 @@ struct Labels {
     argo_instance: Option<IgnoredAny>,
     #[serde(rename = "app.kubernetes.io/instance")]
     instance: Option<IgnoredAny>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct OwnerReference {
-    pub kind: Text,
-    pub name: Text,
-    pub controller: Option<bool>,
 }
 
 #[derive(Default, Deserialize)]

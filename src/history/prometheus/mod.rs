@@ -114,8 +114,8 @@ fn to_series(matrices: &[Matrix], step: i64, kind: Kind) -> Series {
     let time = |second| Time::from_timestamp(second, 0).unwrap_or(Time::MAX_UTC);
     let mut series = Series::default();
     for (second, Point { current, desired, min, max }) in points(matrices) {
-        // KEDA gives its HPA a min of 1 where the ScaledObject's is 0.
-        let min = min.filter(|min| kind != Kind::ScaledObject || *min > 1);
+        // An autoscaler that works through an HPA gives it a min of 1 where its own is 0.
+        let min = min.filter(|min| kind.is_built_in() || *min > 1);
         let reading = current.or(desired).map(|count| Reading {
             min,
             max: max.filter(|max| *max < Bounds::LARGEST),

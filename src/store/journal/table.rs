@@ -4,7 +4,8 @@ use rusqlite::{Connection, Result, Row, params};
 
 use super::{Entry, EntryId, Fate, NewEntry, Settlement};
 use crate::{
-    model::{Change, Key, Kind, Text, Time, WrittenBounds},
+    kinds,
+    model::{Change, Key, Text, Time, WrittenBounds},
     source::ClusterId,
 };
 
@@ -19,7 +20,7 @@ pub fn entries(journal: &Connection, cluster: &ClusterId) -> Result<Vec<Entry>> 
 /// `None` for a kind that only a later scaletop knows.
 fn entry(row: &Row) -> Result<Option<Entry>> {
     let text = |column| row.get::<_, String>(column).map(Text::from);
-    let Some(kind) = Kind::named(&text("kind")?) else { return Ok(None) };
+    let Some(kind) = kinds::named(&text("kind")?) else { return Ok(None) };
     Ok(Some(Entry {
         id: row.get("id")?,
         batch: row.get("batch")?,
@@ -61,7 +62,7 @@ pub fn insert(
             cluster.address,
             context,
             time.timestamp_millis(),
-            key.kind().name(),
+            key.kind().name,
             key.namespace().as_str(),
             key.name().as_str(),
             uid.as_str(),

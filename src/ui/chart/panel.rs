@@ -68,7 +68,7 @@ fn shorten(lines: &mut Vec<Line<'static>>, most: usize) {
 }
 
 fn panel(canvas: &mut Canvas, area: Rect, row: RowView) -> Rect {
-    let target = canvas.span(Tone::Quiet, format!(" → {}", row.target()));
+    let target = canvas.span(Tone::Quiet, format!(" → {}", row.target_label()));
     canvas.panel(area, Line::from(vec![canvas.title(row.key().to_string()), target]))
 }
 

@@ -44,7 +44,7 @@ pub fn cell(canvas: &mut Canvas, id: &RowId, shown: ClusterRow, column: Column, 
             };
             canvas.span(Tone::Quiet, age).into()
         }
-        Column::Target => canvas.span(Tone::Quiet, text::elide(&row.target().to_string(), width)).into(),
+        Column::Target => canvas.span(Tone::Quiet, text::elide(&row.target_label(), width)).into(),
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{
     app::{App, ClusterRow, Coverage, listing::RowId, views::Stage},
     edit::EditStatus,
     fleet::Link,
-    model::{Note, Particulars, Scope, Time, Tone},
+    model::{Note, Scope, Time, Tone},
 };
 
 /// How long after an edit the table says that it was reverted.
@@ -35,10 +35,10 @@ pub fn under_row(app: &App, id: &RowId, shown: ClusterRow, is_selected: bool, no
     {
         notes.push(Note::new(Tone::Warning, format!("Your edit ({}) was {edit_status}.", entry.change())));
     }
-    if let Particulars::MachineAutoscaler { previous_target: Some(previous) } = &row.autoscaler.particulars {
+    if let Some(previous) = &row.autoscaler.status.previous_target {
         notes.push(Note::new(
             Tone::Warning,
-            format!("Its lastTargetRef is still {previous}, not {}.", row.autoscaler.target),
+            format!("Its lastTargetRef is still {previous}, not {}.", row.autoscaler.target_label()),
         ));
     }
     notes

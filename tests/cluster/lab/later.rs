@@ -4,7 +4,7 @@ use chrono::{TimeDelta, Utc};
 use scaletop::cluster::{Cluster, Contexts, Options};
 use scaletop::config::Config;
 use scaletop::fleet::Update;
-use scaletop::model::Scope;
+use scaletop::model::{FindingId, Scope};
 use scaletop::monitor::{examine, snapshot};
 use scaletop::source::Query;
 use serde_json::{Value, json};
@@ -28,8 +28,8 @@ impl Namespace {
             fleet.recheck(later);
             let row = fleet.rows().find(|row| *row.key().name() == name).expect("a row of that name").clone();
             // As the dashboard does for the selected row.
-            if row.finding("not-ready").is_some() {
-                let target = &row.autoscaler.target;
+            if row.finding(FindingId::NotReady).is_some() {
+                let target = row.autoscaler.target.as_ref().expect("a target");
                 fleet.apply(Update::Examined(target.clone(), examine(&cluster, target).await), later);
             }
             json!(fleet.row(row.key()).expect("the same row").findings)

@@ -1,0 +1,43 @@
+//! Sentences about a count that read the same for any kind.
+
+use crate::model::{Row, State, or_unknown, plural};
+
+pub fn pinned(row: &Row) -> String {
+    format!("Pinned at {}: min equals max.", row.autoscaler.bounds().max)
+}
+
+/// `Steady at 4.` or `Resting at min 2.`
+pub fn steady(row: &Row) -> String {
+    let words = if row.count() == Some(row.autoscaler.bounds().min) { "Resting at min" } else { "Steady at" };
+    format!("{words} {}.", or_unknown(row.count()))
+}
+
+/// `3 of 4 are ready.`, unless all are.
+pub fn unready(row: &Row) -> Option<String> {
+    let (ready, requested) = (row.ready()?, row.requested()?);
+    (ready < requested).then(|| format!("{ready} of {requested} are ready."))
+}
+
+/// For a row that is `scaling-up` or `scaling-down` to this goal.
+pub fn moving(row: &Row, goal: u32) -> String {
+    let count = row.count().unwrap_or_default();
+    if row.state == State::ScalingDown {
+        return match row.target.replicas() {
+            Some(counts) if goal == count => format!("Scaling down to {goal}; {} still exist.", counts.existing),
+            _ => format!("Scaling down to {goal}."),
+        };
+    }
+    match row.ready() {
+        _ if goal > count => format!("Scaling up from {count} to {goal}."),
+        Some(ready) if ready < goal => format!("Scaling up to {goal}; {} ready.", plural(ready, row.kind().unit)),
+        _ => format!("Scaling up; {count} requested so far."),
+    }
+}
+
+/// A sentence, and another after it if there is one.
+pub fn followed_by(first: String, second: Option<String>) -> String {
+    match second {
+        Some(second) => format!("{first} {second}"),
+        None => first,
+    }
+}

@@ -1,0 +1,98 @@
+//! A real cluster as a [`Source`].
+
+use async_trait::async_trait;
+use serde_json::{Value, value::RawValue};
+use tokio::sync::mpsc;
+
+use super::{
+    api, autoscalers, deprecations, follow, inspect, lookup, ownership, patch,
+    resource::{Resource, Selection},
+    state::Cluster,
+    targets,
+    watcher::{Extent, Watcher},
+};
+use crate::{
+    model::{ApiUsage, Autoscaler, Change, Examination, Fault, FaultKind, Key, TargetKey, Text},
+    source::{ClusterId, FieldManagers, Identity, Inspected, Patched, Query, Sink, Source, Write},
+    wire::Headed,
+};
+
+#[async_trait]
+impl Source for Cluster {
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    async fn follow(&self, query: Query, sink: Sink) {
+        match &query.name {
+            Some(name) => lookup::run(self, name, &query, &sink).await,
+            None => follow::run(self, query, sink).await,
+        }
+    }
+
+    async fn inspect(&self, key: &Key, worker: Option<&Key>, sink: mpsc::Sender<Inspected>) {
+        inspect::run(&self.api, key, worker, self.extent(true), sink).await;
+    }
+
+    async fn examine(&self, target: &TargetKey, live: bool, sink: mpsc::Sender<Examination>) {
+        targets::examine(&self.api, target, self.extent(live), &sink).await;
+    }
+
+    async fn api_usage(&self) -> ApiUsage {
+        deprecations::usage(&self.api).await
+    }
+
+    async fn cluster_id(&self) -> Result<ClusterId, Fault> {
+        let ask = async || match self.api.get::<Value>("/api/v1/namespaces/kube-system").await {
+            Ok(namespace) => Ok(namespace["metadata"]["uid"].as_str().map(Text::from)),
+            Err(fault) if fault.is_denial() => Ok(None),
+            Err(fault) => Err(fault),
+        };
+        Ok(ClusterId { uid: self.uid.get_or_try_init(ask).await?.clone(), address: self.identity.address.clone() })
+    }
+
+    async fn log_in(&self) -> Result<(), Fault> {
+        self.api.log_in().await
+    }
+
+    async fn get(&self, path: &str) -> Result<Box<RawValue>, Fault> {
+        self.api.open(path, api::Timeout::Long).await?.json().await
+    }
+
+    async fn namespaces(&self) -> Result<Vec<Text>, Fault> {
+        let resource = Resource::new("v1", "namespaces");
+        let mut watcher = Watcher::<Headed>::new(&self.api, vec![resource], Selection::default(), Extent::Once);
+        Ok(watcher.collect().await?.into_iter().flatten().map(|namespace| namespace.metadata.name).collect())
+    }
+
+    async fn has_namespace(&self, name: &Text) -> Result<bool, Fault> {
+        match self.api.get::<serde::de::IgnoredAny>(&format!("/api/v1/namespaces/{name}")).await {
+            Ok(_) => Ok(true),
+            // A proxy that does not pass the path on answers 404 too, but does not name the namespace.
+            Err(fault) if fault.kind == FaultKind::NotFound && fault.message.contains(&format!("\"{name}\"")) => {
+                Ok(false)
+            }
+            Err(fault) => Err(fault),
+        }
+    }
+
+    async fn read(&self, key: &Key) -> Result<Option<Autoscaler>, Fault> {
+        autoscalers::read(&self.api, key).await
+    }
+
+    async fn may_patch(&self, key: &Key) -> Option<bool> {
+        patch::is_allowed(&self.api, key).await
+    }
+
+    async fn patch(&self, change: &Change, write: Write) -> Result<Patched, Fault> {
+        patch::send(&self.api, change, write).await
+    }
+
+    async fn field_managers(&self, change: &Change) -> Result<FieldManagers, Fault> {
+        ownership::field_managers(&self.api, change).await
+    }
+
+    async fn hand_back(&self, change: &Change, managers: &FieldManagers) -> Result<(), Fault> {
+        ownership::hand_back(&self.api, change, managers).await
+    }
+}

@@ -1,0 +1,107 @@
+//! Builds a row from its autoscaler and all that bears on it.
+
+use std::sync::Arc;
+
+use super::Fleet;
+use crate::{
+    analysis::Before,
+    kinds,
+    model::{About, Autoscaler, Evidence, Key, Related, Row, Server, TargetKey, TargetStatus, Time},
+};
+
+impl Fleet {
+    /// Builds these rows again, and those that they affect in turn. Returns the ones that differ.
+    /// `watched` says that the news is of this moment, and not from a list.
+    pub(super) fn rebuild(&mut self, mut affected: Vec<Key>, now: Time, watched: bool) -> Vec<Key> {
+        let mut changed = Vec::new();
+        while let Some(key) = affected.pop() {
+            let old = self.take_row(&key);
+            let autoscaler = self.objects.shown(&key);
+
+            let old_target = old.as_ref().and_then(|row| row.autoscaler.target.as_ref());
+            let new_target = autoscaler.as_ref().and_then(|autoscaler| autoscaler.target.as_ref());
+            if old_target != new_target {
+                if let Some(target) = old_target {
+                    affected.extend(self.targets.detach(target, &key));
+                }
+                if let Some(target) = new_target {
+                    affected.extend(self.targets.attach(target, &key));
+                }
+            }
+
+            let before = old.as_deref().map(|row| Before { row, watched });
+            let new = autoscaler.map(|autoscaler| self.judge(autoscaler, before, now));
+            if new.as_ref() != old.as_deref() {
+                changed.push(key);
+            }
+            if let Some(row) = new {
+                self.put_row(row);
+            }
+        }
+        changed
+    }
+
+    fn take_row(&mut self, key: &Key) -> Option<Box<Row>> {
+        let row = self.rows.remove(key)?;
+        if let Some(time) = row.expires {
+            self.rechecks.remove(&(time, key.clone()));
+        }
+        if let Some(api) = kinds::of(row.kind()).down_api(&row) {
+            *self.down_apis.entry(api).or_default() -= 1;
+        }
+        Some(row)
+    }
+
+    fn put_row(&mut self, row: Row) {
+        if let Some(time) = row.expires {
+            self.rechecks.insert((time, row.key().clone()));
+        }
+        if let Some(api) = kinds::of(row.kind()).down_api(&row) {
+            *self.down_apis.entry(api).or_default() += 1;
+        }
+        self.rows.insert(row.key().clone(), Box::new(row));
+    }
+
+    fn judge(&self, autoscaler: Arc<Autoscaler>, before: Option<Before>, now: Time) -> Row {
+        let key = &autoscaler.key;
+        let (status, of_target) = match &autoscaler.target {
+            Some(target) => (self.target_status(target), self.targets.evidence(target, key)),
+            None => (autoscaler.status.counts.map_or(TargetStatus::Unknown, TargetStatus::Found), Evidence::default()),
+        };
+        let evidence = Evidence {
+            related: self.related_to(&autoscaler),
+            read_whole: kinds::cluster_wide_related(key.kind()).filter(|kind| self.feeds.has_all(*kind)).collect(),
+            kubernetes: self.server.as_ref().and_then(Server::minor),
+            upgrade_to: self.upgrade_to,
+            ..of_target
+        };
+        kinds::assess(autoscaler, status, evidence, before, now)
+    }
+
+    fn related_to(&self, autoscaler: &Autoscaler) -> Vec<Arc<Related>> {
+        // Most clusters have none, and then the subjects need not even be built.
+        if self.related.is_empty() {
+            return Vec::new();
+        }
+        let key = &autoscaler.key;
+        let subjects = [
+            Some(About::Autoscaler(key.clone())),
+            self.objects.worker(key).cloned().map(About::Autoscaler),
+            autoscaler.target.clone().map(About::Target),
+            Some(About::Every(key.kind())),
+        ];
+        let mut related = Vec::new();
+        for subject in subjects.iter().flatten() {
+            related.extend_from_slice(self.related.about(subject));
+        }
+        related
+    }
+
+    pub(super) fn target_status(&self, key: &TargetKey) -> TargetStatus {
+        match self.targets.counts(key) {
+            Some(counts) => TargetStatus::Found(counts),
+            None if !self.targets.exists(key) && self.feeds.has_all_like(key) => TargetStatus::Missing,
+            None => TargetStatus::Unknown,
+        }
+    }
+}

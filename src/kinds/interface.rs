@@ -1,0 +1,133 @@
+//! Every question that the rest of the program asks of a kind.
+
+use super::related::RelatedResource;
+use crate::{
+    analysis::{Before, Clock, findings::Rule},
+    model::{Autoscaler, Bounds, Change, Key, Kind, Metric, Note, Quantity, Row, State, Text, Time},
+    wire::{Head, Parsed},
+};
+
+/// No method has a default, so that a new kind cannot be taken for an HPA by accident.
+pub trait AutoscalerKind: Sync {
+    /// Its plain facts: its names, its API versions, and where it keeps its bounds.
+    fn kind(&self) -> Kind;
+
+    // Reading it.
+
+    /// Decodes the object at the start of `json`. Use [`crate::wire::parse`].
+    fn decode(&self, json: &[u8], api_version: &'static str) -> serde_json::Result<Parsed<Decoded>>;
+
+    /// The other objects that its rows are judged by. They come back through [`Row::related`].
+    fn related(&self) -> &'static [RelatedResource];
+
+    /// The autoscaler that it makes to do its scaling, if any. The two are shown as one row.
+    fn worker(&self) -> Option<&'static Worker>;
+
+    // Judging a row. These four are called in this order whenever anything about the row changes.
+
+    /// Notes in `row.memory` what only watching can show, and drops values that are known to be old.
+    fn observe(&self, row: &mut Row, before: Option<Before>, now: Time);
+
+    /// Ask `clock` about any length of time. The row is then judged again when the answer changes.
+    fn state(&self, row: &Row, clock: &Clock) -> State;
+
+    /// When a problem state began, if the objects themselves say.
+    fn since(&self, row: &Row) -> Option<Time>;
+
+    /// The findings to look for, in order. `analysis::findings` has those that suit any kind.
+    fn rules(&self, row: &Row) -> &'static [Rule];
+
+    // Showing a row.
+
+    /// Its state in a sentence or two. A finding that explains more is said in its place.
+    fn describe(&self, row: &Row, now: Time) -> String;
+
+    fn estimate(&self, row: &Row) -> Estimate;
+
+    fn estimate_metric(&self, row: &Row, metric: &Metric) -> MetricEstimate;
+
+    /// The lines of the Why panel between the sentence and the findings.
+    fn arithmetic<'a>(&self, row: &'a Row) -> Arithmetic<'a>;
+
+    fn pods_needed(&self, row: &Row) -> PodsNeeded;
+
+    /// The metrics API that this row shows to be down as a whole. The header counts such rows.
+    fn down_api(&self, row: &Row) -> Option<&'static str>;
+
+    // Editing it. Neither is called for a kind whose bounds cannot be edited.
+
+    /// Refuses new bounds that break a rule of this kind's own, which its server may fail to enforce.
+    fn check_bounds(&self, autoscaler: &Autoscaler, new: Bounds) -> Result<(), String>;
+
+    /// What the review says: what happens at once, and then what else the user should know.
+    fn predict(&self, change: &Change, row: &Row, now: Time) -> Vec<Note>;
+}
+
+/// The rows that one object gives.
+// Nearly every object gives one row, which is moved on at once, so a box would only add an allocation.
+#[expect(clippy::large_enum_variant)]
+pub enum Decoded {
+    Row(Autoscaler),
+    /// It is no autoscaler as it stands, so any row with this key goes.
+    NoRow(Key),
+    /// Every row that this object now gives. Those that it gave before and no longer does go.
+    Rows {
+        object: Head,
+        rows: Vec<Autoscaler>,
+    },
+}
+
+/// An autoscaler that another one makes and controls.
+pub struct Worker {
+    pub kind: Kind,
+    /// The name that the owner gives it.
+    pub name: fn(&Autoscaler) -> Text,
+    /// The owner, with what its worker knows folded in.
+    pub merge: fn(owner: &Autoscaler, worker: &Autoscaler) -> Autoscaler,
+}
+
+/// Counts beyond the target's own. The default is that all are unknown.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Estimate {
+    /// What the autoscaler last decided.
+    pub desired: Option<u32>,
+    /// What the load asks for, with no bounds or rate limits.
+    pub demand: Option<u32>,
+    /// The demand within those.
+    pub allowed: Option<u32>,
+}
+
+/// The default is that all are unknown.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MetricEstimate {
+    /// The count that this metric alone asks for.
+    pub replicas: Option<u32>,
+    /// The values past which it next moves the count.
+    pub up_above: Option<Quantity>,
+    pub down_below: Option<Quantity>,
+}
+
+/// The default has no lines.
+#[derive(Default)]
+pub struct Arithmetic<'a> {
+    pub metrics: Vec<Working<'a>>,
+    /// What became of the winning count.
+    pub outcome: Option<String>,
+}
+
+pub struct Working<'a> {
+    pub metric: &'a Metric,
+    pub arithmetic: String,
+    /// The values at which this metric would next move the count.
+    pub thresholds: Option<String>,
+}
+
+/// Whether a row's pods are worth reading. They cost a request for each row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PodsNeeded {
+    No,
+    /// They would make an estimate surer. They are read for a row that someone is looking at.
+    ForEstimate,
+    /// A finding depends on them. They are always read.
+    ForFinding,
+}

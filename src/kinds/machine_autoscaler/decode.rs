@@ -1,0 +1,47 @@
+//! A MachineAutoscaler as the API sends it.
+
+use serde::Deserialize;
+
+use super::info::MACHINE_AUTOSCALER;
+use crate::{
+    model::{Autoscaler, WrittenBounds},
+    wire::{Metadata, Reference},
+};
+
+#[derive(Deserialize)]
+pub struct Object {
+    metadata: Metadata,
+    spec: Spec,
+    status: Option<Status>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Spec {
+    scale_target_ref: Reference,
+    min_replicas: Option<u32>,
+    max_replicas: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Status {
+    last_target_ref: Option<Reference>,
+}
+
+impl Object {
+    pub fn into_model(self, api_version: &'static str) -> Autoscaler {
+        let Self { metadata, spec, status } = self;
+        let machine_set = |reference: Reference| {
+            reference.or_kind("machine.openshift.io/v1beta1", "MachineSet").into_target(&metadata.namespace)
+        };
+        let target = machine_set(spec.scale_target_ref);
+        let last_target = status.and_then(|status| status.last_target_ref).map(machine_set);
+        let previous_target = last_target.filter(|last| *last != target);
+
+        let written = WrittenBounds { min: spec.min_replicas, max: Some(spec.max_replicas) };
+        let mut autoscaler = metadata.into_autoscaler(MACHINE_AUTOSCALER, api_version, Some(target), written);
+        autoscaler.status.previous_target = previous_target.map(|target| Box::new(target.to_string().into()));
+        autoscaler
+    }
+}

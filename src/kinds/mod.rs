@@ -1,0 +1,31 @@
+//! The kinds of autoscaler, one folder each. This is the only place that tells them apart.
+//!
+//! To add one, make a folder that implements [`AutoscalerKind`], declare it here and list it in `registry.rs`.
+//! `machine_autoscaler` is the smallest example.
+
+mod explain;
+mod hpa;
+mod interface;
+mod judge;
+mod machine_autoscaler;
+mod registry;
+mod related;
+mod scaled_object;
+
+#[cfg(test)]
+pub(crate) mod fixture;
+
+pub use explain::{Explanation, explain, summary};
+pub use interface::{Arithmetic, AutoscalerKind, Decoded, Estimate, MetricEstimate, PodsNeeded, Worker, Working};
+pub use judge::assess;
+pub use registry::{all, built_in, cluster_wide_related, decode, named, of, partner};
+pub use related::{RelatedObject, RelatedResource, Wanted};
+
+/// For the demo and for tests, which make up their own objects.
+pub mod samples {
+    pub use super::{
+        hpa::{HPA, RESCALE_EVENTS},
+        machine_autoscaler::MACHINE_AUTOSCALER,
+        scaled_object::{SCALED_OBJECT, Settings as Keda},
+    };
+}

@@ -1,0 +1,65 @@
+//! The list of kinds.
+
+use super::{
+    hpa::Hpa,
+    interface::{AutoscalerKind, Decoded},
+    machine_autoscaler::MachineAutoscaler,
+    scaled_object::ScaledObject,
+};
+use crate::{
+    model::{Autoscaler, Key, Kind, OwnerKind, RelatedKind},
+    wire::Parsed,
+};
+
+/// The built-in kind comes first.
+const KINDS: &[&dyn AutoscalerKind] = &[&Hpa, &ScaledObject, &MachineAutoscaler];
+
+pub fn all() -> impl Iterator<Item = Kind> + Clone {
+    KINDS.iter().map(|kind| kind.kind())
+}
+
+/// The kind that every cluster has.
+pub fn built_in() -> Kind {
+    KINDS[0].kind()
+}
+
+/// The kind with this full name, as JSON and the store have it.
+pub fn named(name: &str) -> Option<Kind> {
+    all().find(|kind| kind.name == name)
+}
+
+/// What answers for this kind.
+pub fn of(kind: Kind) -> &'static dyn AutoscalerKind {
+    *KINDS.iter().find(|own| own.kind() == kind).expect("every kind is listed in KINDS")
+}
+
+/// Decodes an object, and notes whether it is another autoscaler's worker.
+pub fn decode(kind: Kind, json: &[u8], api_version: &'static str) -> serde_json::Result<Parsed<Decoded>> {
+    let mut parsed = of(kind).decode(json, api_version)?;
+    if let Decoded::Row(autoscaler) = &mut parsed.value {
+        autoscaler.works_for = employer(autoscaler);
+    }
+    Ok(parsed)
+}
+
+/// Labels are copied from owner to worker, so only the owner reference can be trusted.
+fn employer(autoscaler: &Autoscaler) -> Option<Key> {
+    let owner = autoscaler.owner.as_ref()?;
+    let OwnerKind::Controller(name) = &owner.kind else { return None };
+    let kind = named(name)?;
+    let is_its_worker = of(kind).worker()?.kind == autoscaler.key.kind();
+    is_its_worker.then(|| Key::new(kind, autoscaler.key.namespace().clone(), owner.name.clone()))
+}
+
+/// The other half of an owner and its worker, whether or not it exists.
+pub fn partner(autoscaler: &Autoscaler) -> Option<Key> {
+    match of(autoscaler.key.kind()).worker() {
+        Some(worker) => Some(Key::new(worker.kind, autoscaler.key.namespace().clone(), (worker.name)(autoscaler))),
+        None => autoscaler.works_for.clone(),
+    }
+}
+
+/// The related resources of this kind that are read once for the whole cluster.
+pub fn cluster_wide_related(kind: Kind) -> impl Iterator<Item = RelatedKind> {
+    of(kind).related().iter().filter(|resource| !resource.namespaced).map(|resource| resource.kind)
+}

@@ -1,0 +1,100 @@
+//! KEDA's ScaledObject. It takes in the HPA that it owns, which may disagree with it.
+
+mod decode;
+mod effect;
+mod events;
+mod findings;
+mod info;
+mod merge;
+mod operator;
+mod settings;
+mod state;
+
+pub use info::SCALED_OBJECT;
+pub use settings::Settings;
+
+use super::{
+    hpa,
+    interface::{Arithmetic, AutoscalerKind, Decoded, Estimate, MetricEstimate, PodsNeeded, Worker},
+    related::RelatedResource,
+};
+use crate::{
+    analysis::{Before, Clock, findings::Rule},
+    model::{Autoscaler, Bounds, Change, Kind, Metric, Note, Row, State, Time},
+    wire::{Parsed, parse},
+};
+
+pub struct ScaledObject;
+
+impl AutoscalerKind for ScaledObject {
+    fn kind(&self) -> Kind {
+        SCALED_OBJECT
+    }
+
+    fn decode(&self, json: &[u8], api_version: &'static str) -> serde_json::Result<Parsed<Decoded>> {
+        Ok(parse::<decode::Object>(json)?.map(|object| Decoded::Row(object.into_model(api_version))))
+    }
+
+    fn related(&self) -> &'static [RelatedResource] {
+        &events::RESOURCES
+    }
+
+    fn worker(&self) -> Option<&'static Worker> {
+        Some(&merge::WORKER)
+    }
+
+    fn observe(&self, row: &mut Row, before: Option<Before>, now: Time) {
+        hpa::observe::observe(row, before, now);
+        let did_agree = |before: Before| before.watched && operator::differing_hpa_bounds(before.row).is_none();
+        if operator::differing_hpa_bounds(row).is_none() {
+            row.memory.worker_differs = None;
+        } else if before.is_some_and(did_agree) {
+            row.memory.worker_differs = Some(now);
+        }
+    }
+
+    fn state(&self, row: &Row, clock: &Clock) -> State {
+        state::state(row, clock)
+    }
+
+    fn since(&self, row: &Row) -> Option<Time> {
+        hpa::state::since(row)
+    }
+
+    fn rules(&self, row: &Row) -> &'static [Rule] {
+        if operator::settings(row).paused { findings::RULES_WHILE_PAUSED } else { findings::RULES }
+    }
+
+    fn describe(&self, row: &Row, now: Time) -> String {
+        state::describe(row, now)
+    }
+
+    fn estimate(&self, row: &Row) -> Estimate {
+        let expected = hpa::controller_bounds(SCALED_OBJECT, row.autoscaler.bounds());
+        hpa::demand::within(row, operator::settings(row).hpa_bounds.unwrap_or(expected))
+    }
+
+    fn estimate_metric(&self, row: &Row, metric: &Metric) -> MetricEstimate {
+        hpa::explain::estimate_metric(row, metric)
+    }
+
+    fn arithmetic<'a>(&self, row: &'a Row) -> Arithmetic<'a> {
+        hpa::explain::arithmetic(row)
+    }
+
+    fn pods_needed(&self, row: &Row) -> PodsNeeded {
+        if operator::settings(row).paused { PodsNeeded::No } else { hpa::pods::needed(row) }
+    }
+
+    fn down_api(&self, row: &Row) -> Option<&'static str> {
+        hpa::dead_metrics::down_api(row)
+    }
+
+    fn check_bounds(&self, autoscaler: &Autoscaler, new: Bounds) -> Result<(), String> {
+        effect::check_bounds(autoscaler, new)
+    }
+
+    fn predict(&self, change: &Change, row: &Row, now: Time) -> Vec<Note> {
+        effect::predict(change, row, now)
+    }
+}

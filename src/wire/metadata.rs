@@ -1,0 +1,53 @@
+//! An autoscaler's `metadata`. Only the labels named here are decoded at all.
+
+use serde::Deserialize;
+
+use super::{Annotations, Head, managed::ManagedFields, timestamp};
+use crate::model::{Text, Time};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Metadata {
+    pub name: Text,
+    pub namespace: Text,
+    pub uid: Text,
+    pub resource_version: Text,
+    #[serde(deserialize_with = "timestamp::read")]
+    pub creation_timestamp: Option<Time>,
+    pub labels: Labels,
+    pub annotations: Annotations,
+    pub owner_references: Vec<OwnerReference>,
+    pub managed_fields: Vec<ManagedFields>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Labels {
+    #[serde(rename = "app.kubernetes.io/instance")]
+    pub instance: Option<Text>,
+    #[serde(rename = "argocd.argoproj.io/instance")]
+    pub argo_instance: Option<Text>,
+    #[serde(rename = "kustomize.toolkit.fluxcd.io/name")]
+    pub kustomization: Option<Text>,
+    #[serde(rename = "kustomize.toolkit.fluxcd.io/reconcile")]
+    pub flux_reconcile: Option<Text>,
+    #[serde(rename = "kustomize.toolkit.fluxcd.io/ssa")]
+    pub flux_apply: Option<Text>,
+    #[serde(rename = "helm.toolkit.fluxcd.io/name")]
+    pub helm_release: Option<Text>,
+    #[serde(rename = "helm.toolkit.fluxcd.io/driftDetection")]
+    pub drift_detection: Option<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct OwnerReference {
+    pub kind: Text,
+    pub name: Text,
+    pub controller: Option<bool>,
+}
+
+impl Metadata {
+    pub fn head(&self) -> Head {
+        Head { namespace: self.namespace.clone(), name: self.name.clone(), ..Head::default() }
+    }
+}

@@ -1,0 +1,22 @@
+//! The parts of the API's JSON that many kinds of object share. Only the fields that are used are decoded.
+
+mod annotations;
+mod condition;
+mod event;
+mod head;
+pub mod managed;
+mod metadata;
+mod object;
+mod old_writers;
+mod owner;
+mod reference;
+mod selector;
+pub mod timestamp;
+
+pub use annotations::Annotations;
+pub use condition::{WireCondition, conditions};
+pub use event::WireEvent;
+pub use head::{Head, Headed, Parsed, parse};
+pub use metadata::{Metadata, OwnerReference};
+pub use reference::Reference;
+pub use selector::Selector;

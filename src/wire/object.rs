@@ -1,0 +1,55 @@
+//! From `metadata` to the model.
+
+use super::Metadata;
+use crate::model::{Autoscaler, Bound, Key, Kind, TargetKey, Writer, Writers, WrittenBounds};
+
+impl Metadata {
+    /// An autoscaler with what every kind has, and nothing else yet.
+    pub fn into_autoscaler(
+        self,
+        kind: Kind,
+        api_version: &'static str,
+        target: Option<TargetKey>,
+        written: WrittenBounds,
+    ) -> Autoscaler {
+        Autoscaler {
+            owner: self.owner(kind, written).map(Box::new),
+            writers: Writers { min: self.writer(Bound::Min), max: self.writer(Bound::Max) },
+            old_writers: self.old_writers(),
+            uid: self.uid,
+            revision: self.resource_version.parse().ok(),
+            api_version,
+            created: self.creation_timestamp,
+            ..Autoscaler::new(Key::new(kind, self.namespace, self.name), target, written)
+        }
+    }
+
+    fn writer(&self, bound: Bound) -> Option<Writer> {
+        let owners = self.managed_fields.iter().filter(|fields| fields.owns.bound(bound));
+        let latest = owners.max_by_key(|fields| fields.time)?;
+        Some(Writer { manager: latest.manager.clone(), time: latest.time })
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    pub fn metadata(mut fields: Value) -> Metadata {
+        fields["namespace"] = "shop".into();
+        fields["name"] = "web".into();
+        serde_json::from_str(&fields.to_string()).unwrap()
+    }
+
+    #[test]
+    fn each_bound_has_its_own_writer() {
+        let metadata = metadata(json!({"managedFields": [
+            {"manager": "helm", "time": "2027-01-01T00:00:00Z", "fieldsV1": {"f:spec": {"f:minReplicas": {}}}},
+            {"manager": "kubectl", "time": "2027-01-01T01:00:00Z", "fieldsV1": {"f:spec": {"f:maxReplicas": {}}}},
+            {"manager": "controller", "time": "2027-01-01T02:00:00Z", "fieldsV1": {"f:status": {}}},
+        ]}));
+        assert_eq!(Bound::BOTH.map(|bound| metadata.writer(bound).unwrap().manager), ["helm", "kubectl"]);
+    }
+}

@@ -1,0 +1,177 @@
+//! Who deploys an autoscaler, and which of its bounds their manifest sets.
+
+use super::{Metadata, managed::ManagedFields};
+use crate::model::{Bound, Declared, Kind, Manifest, Owner, OwnerKind, Text, WrittenBounds};
+
+impl Metadata {
+    pub(super) fn owner(&self, kind: Kind, written: WrittenBounds) -> Option<Owner> {
+        let mut owner = self.marked_owner(kind)?;
+        owner.manifest = Manifest {
+            min: self.declared(&owner.kind, kind, Bound::Min, written.min),
+            max: self.declared(&owner.kind, kind, Bound::Max, written.max),
+            server_side: self.last_deploy(&owner.kind).is_some_and(ManagedFields::is_apply),
+        };
+        Some(owner)
+    }
+
+    /// KEDA and Knative copy labels and annotations down to their HPAs, so references come first.
+    fn marked_owner(&self, kind: Kind) -> Option<Owner> {
+        let (labels, annotations) = (&self.labels, &self.annotations);
+        if let Some(reference) = self.owner_references.iter().find(|reference| reference.controller == Some(true)) {
+            let kind = match reference.kind.as_str() {
+                "PodAutoscaler" => OwnerKind::Knative,
+                _ => OwnerKind::Controller(reference.kind.clone()),
+            };
+            return Some(Owner::new(kind, reference.name.clone()));
+        }
+        if let Some(app) = self.argo_app(kind) {
+            return Some(Owner::new(OwnerKind::ArgoCd, app));
+        }
+        if let Some(name) = &labels.helm_release {
+            let exempt = self.is_marked(&labels.drift_detection, "helm.toolkit.fluxcd.io/driftDetection", "disabled");
+            return Some(Owner { exempt, ..Owner::new(OwnerKind::FluxHelmRelease, name.clone()) });
+        }
+        if let Some(name) = &labels.kustomization {
+            let applies = |value| self.is_marked(&labels.flux_apply, "kustomize.toolkit.fluxcd.io/ssa", value);
+            let exempt = self.is_marked(&labels.flux_reconcile, "kustomize.toolkit.fluxcd.io/reconcile", "disabled")
+                || applies("IfNotPresent")
+                || applies("Ignore");
+            return Some(Owner { exempt, ..Owner::new(OwnerKind::FluxKustomization, name.clone()) });
+        }
+        Some(Owner::new(OwnerKind::Helm, annotations.get("meta.helm.sh/release-name")?))
+    }
+
+    /// Whether one of Flux's marks, which may be a label or an annotation, has this value.
+    fn is_marked(&self, label: &Option<Text>, annotation: &str, value: &str) -> bool {
+        let marks = [label.as_deref(), self.annotations.raw(annotation)];
+        marks.into_iter().flatten().any(|mark| mark.eq_ignore_ascii_case(value))
+    }
+
+    fn argo_app(&self, kind: Kind) -> Option<Text> {
+        if let Some(id) = self.annotations.get("argocd.argoproj.io/tracking-id") {
+            // An id that names another object was only copied here.
+            let this_object = format!(":{}/{}:{}/{}", kind.group, kind.name, self.namespace, self.name);
+            return id.strip_suffix(&this_object).map(Text::from);
+        }
+        if let Some(app) = &self.labels.argo_instance {
+            return Some(app.clone());
+        }
+        // Many tools set the common instance label, so it counts only where Argo CD has also written.
+        let argo_has_written = self.managed_fields.iter().any(|fields| fields.manager.starts_with("argocd"));
+        if argo_has_written { self.labels.instance.clone() } else { None }
+    }
+
+    /// The owner's latest entry in `managedFields`.
+    fn last_deploy(&self, owner: &OwnerKind) -> Option<&ManagedFields> {
+        let name = match owner {
+            OwnerKind::ArgoCd => "argocd",
+            OwnerKind::FluxKustomization => "kustomize-controller",
+            OwnerKind::FluxHelmRelease | OwnerKind::Helm => "helm",
+            OwnerKind::Knative | OwnerKind::Controller(_) => return None,
+        };
+        let of_spec = || self.managed_fields.iter().filter(|fields| fields.owns.spec);
+        let named = of_spec().filter(|fields| fields.manager.contains(name)).max_by_key(|fields| fields.time);
+        // Helm writes under the name of whichever program it is built into.
+        named.or_else(|| of_spec().filter(|fields| fields.is_apply()).max_by_key(|fields| fields.time))
+    }
+
+    fn declared(&self, owner: &OwnerKind, kind: Kind, bound: Bound, count: Option<u32>) -> Declared {
+        if kind.required_bounds.contains(&bound) {
+            return Declared::Yes;
+        }
+        let deploy = self.last_deploy(owner);
+        let server_side = deploy.is_some_and(ManagedFields::is_apply);
+        let last_applied = &self.annotations.last_applied.sets;
+        if *owner == OwnerKind::ArgoCd && !server_side && last_applied.spec {
+            return if last_applied.bound(bound) { Declared::Yes } else { Declared::No };
+        }
+
+        let is_default = kind.is_server_default(bound, count);
+        if deploy.is_some_and(|fields| fields.owns.bound(bound)) {
+            // Any write but an apply also comes to own the defaults that the server filled in.
+            return if server_side || !is_default { Declared::Yes } else { Declared::Unknown };
+        }
+        let has_manager = self.managed_fields.iter().any(|fields| fields.owns.bound(bound));
+        if count.is_none() || server_side && is_default && !has_manager {
+            return Declared::No;
+        }
+        // Someone else set it, and may or may not have taken it from the owner.
+        Declared::Unknown
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::{super::object::tests::metadata, *};
+    use crate::kinds::samples::*;
+
+    fn owner(fields: Value) -> Option<String> {
+        let owner = metadata(fields).marked_owner(HPA)?;
+        Some(format!("{owner}{}", if owner.exempt { ", exempt" } else { "" }))
+    }
+
+    #[test]
+    fn owners_are_told_by_their_marks() {
+        let tracking = |name| json!({"argocd.argoproj.io/tracking-id": format!("store:autoscaling/HorizontalPodAutoscaler:shop/{name}")});
+        let instance = json!({"app.kubernetes.io/instance": "store"});
+        let helm = json!({"meta.helm.sh/release-name": "store"});
+        let flux = json!({"kustomize.toolkit.fluxcd.io/name": "apps"});
+        let reference = |kind, controller| json!([{"kind": kind, "name": "boss", "controller": controller}]);
+        for (fields, expected) in [
+            (json!({}), None),
+            (json!({"annotations": tracking("web")}), Some("Argo CD app store")),
+            (json!({"annotations": tracking("other")}), None),
+            (json!({"labels": instance}), None),
+            (json!({"labels": {"argocd.argoproj.io/instance": "store"}}), Some("Argo CD app store")),
+            (
+                json!({"labels": {"argocd.argoproj.io/instance": "store", "app.kubernetes.io/instance": "chart"},
+                       "managedFields": [{"manager": "argocd-controller"}]}),
+                Some("Argo CD app store"),
+            ),
+            (
+                json!({"labels": instance, "managedFields": [{"manager": "argocd-controller"}]}),
+                Some("Argo CD app store"),
+            ),
+            (json!({"annotations": helm}), Some("Helm release store")),
+            (
+                json!({"annotations": helm, "labels": {"helm.toolkit.fluxcd.io/name": "store"}}),
+                Some("Flux HelmRelease store"),
+            ),
+            (json!({"labels": flux}), Some("Flux Kustomization apps")),
+            (
+                json!({"labels": flux, "annotations": {"kustomize.toolkit.fluxcd.io/ssa": "IfNotPresent"}}),
+                Some("Flux Kustomization apps, exempt"),
+            ),
+            (
+                json!({"annotations": helm, "ownerReferences": reference("PodAutoscaler", true)}),
+                Some("Knative revision boss"),
+            ),
+            (json!({"ownerReferences": reference("Widget", true)}), Some("Widget boss")),
+            (json!({"ownerReferences": reference("Widget", false)}), None),
+        ] {
+            assert_eq!(owner(fields.clone()).as_deref(), expected, "{fields}");
+        }
+    }
+
+    #[test]
+    fn a_manifest_is_said_to_set_min_only_on_evidence() {
+        let entry = |manager, operation, field: &str| json!({"manager": manager, "operation": operation, "fieldsV1": {"f:spec": {field: {}}}});
+        let (min, max) = ("f:minReplicas", "f:maxReplicas");
+        for (entries, count, expected) in [
+            (vec![entry("helm", "Apply", min)], 1, Declared::Yes),
+            (vec![entry("helm", "Apply", max)], 1, Declared::No),
+            (vec![entry("helm", "Apply", max)], 3, Declared::Unknown),
+            (vec![entry("helm", "Apply", max), entry("kubectl-patch", "Update", min)], 1, Declared::Unknown),
+            (vec![entry("helm", "Update", min)], 2, Declared::Yes),
+            (vec![entry("helm", "Update", min)], 1, Declared::Unknown),
+            (vec![entry("pulumi", "Apply", min)], 2, Declared::Yes),
+            (vec![], 2, Declared::Unknown),
+        ] {
+            let metadata = metadata(json!({"managedFields": entries}));
+            let declared = metadata.declared(&OwnerKind::Helm, HPA, Bound::Min, Some(count));
+            assert_eq!(declared, expected, "min {count} with {entries:?}");
+        }
+    }
+}
