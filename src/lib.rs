@@ -1,12 +1,14 @@
 //! `top` for Kubernetes autoscalers.
 //!
 //! ```text
-//! API server ─▶ cluster ─▶ Update ─▶ fleet ─▶ analysis ─▶ app ─▶ ui ─▶ terminal
-//!       demo ─────────────────┘        └────▶ history ─────┴───▶ cli ─▶ stdout
-//! API server ◀─ cluster ◀─ edit plan ◀─ app or cli
+//!                     ┌───────── monitor ─────────┐
+//! cluster ─▶ Update ─▶│ fleet ─▶ Row ─▶ recorder  │─▶ store
+//!    demo ─┘          └──────────┬────────────────┘     │
+//!                                ├─▶ app ─▶ ui ◀────────┤
+//! cluster ◀─ edit ◀─ app or cli  └─▶ cli ◀──────────────┘
 //! ```
 //!
-//! The library exists for the binary, its tests and its benchmarks. It is not a stable interface.
+//! `docs/ARCHITECTURE.md` walks through it. The library exists for the binary, its tests and its benchmarks. It is not a stable interface.
 
 pub mod analysis;
 pub mod app;

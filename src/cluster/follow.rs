@@ -169,7 +169,7 @@ impl Follower {
                 self.want(Feed { subject: Subject::Targets(target.clone()), namespace: feed.namespace.clone() }).await;
             }
             for resource in kinds::of(kind).related() {
-                if autoscalers::rows_in(&seen).any(|row| resource.is_wanted_for(row)) {
+                if autoscalers::rows_in(&seen).any(|row| resource.is_wanted_for(row, Utc::now())) {
                     related_feeds.push(related::feed(resource, feed.namespace.clone()));
                 }
             }

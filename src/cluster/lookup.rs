@@ -1,5 +1,6 @@
 //! Finds one autoscaler by name, in a time that does not depend on the size of the cluster.
 
+use chrono::Utc;
 use std::sync::Arc;
 
 use futures::{
@@ -74,7 +75,7 @@ async fn surroundings(api: &Api, found: Autoscaler, sink: &Sink) {
     let mut reads = Vec::new();
     for half in halves() {
         for resource in kinds::of(half.key.kind()).related() {
-            if resource.is_wanted_for(half) {
+            if resource.is_wanted_for(half, Utc::now()) {
                 let feed = related::feed(resource, half.key.kind().namespaced.then(|| half.key.namespace().clone()));
                 reads.push(related::follow(api, resource, feed, Some(half.key.name()), Extent::Once, sink));
             }

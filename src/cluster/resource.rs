@@ -92,3 +92,8 @@ mod tests {
         );
     }
 }
+
+/// `apps/v1`, or `v1` for the core group.
+pub fn api_version(group: &str, version: &str) -> Text {
+    if group.is_empty() { version.into() } else { format!("{group}/{version}").into() }
+}

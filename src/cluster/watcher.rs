@@ -3,6 +3,7 @@
 //! kube's own watcher holds each page whole, fails a page for one odd object, and hides a dead
 //! connection for five minutes. This one streams, and reports everything that happens to it.
 
+use chrono::Utc;
 use std::{mem, ops::Range, time::Duration};
 
 use serde::de::DeserializeOwned;
@@ -291,13 +292,18 @@ impl<W> Watcher<W> {
         let news = !mem::replace(&mut self.interrupted, true);
         (
             State::Resume,
-            news.then(|| Seen::Progress(Progress::failed(Fault::new(FaultKind::NoAnswer, "the connection was lost")))),
+            news.then(|| {
+                Seen::Progress(Progress::Failed {
+                    fault: Fault::new(FaultKind::NoAnswer, "the connection was lost"),
+                    since: Utc::now(),
+                })
+            }),
         )
     }
 
     fn failed(&mut self, fault: Fault, can_resume: bool) -> (State, Option<Seen<W>>) {
         if !matches!(self.extent, Extent::Live(_)) {
-            return (State::Done, Some(Seen::Progress(Progress::failed(fault))));
+            return (State::Done, Some(Seen::Progress(Progress::Failed { fault, since: Utc::now() })));
         }
         self.failures += 1;
         self.interrupted = true;
@@ -315,7 +321,7 @@ impl<W> Watcher<W> {
         };
         (
             State::Pause(pause.mul_f64(0.5 + fastrand::f64() / 2.0), next.into()),
-            Some(Seen::Progress(Progress::failed(fault))),
+            Some(Seen::Progress(Progress::Failed { fault, since: Utc::now() })),
         )
     }
 }

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use chrono::Utc;
-
 use crate::model::{
     Autoscaler, Examination, Fault, Key, Kind, Related, RelatedKind, RelatedName, Scope, Server, Target, TargetKey,
     TargetKind, Text, Time,
@@ -72,13 +70,6 @@ impl Update {
     /// It can change rows, and nothing else that is shown.
     pub fn is_about_rows(&self) -> bool {
         !matches!(self, Self::Scope(..) | Self::Server(_) | Self::HpaVersion(_) | Self::Unreadable(..) | Self::Feed(..))
-    }
-}
-
-impl Progress {
-    /// A failure that is noticed as it happens.
-    pub fn failed(fault: Fault) -> Self {
-        Self::Failed { fault, since: Utc::now() }
     }
 }
 

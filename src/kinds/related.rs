@@ -1,7 +1,7 @@
 //! How a kind asks for objects other than its own.
 
 use crate::{
-    model::{Autoscaler, Related, RelatedKind},
+    model::{Autoscaler, Related, RelatedKind, Time},
     wire::{Head, Parsed},
 };
 
@@ -24,7 +24,7 @@ pub enum Wanted {
     /// Whenever discovery shows its API version.
     IfServed,
     /// Once this holds for some autoscaler, and the list of those has arrived.
-    For(fn(&Autoscaler) -> bool),
+    For(fn(&Autoscaler, Time) -> bool),
 }
 
 pub struct RelatedObject {
@@ -34,7 +34,7 @@ pub struct RelatedObject {
 }
 
 impl RelatedResource {
-    pub fn is_wanted_for(&self, autoscaler: &Autoscaler) -> bool {
-        matches!(self.wanted, Wanted::For(is_wanted) if is_wanted(autoscaler))
+    pub fn is_wanted_for(&self, autoscaler: &Autoscaler, now: Time) -> bool {
+        matches!(self.wanted, Wanted::For(is_wanted) if is_wanted(autoscaler, now))
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::api_version;
 use crate::{
+    cluster::resource::api_version,
     cluster::{
         api::{Api, Timeout},
         stream::check_size,

@@ -7,7 +7,7 @@ use super::{
     api::{Api, Timeout},
     server::Groups,
 };
-use crate::model::{ApiUsage, Fault, Text};
+use crate::model::{ApiUsage, Fault};
 
 pub async fn usage(api: &Api) -> ApiUsage {
     let mut usage = ApiUsage::default();
@@ -36,8 +36,4 @@ fn or_not_checked<T>(answer: Result<Vec<T>, Fault>, source: &str, usage: &mut Ap
             Vec::new()
         }
     }
-}
-
-fn api_version(group: &str, version: &str) -> Text {
-    if group.is_empty() { version.into() } else { format!("{group}/{version}").into() }
 }

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::api_version;
 use crate::{
+    cluster::resource::api_version,
     cluster::{
         api::Api,
         resource::{Resource, Selection},

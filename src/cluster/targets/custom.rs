@@ -3,6 +3,7 @@
 //! Its CRD says which fields the subresource reads, and a watch then gives the counts for free.
 //! Where the CRD may not be read, `/scale` is asked once for each object and again when it changes.
 
+use chrono::Utc;
 use std::{collections::BTreeMap, time::Duration};
 
 use futures::{StreamExt, TryStreamExt, stream};
@@ -50,7 +51,7 @@ struct Paths {
 pub async fn follow(api: &Api, reporter: &Reporter<'_>, selection: Selection, extent: Extent) {
     while let Err(fault) = attempt(api, reporter, selection.clone(), extent.clone()).await {
         let pause = if fault.kind == FaultKind::Forbidden { PAUSE_AFTER_DENIAL } else { RETRY };
-        reporter.progress(Progress::failed(fault)).await;
+        reporter.progress(Progress::Failed { fault, since: Utc::now() }).await;
         if !matches!(extent, Extent::Live(_)) {
             return;
         }

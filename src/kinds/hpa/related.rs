@@ -19,7 +19,7 @@ pub static RESOURCES: [RelatedResource; 2] = [
         namespaced: true,
         fields: &[("reason", "SuccessfulRescale"), ("involvedObject.kind", "HorizontalPodAutoscaler")],
         name_field: Some("involvedObject.name"),
-        wanted: Wanted::For(|_| true),
+        wanted: Wanted::For(|_, _| true),
         decode: |json| Ok(parse(json)?.map(read_event)),
     },
     RelatedResource {

@@ -18,7 +18,7 @@ pub static RESOURCES: [RelatedResource; 1] = [RelatedResource {
     namespaced: false,
     fields: &[],
     name_field: None,
-    wanted: Wanted::For(|_| true),
+    wanted: Wanted::For(|_, _| true),
     decode: |json| Ok(parse(json)?.map(read)),
 }];
 

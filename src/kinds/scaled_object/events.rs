@@ -1,6 +1,6 @@
 //! KEDA's events. They give a failing trigger's error, and tell a return to zero from flapping.
 
-use chrono::{TimeDelta, Utc};
+use chrono::TimeDelta;
 
 use super::{
     info::SCALED_OBJECT,
@@ -29,8 +29,8 @@ pub static RESOURCES: [RelatedResource; 1] = [RelatedResource {
     decode: |json| Ok(parse(json)?.map(read)),
 }];
 
-fn may_have_news(scaled_object: &Autoscaler) -> bool {
-    let was_active = Settings::of(scaled_object).last_active.is_some_and(|time| Utc::now() - time < EVENTS_LAST);
+fn may_have_news(scaled_object: &Autoscaler, now: Time) -> bool {
+    let was_active = Settings::of(scaled_object).last_active.is_some_and(|time| now - time < EVENTS_LAST);
     has_failing_trigger(scaled_object) || (was_active && rests_at_zero(scaled_object, scaled_object.bounds()))
 }
 
