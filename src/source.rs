@@ -8,8 +8,8 @@ use tokio::sync::mpsc;
 use crate::{
     fleet::Update,
     model::{
-        ApiUsage, Autoscaler, Bound, Change, Event, Examination, Fault, Key, Kind, Scope, TargetKey, Text, Time,
-        WrittenBounds,
+        ApiUsage, Autoscaler, Bound, Change, Event, Examination, Fault, Key, Kind, Manifest, Scope, TargetKey, Text,
+        Time, WrittenBounds,
     },
 };
 
@@ -130,10 +130,19 @@ pub struct FieldManagers {
     /// scaletop still owns a bound of that deployed object, from an earlier edit.
     pub left_behind: bool,
     /// Everyone who applies its spec on the server.
-    pub appliers: Vec<Text>,
+    pub appliers: Vec<Applier>,
+    /// The bounds in the manifest that a client-side apply last sent, if there was one.
+    pub last_applied: Option<WrittenBounds>,
     /// Who is to own each bound after the edit.
     pub min: Option<FieldManager>,
     pub max: Option<FieldManager>,
+}
+
+/// A field manager that applies an object's spec on the server.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Applier {
+    pub name: Text,
+    pub manifest: Manifest,
 }
 
 /// What tells one entry of `managedFields` from another, and when it last wrote.

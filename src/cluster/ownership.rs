@@ -13,8 +13,8 @@ use super::{
     resource::{Resource, Selection},
 };
 use crate::{
-    model::{Bound, Change, Fault, FaultKind, Kind},
-    source::{FieldManager, FieldManagers, Write},
+    model::{Bound, Change, Declared, Fault, FaultKind, Kind, Manifest, WrittenBounds},
+    source::{Applier, FieldManager, FieldManagers, Write},
     wire::managed::ManagedFields,
 };
 
@@ -29,7 +29,8 @@ pub async fn field_managers(api: &Api, change: &Change) -> Result<FieldManagers,
     Ok(FieldManagers {
         is_deployed,
         left_behind: is_deployed && object.entries.iter().any(Entry::is_scaletops_claim),
-        appliers: object.appliers().map(|entry| entry.fields.manager.clone()).collect(),
+        appliers: object.appliers().map(|entry| object.applier(entry, change)).collect(),
+        last_applied: object.last_applied,
         min: object.next_manager(change, Bound::Min).map(Entry::manager),
         max: object.next_manager(change, Bound::Max).map(Entry::manager),
     })
@@ -59,7 +60,7 @@ pub async fn hand_back(api: &Api, change: &Change, managers: &FieldManagers) -> 
 #[derive(Default)]
 struct Object {
     entries: Vec<Entry>,
-    has_last_applied: bool,
+    last_applied: Option<WrittenBounds>,
     has_helm_release: bool,
 }
 
@@ -88,7 +89,7 @@ impl Object {
         };
         Ok(Self {
             entries: metadata["managedFields"].as_array().into_iter().flatten().map(Entry::decode).collect(),
-            has_last_applied: metadata["annotations"][LAST_APPLIED].is_string(),
+            last_applied: metadata["annotations"][LAST_APPLIED].as_str().map(|json| bounds_in(json, key.kind())),
             has_helm_release: metadata["annotations"][HELM_RELEASE].is_string(),
         })
     }
@@ -97,9 +98,26 @@ impl Object {
         self.entries.iter().filter(|entry| entry.fields.is_apply() && entry.fields.owns.spec)
     }
 
+    fn applier(&self, entry: &Entry, change: &Change) -> Applier {
+        let declared = |bound: Bound| {
+            if entry.fields.owns.bound(bound) {
+                return Declared::Yes;
+            }
+            let count = bound.of(change.from);
+            let mut owners = self.entries.iter().filter(|other| other.fields.owns.bound(bound)).peekable();
+            let is_default = owners.peek().is_none() && change.key.kind().is_server_default(bound, count);
+            // Two managers that apply one bound must agree on it, and then both own it.
+            let is_another_appliers = owners.any(|owner| owner.fields.is_apply());
+            // Otherwise someone has set it since, and may or may not have taken it from this manager.
+            if count.is_none() || is_default || is_another_appliers { Declared::No } else { Declared::Unknown }
+        };
+        let manifest = Manifest { min: declared(Bound::Min), max: declared(Bound::Max), server_side: true };
+        Applier { name: entry.fields.manager.clone(), manifest }
+    }
+
     /// Helm 3 and `kubectl apply` count too, as either may move to server-side apply at its next run.
     fn is_deployed(&self) -> bool {
-        self.has_last_applied || self.has_helm_release || self.entries.iter().any(|entry| entry.fields.is_apply())
+        self.last_applied.is_some() || self.has_helm_release || self.entries.iter().any(|entry| entry.fields.is_apply())
     }
 
     /// Who is to own a bound after the change. A bound that nobody owns conflicts with nobody, so
@@ -195,6 +213,12 @@ impl Entry {
         }
         Some(json)
     }
+}
+
+/// The bounds that a manifest sets. One that is not JSON sets none.
+fn bounds_in(manifest: &str, kind: Kind) -> WrittenBounds {
+    let manifest: Value = serde_json::from_str(manifest).unwrap_or_default();
+    WrittenBounds { min: kind.bounds.read(&manifest, Bound::Min), max: kind.bounds.read(&manifest, Bound::Max) }
 }
 
 /// Adds a field of the spec to a manager's entry. The server drops an entry with its last field, so the

@@ -12,7 +12,8 @@ const FORCING: [&str; 2] = ["argocd-controller", "kustomize-controller"];
 
 /// Why no command is offered, if it would do harm: kubectl keeps ownership of what it patches.
 pub fn objection(managers: &FieldManagers) -> Option<Note> {
-    let applier = managers.appliers.iter().find(|name| !FORCING.contains(&name.as_str()))?;
+    let applier =
+        managers.appliers.iter().map(|applier| &applier.name).find(|name| !FORCING.contains(&name.as_str()))?;
     let text =
         format!("No kubectl command is offered: a patch could make the next server-side apply by {applier} fail.");
     Some(Note::new(Tone::Quiet, text))

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
+use super::crossing::{Deploy, crossing};
 use crate::{
-    model::{Bound, Change, Declared, Kind, Note, Owner, OwnerKind, Tone},
+    model::{Bound, Change, Declared, Kind, Note, Owner, OwnerKind, Tone, WrittenBounds},
     source::FieldManagers,
 };
 
@@ -47,42 +48,90 @@ pub fn lasting(owner: &Owner, kind: Kind, bounds: &[Bound]) -> Note {
 
 /// All that a review says about the next deploy.
 pub fn notes(change: &Change, owner: Option<&Owner>, managers: &FieldManagers) -> Vec<Note> {
+    let kind = change.key.kind();
     let mut notes = Vec::new();
-    if let Some(owner) = owner {
-        notes.push(lasting(owner, change.key.kind(), &change.bounds()));
-        notes.extend(crossing(change, owner));
-    }
-    for bound in change.bounds() {
-        let is_the_owners = owner.is_some_and(|owner| owner.exempt || owner.manifest.declares(bound) == Declared::Yes);
-        if let Some(manager) = managers.of(bound)
-            && manager.applies
-            && !is_the_owners
-        {
-            let text =
-                format!("{} applies {bound} on the server, and will undo an edit at its next apply.", manager.name);
-            notes.push(Note::new(Tone::Warning, text));
+    let mut deploys = Vec::new();
+    match owner {
+        Some(owner) => {
+            notes.push(lasting(owner, kind, &change.bounds()));
+            if matches!(Revert::by(owner, kind), Revert::DeclaredBounds(_)) {
+                // Argo CD keeps the last-applied annotation up to date unless it applies on the server.
+                let is_client_side = owner.kind == OwnerKind::ArgoCd && !owner.manifest.server_side;
+                deploys.push(match managers.last_applied {
+                    Some(bounds) if is_client_side => Deploy::of_bounds(bounds),
+                    _ => Deploy::of_manifest(owner.manifest),
+                });
+            }
+            if !owner.exempt {
+                for bound in change.bounds() {
+                    if owner.manifest.declares(bound) != Declared::Yes {
+                        notes.extend(applied_on_server(bound, managers));
+                    }
+                }
+            }
+        }
+        None => {
+            notes.extend(change.bounds().into_iter().filter_map(|bound| without_owner(change, bound, managers)));
+            deploys.extend(client_side_manifest(managers).map(Deploy::of_bounds));
         }
     }
+    if !owner.is_some_and(|owner| owner.exempt) {
+        deploys.extend(managers.appliers.iter().map(|applier| Deploy::of_manifest(applier.manifest)));
+    }
+    notes.extend(crossing(change, &deploys));
     notes
 }
 
-/// A deploy that puts back one bound and leaves the other can end with min above max.
-fn crossing(change: &Change, owner: &Owner) -> Option<Note> {
-    if !matches!(Revert::by(owner, change.key.kind()), Revert::DeclaredBounds(_)) {
+/// What becomes of a bound on an object that bears no owner's mark, if anyone applies that object.
+fn without_owner(change: &Change, bound: Bound, managers: &FieldManagers) -> Option<Note> {
+    if let Some(note) = applied_on_server(bound, managers) {
+        return Some(note);
+    }
+    let client_side = client_side_manifest(managers);
+    if let Some(count) = client_side.and_then(|manifest| bound.of(manifest)) {
+        if bound.of(change.to) == Some(count) {
+            return None;
+        }
+        let text = format!("The last kubectl apply set {bound} {count}, so the next will undo an edit to {bound}.");
+        return Some(Note::new(Tone::Warning, text));
+    }
+    let unknown = appliers(managers, bound, Declared::Unknown);
+    if !unknown.is_empty() {
+        let text = format!(
+            "The object does not show whether the manifest applied by {} sets {bound}. \
+             If not, that edit stays; if so, it is put back at the next apply.",
+            unknown.join(" or ")
+        );
+        return Some(Note::new(Tone::Warning, text));
+    }
+    if client_side.is_none() && managers.appliers.is_empty() {
         return None;
     }
-    let (before, after) = (change.before(), change.after());
-    let is_put_back = |bound| owner.manifest.declares(bound) == Declared::Yes;
-    let text = match (is_put_back(Bound::Min), is_put_back(Bound::Max)) {
-        (false, true) if after.min > before.max => {
-            format!("A deploy that puts back max {} and leaves min {} will fail.", before.max, after.min)
-        }
-        (true, false) if after.max < before.min => {
-            format!("A deploy that puts back min {} and leaves max {} will fail.", before.min, after.max)
-        }
-        _ => return None,
+    Some(Note::new(Tone::Plain, format!("No applied manifest sets {bound}, so an edit to {bound} stays.")))
+}
+
+fn applied_on_server(bound: Bound, managers: &FieldManagers) -> Option<Note> {
+    let text = match &appliers(managers, bound, Declared::Yes)[..] {
+        [] => return None,
+        [only] => format!("{only} applies {bound} on the server, and will undo an edit at its next apply."),
+        several => format!(
+            "{} apply {bound} on the server, and the next of them to apply will undo an edit.",
+            several.join(" and ")
+        ),
     };
-    Some(Note::new(Tone::Critical, format!("{text} Undo this edit first.")))
+    Some(Note::new(Tone::Warning, text))
+}
+
+/// The names of the server-side appliers whose manifests say this of the bound.
+fn appliers(managers: &FieldManagers, bound: Bound, declared: Declared) -> Vec<&str> {
+    let matching = managers.appliers.iter().filter(|applier| applier.manifest.declares(bound) == declared);
+    matching.map(|applier| applier.name.as_str()).sorted().collect()
+}
+
+/// The bounds that a client-side `kubectl apply` sets. The annotation stays when kubectl moves to the server.
+fn client_side_manifest(managers: &FieldManagers) -> Option<WrittenBounds> {
+    let has_moved = managers.appliers.iter().any(|applier| applier.name == "kubectl");
+    if has_moved { None } else { managers.last_applied }
 }
 
 /// What an owner does to an edit.

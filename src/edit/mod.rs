@@ -5,6 +5,7 @@
 //! ```
 
 mod apply;
+mod crossing;
 mod input;
 mod journal;
 mod journal_entries;

@@ -12,11 +12,14 @@ use crate::lab::{Namespace, Scaletop, shared};
 use crate::needs_cluster;
 
 const APPLY: &str = "apply --server-side -f manifest.json";
+const CLIENT_APPLY: &str = "apply -f manifest.json";
 const NOBODY: [&str; 0] = [];
 
 pub fn tests() -> Vec<Trial> {
     vec![
         needs_cluster(kubectl_applies_on_the_server_after_an_edit),
+        needs_cluster(an_edit_that_breaks_the_next_apply_says_so),
+        needs_cluster(a_second_edit_still_warns_of_the_next_apply),
         needs_cluster(a_shared_bound_goes_to_nobody_who_would_conflict),
         needs_cluster(a_manager_of_one_field_gets_it_back),
         needs_cluster(a_manager_keeps_its_own_api_version),
@@ -42,7 +45,7 @@ fn only_spec(spec: Value) -> Value {
 }
 
 fn kubectl_applies_on_the_server_after_an_edit() {
-    for first_apply in [APPLY, "apply -f manifest.json"] {
+    for first_apply in [APPLY, CLIENT_APPLY] {
         let namespace = shared::cluster().namespace("ownership");
         let kubectl = Deployer::kubectl(&namespace, &hpa("web", 2, 10));
         kubectl.run(first_apply);
@@ -53,11 +56,40 @@ fn kubectl_applies_on_the_server_after_an_edit() {
     }
 }
 
+fn an_edit_that_breaks_the_next_apply_says_so() {
+    for (apply, fate) in [(APPLY, "kubectl applies max"), (CLIENT_APPLY, "The last kubectl apply set max 10")] {
+        let namespace = shared::cluster().namespace("ownership");
+        let scaletop = namespace.scaletop();
+        let kubectl = Deployer::kubectl(&namespace, &omitting("minReplicas", hpa("web", 1, 10)));
+        kubectl.run(apply);
+        let harmless = scaletop.succeeds("set web --min 10 --max 20 --dry-run", &[fate, "an edit to min stays"]);
+        assert!(!harmless.contains("will fail"), "{harmless}");
+
+        scaletop.succeeds("set web --min 12 --max 20 --yes", &[fate, "puts back max 10 and leaves min 12 will fail"]);
+        assert!(kubectl.try_run(apply).is_err_and(|error| error.contains("greater than or equal to")));
+    }
+}
+
+fn a_second_edit_still_warns_of_the_next_apply() {
+    for (apply, warning) in [
+        (APPLY, "fails if its manifest's max is below 12"),
+        (CLIENT_APPLY, "puts back max 10 and leaves min 12 will fail"),
+    ] {
+        let namespace = shared::cluster().namespace("ownership");
+        let kubectl = Deployer::kubectl(&namespace, &omitting("minReplicas", hpa("web", 1, 10)));
+        kubectl.run(apply);
+        namespace.scaletop().succeeds("set web --max 20 --yes", &[]);
+        namespace.scaletop().succeeds("set web --min 12 --yes", &[warning]);
+        assert!(kubectl.try_run(apply).is_err_and(|error| error.contains("greater than or equal to")));
+    }
+}
+
 fn a_shared_bound_goes_to_nobody_who_would_conflict() {
     let (namespace, scaletop, kubectl) = applied();
     kubectl.run("apply --server-side --field-manager=pipeline -f manifest.json");
     for manager in ["kubectl", "pipeline"] {
-        scaletop.succeeds("set web --max 20 --yes", &[]);
+        scaletop.succeeds("set web --max 20 --yes", &["kubectl and pipeline apply max", "will undo"]);
+        scaletop.succeeds("set web --max 30 --dry-run", &["applied by kubectl or pipeline", "it is put back"]);
         kubectl.run(&format!("{APPLY} --field-manager={manager}"));
         assert_eq!(namespace.bounds("web"), [2, 10]);
         kubectl.run(APPLY);
