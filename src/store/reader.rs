@@ -18,9 +18,9 @@ pub struct Reader {
     format: Format,
 }
 
-/// Fails, with the reason, unless this is a store that scaletop can read or one that is not there yet.
+/// Fails, with the reason, unless this is a store that scaletop can read.
 pub fn check_readable(location: &Location) -> anyhow::Result<()> {
-    Reader::open(&location.path)?;
+    Reader::open(&location.path)?.context("it is empty, and no scaletop has recorded to it")?;
     Ok(())
 }
 

@@ -132,6 +132,12 @@ fn a_store_that_does_not_exist_exits_2() {
     assert!(!path.exists());
     assert_eq!(namespace.bounds("web"), [2, 10]);
 
+    fs::write(&path, "").expect("an empty file");
+    let named = namespace.scaletop().run(&["history", "web", "--store", &path.to_string_lossy()]);
+    for output in [named, configured.run(&["history", "web"])] {
+        output.assert_failure(2, &["cannot read the store", "histroy.sqlite", "it is empty"]);
+    }
+
     // Your own store is simply empty until something has been recorded.
     namespace.scaletop().stdout(&["history", "web"]);
 }
