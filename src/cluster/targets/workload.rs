@@ -51,8 +51,6 @@ struct Annotations {
 struct Labels {
     #[serde(rename = "argocd.argoproj.io/instance")]
     argo_instance: Option<IgnoredAny>,
-    #[serde(rename = "app.kubernetes.io/instance")]
-    instance: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -171,9 +169,7 @@ impl Workload {
         let is_argo = |fields: &ManagedFields| fields.manager.starts_with("argocd");
         let owners = || managed_fields.iter().filter(|fields| fields.owns.replicas);
         let written_by_argo = managed_fields.iter().any(is_argo);
-        let tracked_by_argo = annotations.argo_tracking_id.is_some()
-            || labels.argo_instance.is_some()
-            || (labels.instance.is_some() && written_by_argo);
+        let tracked_by_argo = annotations.argo_tracking_id.is_some() || labels.argo_instance.is_some();
 
         let (by, replicas, by_argo) = match owners().find(|fields| fields.operation == "Apply") {
             Some(fields) => (fields.manager.clone(), counts?.requested, is_argo(fields)),
@@ -187,7 +183,7 @@ impl Workload {
         if by_argo && !set_by_argo {
             return None;
         }
-        Some(Applied { by, replicas, may_copy_live_count: by_argo && tracked_by_argo })
+        Some(Applied { by, replicas, may_copy_live_count: by_argo })
     }
 
     fn is_rolling(&self) -> bool {

@@ -106,16 +106,16 @@ fn replicas_in_an_applied_manifest() {
     }
     let mut manifests = ["server-side", "client-side"].map(|name| workload(DEPLOYMENT, name, 2));
     let last_applied = |manifest: &Value| json!({"metadata": {"annotations": {"kubectl.kubernetes.io/last-applied-configuration": manifest.to_string()}}});
-    scene.apply_as("argocd-controller", &manifests[0]);
+    scene.apply_as("kustomize-controller", &manifests[0]);
     scene.create(manifests[1].clone());
     scene.patch(DEPLOYMENT, "client-side", last_applied(&manifests[1]));
-    scene.wait_for_finding("server-side", "replica-conflict", "warning", &["argocd-controller", "replicas: 2"]);
+    scene.wait_for_finding("server-side", "replica-conflict", "warning", &["kustomize-controller", "replicas: 2"]);
     scene.wait_for_finding("client-side", "replica-conflict", "warning", &["kubectl", "replicas: 2"]);
 
     for manifest in &mut manifests {
         manifest["spec"].as_object_mut().expect("a spec").remove("replicas");
     }
-    scene.apply_as("argocd-controller", &manifests[0]);
+    scene.apply_as("kustomize-controller", &manifests[0]);
     scene.patch(DEPLOYMENT, "client-side", last_applied(&manifests[1]));
     scene.wait_for_health("server-side", "steady");
     scene.wait_for_health("client-side", "steady");

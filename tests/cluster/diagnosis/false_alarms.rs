@@ -53,10 +53,12 @@ fn argo_cd_copying_the_live_count_is_no_conflict() {
     let manifest = |name: &str, replicas| {
         let mut manifest = workload(DEPLOYMENT, name, replicas);
         let id = format!("shop:apps/Deployment:{}/{name}", scene.name);
-        manifest["metadata"]["annotations"] = json!({"argocd.argoproj.io/tracking-id": id});
+        if name != "untracked" {
+            manifest["metadata"]["annotations"] = json!({"argocd.argoproj.io/tracking-id": id});
+        }
         manifest
     };
-    for name in ["server-side", "client-side"] {
+    for name in ["server-side", "client-side", "untracked"] {
         scene.load(name, 100);
         scene.apply_as("argocd-controller", &manifest(name, 2));
         scene.create(hpa(name, 2, 9));
@@ -66,10 +68,11 @@ fn argo_cd_copying_the_live_count_is_no_conflict() {
         scene.wait_for_count(name, 4);
     }
     scene.apply_as("argocd-controller", &manifest("server-side", 4));
+    scene.apply_as("argocd-controller", &manifest("untracked", 4));
     let last_applied =
         json!({"kubectl.kubernetes.io/last-applied-configuration": manifest("client-side", 4).to_string()});
     scene.patch(DEPLOYMENT, "client-side", json!({"metadata": {"annotations": last_applied}}));
-    for name in ["server-side", "client-side"] {
+    for name in ["server-side", "client-side", "untracked"] {
         scene.wait_for_health(name, "steady");
     }
 
