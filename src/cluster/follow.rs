@@ -69,6 +69,9 @@ pub async fn run(cluster: &Cluster, mut query: Query, sink: Sink) {
 
 async fn run_in_scope(cluster: &Cluster, query: Query, notice: Option<Text>, sink: Sink) -> Result<(), FallBack> {
     sink.send(Update::Scope(query.scope.clone(), notice)).await;
+    if query.labels.is_none() {
+        sink.send(Update::Unfiltered).await;
+    }
     let (start, mut wanted) = mpsc::unbounded_channel();
 
     let follower = Arc::new(Follower {

@@ -67,7 +67,11 @@ async fn served_related(api: &Api, groups: &Groups, namespace: &Text, sink: &Sin
 async fn surroundings(api: &Api, found: Autoscaler, sink: &Sink) {
     let mut partner = None;
     if let Some(key) = kinds::partner(&found) {
-        partner = autoscalers::read(api, &key).await.unwrap_or_default();
+        match autoscalers::read(api, &key).await {
+            Ok(Some(read)) => partner = Some(read),
+            Ok(None) if found.works_for.is_none() => sink.send(Update::NoWorker(found.key.clone())).await,
+            Ok(None) | Err(_) => {}
+        }
     }
     sink.send(Update::Autoscalers(partner.iter().cloned().collect())).await;
     let halves = || partner.iter().chain([&found]);

@@ -12,13 +12,19 @@ impl Fleet {
     /// Takes in an update, and returns the keys of the rows that came, went or changed.
     pub fn apply(&mut self, update: Update, now: Time) -> Vec<Key> {
         let stamp = self.feeds.stamp();
-        let watched = self.feeds.is_current();
+        // The answer to a question says nothing of when it became true.
+        let watched = self.feeds.is_current() && !matches!(update, Update::NoWorker(_));
         let mut affected = Vec::new();
         match update {
             Update::Scope(scope, scope_notice) => {
                 let fresh = Self { scope, scope_notice, server: self.server.take(), ..Self::default() };
                 let old = mem::replace(self, fresh);
                 return old.rows.into_keys().collect();
+            }
+            Update::Unfiltered => self.unfiltered = true,
+            Update::NoWorker(key) => {
+                self.without_worker.insert(key.clone());
+                affected.push(key);
             }
             Update::Server(server) => {
                 if self.server.as_ref().and_then(Server::minor) != server.minor() {
@@ -95,6 +101,11 @@ impl Fleet {
             Subject::Autoscalers(kind) => {
                 let is_of_feed = |key: &Key| key.kind() == *kind && feed.covers(key.namespace());
                 self.objects.sweep(stamp, is_of_feed, affected);
+                for row in self.rows() {
+                    if row.evidence.worker_missing != self.is_worker_missing(&row.autoscaler) {
+                        affected.push(row.key().clone());
+                    }
+                }
             }
             Subject::Targets(kind) => {
                 let is_of_feed = |target: &TargetKey| target.kind == *kind && feed.covers(&target.namespace);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Feed, Progress, Subject};
-use crate::model::{Fault, FaultKind, RelatedKind, TargetKey, Time};
+use crate::model::{Fault, FaultKind, Key, RelatedKind, TargetKey, Time};
 
 /// Counts lists. An item stamped before a list began, and not since, was not in that list.
 pub type Stamp = u32;
@@ -80,6 +80,13 @@ impl Feeds {
 
     pub fn has_all_like(&self, target: &TargetKey) -> bool {
         self.of_target(target).is_some_and(|state| state.complete)
+    }
+
+    /// The list that would have this autoscaler has arrived, and has not failed since.
+    pub fn has_all_beside(&self, key: &Key) -> bool {
+        let feed = |namespace| Feed { subject: Subject::Autoscalers(key.kind()), namespace };
+        let state = self.states.get(&feed(None)).or_else(|| self.states.get(&feed(Some(key.namespace().clone()))));
+        state.is_some_and(|state| state.complete && state.failure.is_none())
     }
 
     pub fn is_loading_like(&self, target: &TargetKey) -> bool {

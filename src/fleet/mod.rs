@@ -32,6 +32,10 @@ pub struct Fleet {
     server: Option<Server>,
     upgrade_to: Option<Minor>,
     hpa_version: Option<&'static str>,
+    /// See [`Update::Unfiltered`].
+    unfiltered: bool,
+    /// See [`Update::NoWorker`].
+    without_worker: BTreeSet<Key>,
     feeds: Feeds,
     objects: Objects,
     targets: Targets,

@@ -120,6 +120,11 @@ impl Objects {
         Some(autoscaler.clone())
     }
 
+    /// It exists, whether or not it could be decoded.
+    pub fn contains(&self, key: &Key) -> bool {
+        self.decoded.contains_key(key) || self.unreadable.contains_key(key)
+    }
+
     pub fn worker(&self, key: &Key) -> Option<&Key> {
         self.workers.get(key)
     }

@@ -69,6 +69,7 @@ impl Fleet {
             None => (autoscaler.status.counts.map_or(TargetStatus::Unknown, TargetStatus::Found), Evidence::default()),
         };
         let evidence = Evidence {
+            worker_missing: self.is_worker_missing(&autoscaler),
             related: self.related_to(&autoscaler),
             read_whole: kinds::cluster_wide_related(key.kind()).filter(|kind| self.feeds.has_all(*kind)).collect(),
             kubernetes: self.server.as_ref().and_then(Server::minor),
@@ -76,6 +77,16 @@ impl Fleet {
             ..of_target
         };
         kinds::assess(autoscaler, status, evidence, before, now)
+    }
+
+    pub(super) fn is_worker_missing(&self, autoscaler: &Autoscaler) -> bool {
+        let key = &autoscaler.key;
+        if kinds::of(key.kind()).worker().is_none() || self.objects.worker(key).is_some() {
+            return false;
+        }
+        let Some(worker) = kinds::partner(autoscaler) else { return false };
+        let is_unlisted = self.unfiltered && self.feeds.has_all_beside(&worker) && !self.objects.contains(&worker);
+        is_unlisted || self.without_worker.contains(key)
     }
 
     fn related_to(&self, autoscaler: &Autoscaler) -> Vec<Arc<Related>> {

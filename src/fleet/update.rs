@@ -12,6 +12,8 @@ use crate::model::{
 pub enum Update {
     /// Starts afresh in this scope. The notice says why it is not the one that was asked for.
     Scope(Scope, Option<Text>),
+    /// No label or name narrows the lists of autoscalers, so one that they lack does not exist.
+    Unfiltered,
     Server(Server),
     /// The API version through which HPAs are read.
     HpaVersion(&'static str),
@@ -19,6 +21,8 @@ pub enum Update {
     /// An autoscaler that exists but could not be decoded, and why.
     Unreadable(Key, Text),
     AutoscalerGone(Key),
+    /// This autoscaler's worker was asked for by name, and there is none.
+    NoWorker(Key),
     /// Every row that an object with several now gives. Those that it no longer gives are gone.
     RowsOf(ObjectName, Vec<Autoscaler>),
     Targets(Vec<Target>),

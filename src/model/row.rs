@@ -30,6 +30,8 @@ pub struct Evidence {
     pub parked_by: Option<Box<ParkedBy>>,
     /// Other autoscalers with the same target.
     pub rivals: Vec<Key>,
+    /// It needs a worker to do its scaling, and the server is known to have none.
+    pub worker_missing: bool,
     pub related: Vec<Arc<Related>>,
     /// Its kind's cluster-wide related resources that were read whole, so that what is not among them does not exist.
     pub read_whole: Box<[RelatedKind]>,
@@ -50,6 +52,8 @@ pub struct Memory {
     pub blind: Option<Time>,
     /// When it and its worker were seen to come to have different bounds.
     pub worker_differs: Option<Time>,
+    /// When its operator was seen to come to have its present task.
+    pub task_began: Option<Time>,
     /// The count's last move, and when it has turned round, since it was last at zero.
     pub direction: Option<Direction>,
     pub turns: Vec<Time>,

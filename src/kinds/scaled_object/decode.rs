@@ -15,6 +15,7 @@ use crate::{
 
 /// KEDA applies its defaults in code, so they are absent from the object.
 const DEFAULT_COOLDOWN: u32 = 300;
+const DEFAULT_POLLING_INTERVAL: u32 = 30;
 
 #[derive(Deserialize)]
 pub struct Object {
@@ -31,6 +32,8 @@ struct Spec {
     max_replica_count: Option<u32>,
     idle_replica_count: Option<u32>,
     cooldown_period: Option<i64>,
+    initial_cooldown_period: Option<i64>,
+    polling_interval: Option<i64>,
     fallback: Option<IgnoredAny>,
     triggers: Option<Vec<Trigger>>,
 }
@@ -105,6 +108,7 @@ impl Object {
 
         let annotations = &metadata.annotations;
         let paused_replicas = annotations.get("autoscaling.keda.sh/paused-replicas");
+        let writes = metadata.managed_fields.iter().filter(|fields| fields.subresource.is_empty());
         let settings = Settings {
             paused: paused_replicas.is_some() || is_on(annotations.raw("autoscaling.keda.sh/paused")),
             invalid_pause: paused_replicas.filter(|count| count.parse::<u32>().is_err()),
@@ -112,7 +116,10 @@ impl Object {
             scale_out_paused: is_on(annotations.raw(PAUSED_SCALE_OUT)),
             forced_active: is_on(annotations.raw(FORCE_ACTIVATION)),
             idle: spec.idle_replica_count,
-            cooldown: spec.cooldown_period.map_or(DEFAULT_COOLDOWN, |seconds| seconds.try_into().unwrap_or(0)),
+            cooldown: spec.cooldown_period.map_or(DEFAULT_COOLDOWN, seconds),
+            initial_cooldown: spec.initial_cooldown_period.map_or(0, seconds),
+            polling_interval: spec.polling_interval.map_or(DEFAULT_POLLING_INTERVAL, seconds),
+            written: writes.filter_map(|fields| fields.time).max(),
             last_active: status.last_active_time,
             in_fallback,
             capped_by_partitions,
@@ -127,6 +134,11 @@ impl Object {
             ..metadata.into_autoscaler(SCALED_OBJECT, api_version, Some(target), written)
         }
     }
+}
+
+/// The CRD allows a negative period, which is over at once.
+fn seconds(period: i64) -> u32 {
+    period.try_into().unwrap_or(0)
 }
 
 /// KEDA takes anything but one of Go's spellings of false as true.

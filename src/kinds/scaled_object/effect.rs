@@ -3,11 +3,13 @@
 use super::{
     operator::{
         differing_hpa_bounds, has_failing_trigger, is_active, is_cooling_down, partition_limit, rejection,
-        rests_at_zero, settings, when_cooldown_ends,
+        rests_at_zero, settings, when_cooldown_ends, why_active,
     },
     settings::{PAUSED_SCALE_OUT, Settings},
+    task::overdue,
 };
 use crate::{
+    analysis::Clock,
     kinds::hpa::{
         controller_bounds,
         effect::{
@@ -34,7 +36,7 @@ pub fn check_bounds(scaled_object: &Autoscaler, new: Bounds) -> Result<(), Strin
 }
 
 pub fn predict(change: &Change, row: &Row, now: Time) -> Vec<Note> {
-    let mut notes = if let Some(note) = hpa::missing_target(row).or_else(|| in_the_way(change, row)) {
+    let mut notes = if let Some(note) = hpa::missing_target(row).or_else(|| in_the_way(change, row, now)) {
         vec![note]
     } else if row.count() == Some(0) {
         vec![at_zero(change, row)]
@@ -74,7 +76,7 @@ fn about_partitions(change: &Change, row: &Row) -> Option<Note> {
 }
 
 /// Why the new bounds will not reach a working HPA.
-fn in_the_way(change: &Change, row: &Row) -> Option<Note> {
+fn in_the_way(change: &Change, row: &Row, now: Time) -> Option<Note> {
     let settings = settings(row);
     // Old versions of KEDA let a min above max be stored, and reject it afterwards. Any edit mends that.
     if change.before().min > change.before().max && !settings.paused {
@@ -96,6 +98,9 @@ fn in_the_way(change: &Change, row: &Row) -> Option<Note> {
              and its HPA still has {real}."
         );
         return Some(Note::new(Tone::Critical, text));
+    }
+    if overdue(row, &Clock::at(now)).is_some() {
+        return Some(Note::new(Tone::Critical, "This may not take effect until KEDA acts again."));
     }
     let has_hpa = row.autoscaler.status.condition(Condition::ABLE).is_some();
     if !has_hpa && matches!(row.state, State::Failing | State::New) {
@@ -127,7 +132,7 @@ fn going_to_zero(change: &Change, row: &Row, now: Time) -> Option<Note> {
 /// What may yet take the target to zero.
 fn about_zero(change: &Change, row: &Row) -> Option<Note> {
     let settings = settings(row);
-    if settings.paused || !rests_at_zero(&row.autoscaler, change.after()) {
+    if settings.paused || settings.forced_active || !rests_at_zero(&row.autoscaler, change.after()) {
         return None;
     }
     let is_running = row.count() != Some(0);
@@ -155,7 +160,7 @@ fn at_zero(change: &Change, row: &Row) -> Note {
         let count = after.min.max(1);
         Note::new(
             Tone::Active,
-            format!("{target} is at zero and a trigger is active; KEDA starts {count} at its next poll."),
+            format!("{target} is at zero and {}; KEDA starts {count} at its next poll.", why_active(row)),
         )
     } else {
         only_load_wakes_it(row)

@@ -6,19 +6,20 @@ use super::{
     events::{last_deactivation, trigger_error},
     operator::{
         contested_idle_count, differing_hpa_bounds, has_failing_trigger, has_no_status, is_ignoring_bounds, rejection,
-        rests_at_zero, settings,
+        rests_at_zero, settings, why_active,
     },
+    task::{Task, overdue},
 };
 use crate::{
     analysis::{
         Clock,
-        findings::{self, Flapping, GRACE, Rule, not_ready},
+        findings::{self, Flapping, Rule, not_ready},
     },
     kinds::hpa::{
         dead_metrics::{dead, reported_cause},
         findings::{metrics, requests, scaling, unexplained, vpa},
     },
-    model::{Finding, FindingId, MetricSource, Row, Severity, State, TargetStatus},
+    model::{Finding, FindingId, MetricSource, Row, Severity, TargetStatus},
 };
 
 pub const RULES: &[Rule] = &[
@@ -47,7 +48,7 @@ pub const RULES_WHILE_PAUSED: &[Rule] = &[
 
 fn controller_stalled(row: &Row, clock: &Clock) -> Option<Finding> {
     if rejection(row).is_none()
-        && let Some(finding) = stale_hpa(row, clock).or_else(|| left_at_zero(row, clock))
+        && let Some(finding) = stale_hpa(row, clock).or_else(|| overdue_task(row, clock))
     {
         return Some(finding);
     }
@@ -68,18 +69,24 @@ fn stale_hpa(row: &Row, clock: &Clock) -> Option<Finding> {
     })
 }
 
-fn left_at_zero(row: &Row, clock: &Clock) -> Option<Finding> {
-    let autoscaler = &row.autoscaler;
-    if row.count() != Some(0) || row.state != State::ScalingUp || rests_at_zero(autoscaler, autoscaler.bounds()) {
-        return None;
-    }
-    let count_set = row.evidence.workload.as_ref()?.count_set?;
-    let since = autoscaler.writers.last_write().map_or(count_set, |written| written.max(count_set));
-    if clock.is_within(GRACE, since) {
-        return None;
-    }
-    let message =
-        format!("{} has been at zero for over 3 minutes, and KEDA has not restored min.", autoscaler.target_label());
+fn overdue_task(row: &Row, clock: &Clock) -> Option<Finding> {
+    let task = overdue(row, clock)?;
+    let target = row.autoscaler.target_label();
+    let message = match task {
+        Task::CreateHpa => format!("It has no HPA, and KEDA has not made one, so {target} does not follow its load."),
+        Task::ScaleFromZero if !rests_at_zero(&row.autoscaler, row.autoscaler.bounds()) => {
+            format!("{target} has been at zero for over 3 minutes, and KEDA has not restored min.")
+        }
+        Task::ScaleFromZero => {
+            format!(
+                "{target} has been at zero for over 3 minutes, and KEDA has not woken it, though {}.",
+                why_active(row)
+            )
+        }
+        Task::ScaleToZero => {
+            format!("Its cooldown ended over 3 minutes ago, and KEDA has not taken {target} to zero.")
+        }
+    };
     Some(operator_stalled(Severity::Critical, message))
 }
 
@@ -128,7 +135,10 @@ fn failing_trigger(row: &Row) -> Option<Finding> {
     } else {
         "A trigger".to_owned()
     };
-    let effect = if row.count() == Some(0) {
+    let is_forced_awake = settings(row).forced_active && !settings(row).scale_out_paused;
+    let effect = if row.count() == Some(0) && is_forced_awake {
+        ", so once force-activation has woken it, the count will not follow the work there"
+    } else if row.count() == Some(0) {
         ", so work there cannot wake it"
     } else if !in_fallback.is_empty() && dead.is_empty() {
         ", so KEDA's fallback sets the count"

@@ -9,6 +9,7 @@ mod merge;
 mod operator;
 mod settings;
 mod state;
+mod task;
 
 pub use info::SCALED_OBJECT;
 pub use settings::Settings;
@@ -50,6 +51,11 @@ impl AutoscalerKind for ScaledObject {
             row.memory.worker_differs = None;
         } else if before.is_some_and(did_agree) {
             row.memory.worker_differs = Some(now);
+        }
+        if let Some(before) = before
+            && task::pending(before.row) != task::pending(row)
+        {
+            row.memory.task_began = if before.watched { Some(now) } else { None };
         }
     }
 

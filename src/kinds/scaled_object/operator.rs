@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use super::settings::Settings;
+use super::settings::{FORCE_ACTIVATION, Settings};
 use crate::{
     analysis::Clock,
     kinds::hpa::{controller_bounds, status::is_blank},
@@ -71,6 +71,11 @@ pub fn is_active(row: &Row) -> Option<bool> {
     if settings(row).forced_active { Some(true) } else { row.autoscaler.status.condition(ACTIVE)?.holds }
 }
 
+/// For a row that is active, the cause as a clause.
+pub fn why_active(row: &Row) -> String {
+    if settings(row).forced_active { format!("{FORCE_ACTIVATION} is set") } else { "a trigger is active".to_owned() }
+}
+
 /// With these bounds, KEDA takes the target to zero while no trigger is active.
 pub fn rests_at_zero(scaled_object: &Autoscaler, bounds: Bounds) -> bool {
     Settings::of(scaled_object).idle.unwrap_or(bounds.min) == 0
@@ -91,9 +96,15 @@ pub fn is_cooling_down(row: &Row, bounds: Bounds) -> bool {
 
 /// `when its cooldown of 5m ends`, or `at its next poll` once that has passed.
 pub fn when_cooldown_ends(row: &Row, now: Time) -> String {
-    let Settings { cooldown, last_active, .. } = settings(row);
-    if last_active.is_some_and(|time| now - time < TimeDelta::seconds((*cooldown).into())) {
+    let Settings { cooldown, initial_cooldown, last_active, .. } = settings(row);
+    let is_within = |seconds: u32, start: Time| now - start < TimeDelta::seconds(seconds.into());
+    if last_active.is_some_and(|time| is_within(*cooldown, time)) {
         format!("when its cooldown of {} ends", span(*cooldown))
+    } else if last_active.is_none()
+        && *initial_cooldown > 0
+        && row.autoscaler.created.is_some_and(|time| is_within(*initial_cooldown, time))
+    {
+        format!("when its initial cooldown of {} ends", span(*initial_cooldown))
     } else {
         "at its next poll".to_owned()
     }

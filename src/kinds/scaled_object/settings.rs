@@ -22,7 +22,13 @@ pub struct Settings {
     pub idle: Option<u32>,
     /// `cooldownPeriod`, in seconds: how long after the last activity KEDA does that.
     pub cooldown: u32,
+    /// `initialCooldownPeriod`, in seconds: how long after its creation KEDA first does that.
+    pub initial_cooldown: u32,
+    /// `pollingInterval`, in seconds.
+    pub polling_interval: u32,
     pub last_active: Option<Time>,
+    /// When its spec or its annotations were last written.
+    pub written: Option<Time>,
     /// The triggers that KEDA cannot read, and for which its `fallback` makes up a value.
     pub in_fallback: Vec<Text>,
     /// The Kafka triggers that never ask for more replicas than the topic has partitions.

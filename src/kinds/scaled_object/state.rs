@@ -6,6 +6,7 @@ use super::{
         partition_limit, rejection, rests_at_zero, settings, when_cooldown_ends,
     },
     settings::{FORCE_ACTIVATION, PAUSED_SCALE_IN, PAUSED_SCALE_OUT},
+    task::{Task, overdue, pending},
 };
 use crate::{
     analysis::Clock,
@@ -16,7 +17,7 @@ use crate::{
 pub fn state(row: &Row, clock: &Clock) -> State {
     let bounds = row.autoscaler.bounds();
     let fights_its_hpa = contested_idle_count(row).is_some() && is_active(row) == Some(false);
-    if rejection(row).is_some() {
+    if rejection(row).is_some() || overdue(row, clock) == Some(Task::CreateHpa) {
         State::Failing
     } else if settings(row).paused {
         State::Paused
@@ -36,7 +37,8 @@ pub fn state(row: &Row, clock: &Clock) -> State {
 
 /// KEDA parks and wakes the target itself, and its HPA says `ScalingDisabled` meanwhile.
 fn at_zero(row: &Row) -> State {
-    if has_failing_trigger(&row.autoscaler) {
+    // One active trigger, or `force-activation`, wakes it however many others fail.
+    if has_failing_trigger(&row.autoscaler) && is_active(row) != Some(true) {
         State::NoMetrics
     } else if settings(row).scale_out_paused {
         State::Paused
@@ -63,6 +65,9 @@ pub fn describe(row: &Row, now: Time) -> String {
         }
         State::Holding if is_cooling_down(row, bounds) => {
             format!("No trigger is active. KEDA takes it to zero {}.", when_cooldown_ends(row, now))
+        }
+        State::New if pending(row) == Some(Task::CreateHpa) => {
+            "It has no HPA, and waits for KEDA to make one.".to_owned()
         }
         State::Steady | State::AtMax => hpa::describe::at_rest(row, reservation(row)),
         _ => hpa::describe::describe(row, now),

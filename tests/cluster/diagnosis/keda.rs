@@ -27,12 +27,17 @@ fn scaled_objects_are_read_rightly() {
         pauses_in_one_direction,
         cooldown_and_forced_activation,
         a_target_set_to_zero_by_hand,
+        an_hpa_that_is_gone,
+        a_cooldown_that_never_ends,
+        an_active_trigger_that_wakes_nothing,
+        forced_activation_with_a_failing_trigger,
         an_idle_count_that_the_hpa_undoes,
         a_kafka_trigger_on_its_target,
         bursts_of_work,
     ] {
         scenario(&cluster.namespace("keda"));
     }
+    an_hpa_that_is_only_out_of_sight(&cluster);
 }
 
 const METRIC: &str = "s0-metric-api-value";
@@ -93,6 +98,11 @@ impl<'a> Worker<'a> {
             // KEDA can leave this behind, so it must prove nothing by itself.
             {"type": "Fallback", "status": "True", "reason": "FallbackExists"},
         ]}}));
+    }
+
+    /// Its findings if KEDA does nothing for an hour.
+    fn findings_in_an_hour(&self) -> Value {
+        self.namespace.findings_later("worker", 60)
     }
 
     fn trigger_fails(&self) {
@@ -235,6 +245,75 @@ fn a_target_set_to_zero_by_hand(namespace: &Namespace) {
 
     worker.annotate("paused-scale-out", Some("true"));
     worker.is("paused", &[], &["paused-scale-out"]);
+}
+
+const WAITS_FOR_HPA: &str = "It has no HPA, and waits for KEDA";
+
+fn an_hpa_that_is_gone(namespace: &Namespace) {
+    let worker = Worker::new(namespace, [0, 6], 4);
+    let terminal = namespace.scaletop().open(&[]);
+    terminal.wait_for_row("so/worker", &["steady"]);
+    namespace.delete(HPA, "keda-hpa-worker");
+    terminal.wait_to_say(&[WAITS_FOR_HPA]);
+    worker.is("new", &[], &[WAITS_FOR_HPA]);
+    let later = worker.findings_in_an_hour();
+    assert_eq!(ids(&later), ["controller-stalled"]);
+    assert_says(text(&later[0]["message"]), &["no HPA", "KEDA has not made one"]);
+
+    worker.annotate("paused", Some("true"));
+    assert_eq!(worker.findings_in_an_hour(), json!([]));
+}
+
+fn an_hpa_that_is_only_out_of_sight(cluster: &Cluster) {
+    let namespace = &cluster.namespace("keda");
+    let worker = Worker::new(namespace, [0, 6], 4);
+    worker.patch(json!({"metadata": {"labels": {"team": "shop"}}}));
+    let selected = namespace.scaletop().items(&["-l", "team=shop"]);
+    assert!(!text(&selected[0]["summary"]).contains("no HPA"), "{selected:#?}");
+
+    let gate = cluster.gate(&namespace.admin, |request| {
+        if request.line.contains("horizontalpodautoscalers") {
+            request.answer(403, &json!({"message": "the role forbids it"}));
+        } else {
+            request.pass();
+        }
+    });
+    let explained = namespace.scaletop().switched_to(&gate.kubeconfig).stdout(&["explain", "so/worker"]);
+    assert!(!explained.contains("no HPA"), "{explained}");
+}
+
+fn a_cooldown_that_never_ends(namespace: &Namespace) {
+    let worker = Worker::new(namespace, [0, 6], 1);
+    worker.hpa_reads(1, 0, "TooFewReplicas");
+    worker.keda_says(("True", "ScaledObjectReady", ""), false);
+    worker.patch(json!({"status": {"lastActiveTime": minutes_ago(1)}}));
+    assert_eq!(namespace.findings_later("worker", 6), json!([]));
+    assert_says(text(&worker.findings_in_an_hour()[0]["message"]), &["KEDA has not taken", "to zero"]);
+
+    for period in ["cooldownPeriod", "initialCooldownPeriod", "pollingInterval"] {
+        worker.patch(json!({"spec": {period: 7200}}));
+        assert_eq!(worker.findings_in_an_hour(), json!([]), "{period}");
+        worker.patch(json!({"spec": {period: null}}));
+    }
+    worker.annotate("paused-scale-in", Some("true"));
+    assert_eq!(worker.findings_in_an_hour(), json!([]));
+}
+
+fn an_active_trigger_that_wakes_nothing(namespace: &Namespace) {
+    let worker = Worker::new(namespace, [0, 6], 0);
+    assert_eq!(worker.findings_in_an_hour(), json!([]));
+    worker.keda_says(("True", "ScaledObjectReady", ""), true);
+    worker.is("scaling-up", &[], &["KEDA restores it to 1"]);
+    assert_says(text(&worker.findings_in_an_hour()[0]["message"]), &["KEDA has not woken it", "a trigger is active"]);
+}
+
+fn forced_activation_with_a_failing_trigger(namespace: &Namespace) {
+    let worker = Worker::new(namespace, [0, 6], 0);
+    worker.trigger_fails();
+    worker.annotate("force-activation", Some("true"));
+    let item = worker.is("scaling-up", &["metric-unavailable"], &["KEDA restores it to 1", "queue cannot be read"]);
+    assert!(!text(&item["summary"]).contains("cannot wake"), "{item:#}");
+    worker.review("--max 9", &["force-activation is set; KEDA starts 1"]);
 }
 
 fn an_idle_count_that_the_hpa_undoes(namespace: &Namespace) {
