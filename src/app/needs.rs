@@ -109,7 +109,7 @@ impl App {
         if !self.settings.kiosk
             && let Some(id) = self.listing.selected()
             && let Some(row) = self.live_row(id)
-            && pods_would_explain(row)
+            && pods_would_explain(row, self.views.editor().is_some())
         {
             wanted = row.autoscaler.target.clone().map(|target| (id.cluster, target));
         }

@@ -188,7 +188,9 @@ impl RecordedRow {
             changed: Changed::between(old_values, values),
             counts_revision: match &row.evidence.workload {
                 Some(workload) => workload.revision,
-                None => row.autoscaler.revision,
+                None if values.requested.is_some() => row.autoscaler.revision,
+                // The target may yet arrive with an older revision than its autoscaler's, and must not count as older news.
+                None => None,
             },
             is_load_due: load.is_some(),
             demand: load.and_then(|level| level.demand),

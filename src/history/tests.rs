@@ -103,6 +103,17 @@ fn a_restart_leaves_a_gap_only_if_it_took_over_ten_seconds() {
 }
 
 #[test]
+fn an_autoscaler_that_is_seen_before_its_older_target_is_recorded_from_then() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = open(folder.path(), Some("uid"), "address", ROOMY);
+    let mut process = Process { fleet: Fleet::default(), recorder: Recorder::new(false), store, clock: 10 };
+    process.apply(Update::Feed(Feed { subject: Subject::Autoscalers(HPA), namespace: None }, Progress::Live));
+    process.wait(20).apply(Update::Autoscalers(vec![Hpa::at(3).with(|hpa| hpa.revision = Some(9)).autoscaler]));
+    process.scale(21, 3, 5).wait(40).flush();
+    assert!(outline(&read(folder.path())).ends_with("21:3w 40:-"), "{}", outline(&read(folder.path())));
+}
+
+#[test]
 fn sleep_an_outage_and_another_namespace_are_gaps() {
     let folder = tempfile::tempdir().unwrap();
     let mut process = Process::in_folder(folder.path(), 10, 2, 1);

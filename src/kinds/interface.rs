@@ -126,6 +126,9 @@ pub struct Working<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PodsNeeded {
     No,
+    /// Nothing looks wrong, but a bound hides the controller's own count, which other pods could change.
+    /// They are read for a row that a command names, that is being edited, or that is capped and selected.
+    ToConfirm,
     /// They would make an estimate surer. They are read for a row that someone is looking at.
     ForEstimate,
     /// A finding depends on them. They are always read.

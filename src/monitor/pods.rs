@@ -27,16 +27,25 @@ pub fn for_snapshot(fleet: &Fleet, is_named: bool) -> Vec<TargetKey> {
     // The neighbours that come with a named autoscaler have no target, and so are not examined.
     let rows = || fleet.rows().filter(|row| has_target(row));
     let for_findings = rows().filter(|row| pods_needed(row) == PodsNeeded::ForFinding);
-    // Below max, the controller's own count stands in for what the pods would tell.
-    let for_demand = rows()
-        .filter(|row| (is_named || row.state == State::Capped) && pods_needed(row) == PodsNeeded::ForEstimate)
-        .k_smallest_by_key(MOST_EXAMINED_FOR_DEMAND, |row| row.key());
+    let is_worth_reading = |row: &&Row| match pods_needed(row) {
+        // Below max, the controller's own count stands in for what the pods would tell.
+        PodsNeeded::ForEstimate => is_named || row.state == State::Capped,
+        PodsNeeded::ToConfirm => is_named,
+        PodsNeeded::No | PodsNeeded::ForFinding => false,
+    };
+    let for_demand = rows().filter(is_worth_reading).k_smallest_by_key(MOST_EXAMINED_FOR_DEMAND, |row| row.key());
     for_findings.chain(for_demand).filter_map(|row| row.autoscaler.target.clone()).unique().collect()
 }
 
 /// Whether a row's pods would explain more than its counts do, and so are worth watching while it is selected.
-pub fn pods_would_explain(row: &Row) -> bool {
-    row.finding(FindingId::NotReady).is_some() || pods_needed(row) == PodsNeeded::ForEstimate
+pub fn pods_would_explain(row: &Row, is_being_edited: bool) -> bool {
+    let for_estimate = match pods_needed(row) {
+        PodsNeeded::ForEstimate => true,
+        // Most calm rows rest at min, and moving over them should cost no requests.
+        PodsNeeded::ToConfirm => is_being_edited || row.state == State::Capped,
+        PodsNeeded::No | PodsNeeded::ForFinding => false,
+    };
+    for_estimate || row.finding(FindingId::NotReady).is_some()
 }
 
 /// While a cluster is watched, a row's pods are read once if a finding needs them, and again when its target changes.

@@ -107,8 +107,10 @@ fn changes_arrive_with_no_second_list() {
     for count in 3..6 {
         let seen = probes();
         namespace.patch(DEPLOYMENT, "web", json!({"spec": {"replicas": count}}));
-        namespace.set_status(HPA, "web", steady_status(count, 40 + count));
-        terminal.wait_for_row("web", &[&format!("2/{count}"), &format!("4{count}%/50%")]);
+        namespace.set_status(DEPLOYMENT, "web", json!({"replicas": count, "readyReplicas": count}));
+        // Within tolerance. If the count did not follow from the load, the row's pods would be read.
+        namespace.set_status(HPA, "web", steady_status(count, 44 + count));
+        terminal.wait_for_row("web", &[&format!("{count}/{count}"), &format!("{}%/50%", 44 + count)]);
         eventually("another check on the connection", || {
             (probes() > seen).then_some(()).ok_or(format!("{seen} so far"))
         });

@@ -1,10 +1,10 @@
 //! Which pods the controller counted at its last sync. Its status does not say, so this is worked out.
 
-use super::dead_metrics::may_lack_request;
+use super::{dead_metrics::may_lack_request, last_sync::LastSync};
 use crate::{
     controller::Pods,
     kinds::interface::PodsNeeded,
-    model::{Census, FindingId, Metric, PodCounts, Row},
+    model::{Aim, Census, FindingId, Metric, PodCounts, Row},
 };
 
 /// No more than this many ways of splitting the pods are tried, however many there are.
@@ -33,10 +33,14 @@ pub fn census(row: &Row) -> Option<&Census> {
 pub fn needed(row: &Row) -> PodsNeeded {
     let some_unready = row.target.replicas().is_some_and(|counts| counts.ready.is_some_and(|n| n < counts.existing));
     let has_per_pod_value = row.metrics().any(|metric| metric.source.is_per_pod() && metric.current.is_some());
+    let counts_pods = has_per_pod_value || row.metrics().any(|metric| metric.aim == Aim::Value);
     if may_lack_request(row) {
         PodsNeeded::ForFinding
     } else if (some_unready && has_per_pod_value) || row.finding(FindingId::UnexplainedCount).is_some() {
         PodsNeeded::ForEstimate
+    } else if counts_pods && LastSync::of(row).is_some_and(|sync| sync.limit.is_some()) {
+        // The selector may match a canary's pods too, and only the pods themselves would show it.
+        PodsNeeded::ToConfirm
     } else {
         PodsNeeded::No
     }

@@ -45,7 +45,7 @@ pub fn predict(change: &Change, row: &Row, now: Time) -> Vec<Note> {
     } else {
         hpa::while_running(change, row, now).unwrap_or_else(|| vec![count_stays(row)])
     };
-    notes.extend(hpa::about_a_higher_max(change, row).or_else(|| about_partitions(change, row)));
+    notes.extend(hpa::about_a_higher_bound(change, row).or_else(|| about_partitions(change, row)));
     notes.extend(about_zero(change, row));
     // The first note has already spoken of an HPA that KEDA does not keep up to date.
     if differing_hpa_bounds(row).is_none() {

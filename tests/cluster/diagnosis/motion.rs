@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Trial> {
         needs_cluster(a_negative_metric_runs_to_any_max),
         needs_cluster(a_negative_metric_is_no_load_to_an_old_controller),
         needs_cluster(another_workloads_pods_leave_the_count_unexplained),
+        needs_cluster(a_canary_is_counted_even_where_max_hides_it),
         needs_cluster(pods_without_samples_leave_the_count_unexplained),
     ]
 }
@@ -124,8 +125,8 @@ fn a_negative_metric_is_no_load_to_an_old_controller() {
     scene.wait_for_finding("web", "metric-unavailable", "warning", &["queue is negative"]);
 }
 
-fn another_workloads_pods_leave_the_count_unexplained() {
-    let scene = Scene::new("canary");
+/// Four pods of its own, and three of another Deployment with the same label.
+fn create_with_canary(scene: &Scene) {
     let mut canary = workload(DEPLOYMENT, "web", 3);
     canary["metadata"]["name"] = json!("web-canary");
     for deployment in [workload(DEPLOYMENT, "web", 4), canary] {
@@ -137,6 +138,24 @@ fn another_workloads_pods_leave_the_count_unexplained() {
             (status["readyReplicas"] == count).then_some(()).ok_or(status.to_string())
         });
     }
+}
+
+/// Its own pods alone would ask for 6, which is as much above max as the true 11.
+fn a_canary_is_counted_even_where_max_hides_it() {
+    let scene = Scene::new("hidden-canary");
+    create_with_canary(&scene);
+    scene.metric("web", "memory", Some(7 * 90));
+    scene.create(memory_hpa("web", 2, 4));
+    scene.scaletop().wait_for_item("web", json!({"state": "capped"}));
+    assert_says(&scene.scaletop().stdout(&["explain", "web"]), &["ceil(7 × 90 / 60) = 11"]);
+    scene.scaletop().open(&[]).wait_for("ceil(7 × 90 / 60) = 11");
+    scene.scaletop().succeeds("set web --max 20 --yes", &["lets it grow to ~11"]);
+    wait_for_target(&scene, "/spec/replicas", 11);
+}
+
+fn another_workloads_pods_leave_the_count_unexplained() {
+    let scene = Scene::new("canary");
+    create_with_canary(&scene);
     age_writes(&scene);
     scene.load("web", 7 * 40);
     scene.create(hpa("web", 2, 4));

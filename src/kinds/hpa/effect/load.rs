@@ -105,8 +105,8 @@ impl Outlook<'_> {
                 format!("{opening}; max {max} lets it grow to {max}, whatever the load."),
             );
         }
-        // The recommendation is at least the demand, unless a scale-up window holds it lower.
-        let is_held = self.sync.is_some_and(|sync| sync.window == Window::Held(Direction::Up));
+        // The recommendation is the demand, unless a window holds it lower or remembers a peak.
+        let is_held = self.sync.is_some_and(|sync| matches!(sync.window, Window::Held(_)));
         let least = *recommended.start();
         let asked = match self.demand {
             _ if least == *recommended.end() || least >= self.after.max => Some(least),
@@ -205,7 +205,7 @@ impl Outlook<'_> {
     fn doubt(&self, direction: Direction) -> Option<Note> {
         let sync = self.sync.filter(|sync| sync.limit.is_some() && self.demand.is_some())?;
         let (doubt, why) = if self.rescaled_within(FIRST_SAMPLES) && direction == Direction::Up {
-            (Doubt::MissingSamples, "it has just rescaled, so which pods were measured is not known")
+            (Doubt::MissingSamples, "it has just rescaled, so which replicas its last reading was of is not known")
         } else {
             (Doubt::Least, "the controller does not say exactly what it measured")
         };

@@ -20,7 +20,7 @@ pub fn predict(change: &Change, row: &Row, now: Time) -> Vec<Note> {
     } else {
         while_running(change, row, now).unwrap_or_else(|| vec![count_stays(row)])
     };
-    notes.extend(about_a_higher_max(change, row));
+    notes.extend(about_a_higher_bound(change, row));
     notes.extend(stalled(row));
     notes
 }
@@ -49,9 +49,13 @@ pub fn count_stays(row: &Row) -> Note {
     no_effect(row, &format!("{}, within the new bounds", replicas_now(row)))
 }
 
-/// Why a higher max may not help, if the change sets one.
-pub fn about_a_higher_max(change: &Change, row: &Row) -> Option<Note> {
-    if change.after().max <= change.before().max {
+/// Why a higher bound may not help, if the change sets one.
+pub fn about_a_higher_bound(change: &Change, row: &Row) -> Option<Note> {
+    let (before, after) = (change.before(), change.after());
+    if after.max <= before.max {
+        if row.count().is_some_and(|count| after.min > count) {
+            return Some(Note::new(Tone::Warning, format!("A higher min will not help. {}", shortage(row)?)));
+        }
         return None;
     }
     if let Some(shortage) = shortage(row) {

@@ -85,6 +85,8 @@ fn without_behavior_a_higher_max_goes_to_the_stale_peak() {
     let calm_now = || capped().cpu(48).condition(Condition::ABLE, true, "ScaleDownStabilized");
     let phrases = ["load asks for ~8; max 40 lets it grow from the next sync", "It will go higher", "peak"];
     assert_says(&review(calm_now(), 2, 40), &phrases);
+    let still_above_max = capped().cpu(90).condition(Condition::ABLE, true, "ScaleDownStabilized");
+    assert_says(&review(still_above_max, 2, 40), &["asks for ~15; max 40 lets it grow from the next sync", "peak"]);
     assert!(!review(capped(), 2, 40).contains("peak"), "the present demand is the window's highest");
 }
 
@@ -97,8 +99,10 @@ fn a_higher_max_that_would_not_help_says_so() {
     assert_says(&review(overflowed, 2, 20), &["lets it grow to 20, whatever the load", "negative or has overflowed"]);
 
     let refused = Workload { error: Some("exceeded quota: pods".into()), ..Workload::default() };
-    let review = review(capped().cpu(300).counts(10, 5, 5).workload(refused), 2, 20);
-    assert_says(&review, &["A higher max will not help. Only 5 of 10 replicas could be made: exceeded quota"]);
+    let short = || capped().cpu(300).counts(10, 5, 5).workload(refused.clone());
+    let cause = "will not help. Only 5 of 10 replicas could be made: exceeded quota";
+    assert_says(&review(short(), 2, 20), &["A higher max", cause]);
+    assert_says(&review(short().bounds(2, 20), 15, 20), &["min 15 adds 5", "A higher min", cause]);
 }
 
 #[test]

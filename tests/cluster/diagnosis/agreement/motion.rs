@@ -32,7 +32,7 @@ struct Outcome {
 }
 
 fn agree(release: Release, gates: &str) {
-    let cases = generate(seed(), release == Release::V1_34);
+    let cases = generate(seed(), release);
     let cluster = Cluster::start(release, &[gates]);
     let metrics = MetricsApi::start(&cluster);
     let mut outcomes = HashMap::new();
@@ -80,13 +80,19 @@ fn agree(release: Release, gates: &str) {
     assert!(tally["equal"] >= CASES * 9 / 10, "too many counts are hedged: {tally:?}");
 }
 
-fn generate(seed: u64, own_tolerance: bool) -> Vec<Case> {
+fn generate(seed: u64, release: Release) -> Vec<Case> {
+    let own_tolerance = release == Release::V1_34;
+    let mut shapes = SHAPES.to_vec();
+    if release == Release::V1_23 {
+        // It stores such a metric with a `value` of 0, and then refuses every edit of that HPA.
+        shapes.retain(|shape| *shape != ("Object", "AverageValue"));
+    }
     let mut maker = Maker { random: Rng::with_seed(seed), cases: Vec::new() };
     for index in 0..CASES {
         let random = &mut maker.random;
         let replicas = random.u64(2..=6);
         // In turn: a rollout's surge, a quota's shortfall, and just the pods requested.
-        let existing = [replicas + random.u64(1..=4), random.u64(1..replicas), replicas][index / SHAPES.len() % 3];
+        let existing = [replicas + random.u64(1..=4), random.u64(1..replicas), replicas][index / shapes.len() % 3];
         let mut pods = Pods { ready: 1, ..Pods::default() };
         for _ in 1..existing {
             match random.u8(..20) {
@@ -103,9 +109,9 @@ fn generate(seed: u64, own_tolerance: bool) -> Vec<Case> {
             2 => ([replicas, replicas + 6], random.u64(..=120)),
             _ => ([1, replicas + random.u64(..=12)], random.u64(..=400)),
         };
-        let mut loads = vec![(SHAPES[index % SHAPES.len()], percent)];
+        let mut loads = vec![(shapes[index % shapes.len()], percent)];
         if random.u8(..4) == 0 {
-            loads.push((SHAPES[random.usize(..SHAPES.len())], random.u64(..=percent)));
+            loads.push((shapes[random.usize(..shapes.len())], random.u64(..=percent)));
         }
         let mut behavior = Value::Null;
         if random.u8(..3) == 0 {
