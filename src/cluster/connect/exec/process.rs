@@ -22,6 +22,8 @@ use crate::{
 const UNATTENDED_LIMIT: Duration = Duration::from_secs(30);
 /// A plugin that has printed something and is still running after this is waiting for the user.
 const WAITING_AFTER: Duration = Duration::from_secs(2);
+/// How long after a plugin has failed a ctrl-c may still have been meant for it.
+const SIGNAL_LAG: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Interaction {
@@ -54,7 +56,7 @@ pub async fn run(plugin: &Plugin, config: &ContextConfig, interaction: Interacti
         Interaction::OutputOnly | Interaction::Interactive => Duration::MAX,
     };
     let stderr = child.stderr.take();
-    tokio::select! {
+    let result = tokio::select! {
         output = timeout(limit, child.wait_with_output()) => match output {
             Ok(output) => output.map_err(|error| plugin.cannot_start(&error)),
             Err(_) => Err(plugin.fault(format_args!("did not finish in {}", humantime::format_duration(limit)))),
@@ -62,7 +64,13 @@ pub async fn run(plugin: &Plugin, config: &ContextConfig, interaction: Interacti
         () = show_until_skipped(stderr, config, interaction) => {
             Err(Fault::new(FaultKind::Login, "the login was skipped"))
         }
+    };
+    if interactive && !result.as_ref().is_ok_and(|output| output.status.success()) {
+        // A ctrl-c reaches the plugin and us together, and the plugin's end may be noticed first.
+        // If the terminal were given back by then, the ctrl-c would be taken to mean the whole program.
+        let _ = timeout(SIGNAL_LAG, console.login_is_skipped()).await;
     }
+    result
 }
 
 /// A password prompt opens `/dev/tty` for itself, and would write over the dashboard. In a session
