@@ -8,7 +8,8 @@ pub fn pinned(row: &Row) -> String {
 
 /// `Steady at 4.` or `Resting at min 2.`
 pub fn steady(row: &Row) -> String {
-    let words = if row.count() == Some(row.autoscaler.bounds().min) { "Resting at min" } else { "Steady at" };
+    let is_at_min = row.autoscaler.bounds_if_any().is_some_and(|bounds| row.count() == Some(bounds.min));
+    let words = if is_at_min { "Resting at min" } else { "Steady at" };
     format!("{words} {}.", or_unknown(row.count()))
 }
 

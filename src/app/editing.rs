@@ -26,7 +26,7 @@ impl App {
     }
 
     /// Edits the row whose details are open, or else the marked rows, or else the selected one.
-    pub(super) fn start_edit(&mut self) {
+    pub(super) fn start_edit(&mut self, now: Time) {
         let ids: Vec<RowId> = match self.views.inspection() {
             Some(inspection) => vec![inspection.id.clone()],
             None if self.table.marks.is_empty() => self.listing.selected().cloned().into_iter().collect(),
@@ -35,6 +35,11 @@ impl App {
         let subjects: Vec<_> = ids.iter().filter_map(|id| Some(self.live_row(id)?.autoscaler.clone())).collect();
         if subjects.is_empty() {
             return;
+        }
+        for subject in &subjects {
+            if let Some(refusal) = subject.key.kind().bounds.refusal() {
+                return self.show_message(Tone::Warning, format!("{}: {refusal}.", subject.key), now);
+            }
         }
         // The fields are drawn in a row, so one of the rows must be listed and selected.
         let selected = self.listing.selected().filter(|id| ids.contains(id));

@@ -97,8 +97,7 @@ pub struct HistoryFlags {
 pub enum Command {
     /// Print the table once
     Get {
-        /// NAME, hpa/NAME, so/NAME or ma/NAME
-        #[arg(value_parser = name)]
+        #[arg(value_parser = name, help = name_help())]
         name: Option<Name>,
 
         #[arg(short, long, value_enum, ignore_case = true, default_value_t = Format::Table)]
@@ -106,14 +105,12 @@ pub enum Command {
     },
     /// Say why an autoscaler is as it is, and what to do
     Explain {
-        /// NAME, hpa/NAME, so/NAME or ma/NAME
-        #[arg(value_parser = name)]
+        #[arg(value_parser = name, help = name_help())]
         name: Name,
     },
     /// Print an autoscaler's replica history
     History {
-        /// NAME, hpa/NAME, so/NAME or ma/NAME
-        #[arg(value_parser = name)]
+        #[arg(value_parser = name, help = name_help())]
         name: Name,
 
         /// How far back, such as 30m or 7d
@@ -140,8 +137,7 @@ pub enum Command {
     /// Change an autoscaler's min, max or both
     #[command(group = clap::ArgGroup::new("bounds").required(true).multiple(true))]
     Set {
-        /// NAME, hpa/NAME, so/NAME or ma/NAME
-        #[arg(value_parser = name)]
+        #[arg(value_parser = name, help = name_help())]
         name: Name,
 
         /// A count, or a step such as +2 or -1
@@ -321,11 +317,9 @@ fn name(text: &str) -> Result<Name, String> {
         let word = word.split('.').next().unwrap_or_default();
         let is_meant =
             |kind: &Kind| [kind.short_name, kind.plural].contains(&word) || kind.name.eq_ignore_ascii_case(word);
-        kinds::all().find(is_meant).ok_or_else(|| {
-            let mut names: Vec<&str> = kinds::all().map(|kind| kind.short_name).collect();
-            let last = names.pop().unwrap_or_default();
-            format!("before the slash must come {} or {last}; give a namespace with -n", names.join(", "))
-        })
+        kinds::all()
+            .find(is_meant)
+            .ok_or_else(|| format!("before the slash must come {}; give a namespace with -n", each_kind("")))
     };
     if name.is_empty() {
         return Err("the name is empty".to_owned());
@@ -356,6 +350,17 @@ fn timeout(text: &str) -> Result<Duration, String> {
         .or_else(|_| humantime::parse_duration(text))
         .map_err(|error| error.to_string())?;
     Ok(if time.is_zero() { NO_LIMIT } else { time.min(NO_LIMIT) })
+}
+
+fn name_help() -> String {
+    format!("NAME, {}", each_kind("/NAME"))
+}
+
+/// `hpa, so or ma`, with this after each.
+fn each_kind(suffix: &str) -> String {
+    let mut names: Vec<String> = kinds::all().map(|kind| format!("{}{suffix}", kind.short_name)).collect();
+    let last = names.pop().unwrap_or_default();
+    format!("{} or {last}", names.join(", "))
 }
 
 #[cfg(test)]

@@ -28,13 +28,13 @@ pub async fn run(connector: &Connector, name: Name) -> anyhow::Result<()> {
         explain(row, &identity.kubectl_flags, Utc::now());
     say(summary);
     let autoscaler = &row.autoscaler;
+    let target = autoscaler.target.as_ref().map(|target| format!(" → {target}")).unwrap_or_default();
     say(format_args!(
-        "\n{} → {}: {}, {} ready, {}",
+        "\n{}{target}: {}, {} ready, {}",
         row.key(),
-        autoscaler.target_label(),
         row.state.name(),
         row.readiness(),
-        autoscaler.bounds()
+        autoscaler.limits_label()
     ));
     let widest = metrics.iter().map(|working| working.metric.label().chars().count()).max().unwrap_or(0).min(60);
     for working in metrics {

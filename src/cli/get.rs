@@ -15,7 +15,8 @@ use super::{
 use crate::{
     kinds::{self, MetricEstimate, summary},
     model::{
-        Aim, Finding, Kind, MetricSource, Quantity, Row, RowView, SortBy, State, Text, Time, Unit, age, or_unknown,
+        Aim, Finding, Kind, MetricSource, Quantity, ResourceLimit, Row, RowView, SortBy, State, Text, Time, Unit, age,
+        or_unknown,
     },
     monitor::{Connection, snapshot},
     source::Name,
@@ -89,8 +90,10 @@ struct Item<'a> {
     /// The target that the controller is still acting on, while that is not the one in the spec.
     #[serde(skip_serializing_if = "Option::is_none")]
     last_target: Option<&'a Text>,
-    min: u32,
+    min: Option<u32>,
     max: Option<u32>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    limits: &'a [ResourceLimit],
     replicas: Replicas,
     metrics: Vec<Metric<'a>>,
     state: State,
@@ -174,8 +177,9 @@ impl<'a> Item<'a> {
             name: key.name(),
             target: autoscaler.target.as_ref().map(|target| Named { kind: &target.kind.name, name: &target.name }),
             last_target: autoscaler.status.previous_target.as_deref(),
-            min: autoscaler.bounds().min,
-            max: autoscaler.bounds().limit().0,
+            min: autoscaler.bounds_if_any().map(|bounds| bounds.min),
+            max: autoscaler.bounds_if_any().and_then(|bounds| bounds.limit().0),
+            limits: &autoscaler.resource_limits,
             replicas: Replicas {
                 desired: estimate.desired,
                 requested: row.requested(),
@@ -203,6 +207,12 @@ impl<'a> Item<'a> {
 }
 
 impl Item<'_> {
+    /// Its metrics against their targets, and what it uses against its limits.
+    fn load(&self) -> String {
+        let metrics = self.row.metrics().map(ToString::to_string);
+        metrics.chain(self.limits.iter().map(ToString::to_string)).join(", ")
+    }
+
     fn finding_ids(&self) -> String {
         self.findings.iter().map(|finding| finding.id).join(",")
     }
@@ -216,10 +226,10 @@ impl Record for Item<'_> {
             ("NAMESPACE", self.namespace.to_string()),
             ("NAME", row.key().label().into_owned()),
             ("STATE", self.state.name().to_owned()),
-            ("MIN", self.min.to_string()),
-            ("MAX", autoscaler.bounds().limit().to_string()),
+            ("MIN", or_dash(or_empty(self.min))),
+            ("MAX", or_dash(or_empty(autoscaler.bounds_if_any().map(|bounds| bounds.limit())))),
             ("READY", row.readiness()),
-            ("METRICS", or_dash(row.metrics().join(", "))),
+            ("METRICS", or_dash(self.load())),
             (
                 "SCALED",
                 self.last_scaled
@@ -269,15 +279,11 @@ impl Record for Item<'_> {
             self.kind.name,
             self.namespace,
             self.name,
-            &self.row.autoscaler.target_label(),
+            &or_empty(self.row.autoscaler.target.as_ref()),
             self.state.name(),
         ]
         .map(String::from);
-        let counts = [Some(self.min), self.max, desired, requested, existing, ready, demand].map(or_empty);
-        names
-            .into_iter()
-            .chain(counts)
-            .chain([self.row.metrics().join(", "), self.summary.clone(), self.finding_ids()])
-            .collect()
+        let counts = [self.min, self.max, desired, requested, existing, ready, demand].map(or_empty);
+        names.into_iter().chain(counts).chain([self.load(), self.summary.clone(), self.finding_ids()]).collect()
     }
 }

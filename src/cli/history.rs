@@ -176,7 +176,7 @@ fn chart(key: &Key, row: Option<&Row>, series: &Series, report: &Report, length:
     let area = Rect::new(0, 0, width, CHART_HEIGHT);
     let mut buffer = Buffer::empty(area);
     let theme = &Theme::default();
-    let bounds = row.map(|row| row.autoscaler.bounds());
+    let bounds = row.and_then(|row| row.autoscaler.bounds_if_any());
     let zone = *moment.with_timezone(&Local).fixed_offset().offset();
     Plot {
         series,

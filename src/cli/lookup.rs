@@ -80,7 +80,9 @@ pub async fn find(source: &dyn Source, namespace: Text, name: Name) -> anyhow::R
                 "\"{}\" is not among the autoscalers that can be read in namespace {namespace}",
                 name.name
             );
-            Err(Refused(format!("there is no {what} \"{}\" in namespace {namespace}", name.name)).into())
+            let is_namespaced = name.kind.is_none_or(|kind| kind.namespaced);
+            let place = if is_namespaced { format!(" in namespace {namespace}") } else { String::new() };
+            Err(Refused(format!("there is no {what} \"{}\"{place}", name.name)).into())
         }
         several => Err(anyhow!(
             "\"{}\" could be {}; say which",

@@ -88,14 +88,19 @@ impl Object {
             return Ok(Self::default());
         };
         Ok(Self {
-            entries: metadata["managedFields"].as_array().into_iter().flatten().map(Entry::decode).collect(),
+            entries: metadata["managedFields"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(|json| Entry::decode(json, key.kind()))
+                .collect(),
             last_applied: metadata["annotations"][LAST_APPLIED].as_str().map(|json| bounds_in(json, key.kind())),
             has_helm_release: metadata["annotations"][HELM_RELEASE].is_string(),
         })
     }
 
     fn appliers(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(|entry| entry.fields.is_apply() && entry.fields.owns.spec)
+        self.entries.iter().filter(|entry| entry.fields.is_apply() && (entry.fields.owns.spec || entry.owns_a_bound()))
     }
 
     fn applier(&self, entry: &Entry, change: &Change) -> Applier {
@@ -147,7 +152,8 @@ impl Object {
     /// A JSON Patch that moves scaletop's bounds to their managers. It tests only the entries that it
     /// changes, because the controller's own entry changes with its status writes.
     fn operations(&self, kind: Kind, managers: &FieldManagers) -> Vec<Value> {
-        let mut wanted: Vec<Option<Value>> = self.entries.iter().map(Entry::without_scaletops_claim).collect();
+        let mut wanted: Vec<Option<Value>> =
+            self.entries.iter().map(|entry| entry.without_scaletops_claim(kind)).collect();
         for bound in Bound::BOTH {
             let is_ours = self.entries.iter().any(|entry| entry.is_scaletops_claim() && entry.fields.owns.bound(bound));
             // An apply since the edit may have come to share the bound, and then has it already.
@@ -155,9 +161,8 @@ impl Object {
             if let Some(manager) = managers.of(bound)
                 && is_ours
                 && !is_shared
-                && let ["spec", field] = kind.bounds.path(bound)[..]
             {
-                give(&mut wanted, manager, field);
+                give(&mut wanted, manager, &field_path(kind, bound));
             }
         }
 
@@ -182,8 +187,19 @@ impl Object {
 }
 
 impl Entry {
-    fn decode(json: &Value) -> Self {
-        Self { fields: serde_json::from_str(&json.to_string()).unwrap_or_default(), json: json.clone() }
+    fn decode(json: &Value, kind: Kind) -> Self {
+        let owns = |bound| {
+            let path = field_path(kind, bound);
+            path.iter().try_fold(&json["fieldsV1"], |fields, key| fields.get(key)).is_some()
+        };
+        let mut fields: ManagedFields = serde_json::from_str(&json.to_string()).unwrap_or_default();
+        fields.owns.min = owns(Bound::Min);
+        fields.owns.max = owns(Bound::Max);
+        Self { fields, json: json.clone() }
+    }
+
+    fn owns_a_bound(&self) -> bool {
+        self.fields.owns.min || self.fields.owns.max
     }
 
     fn manager(&self) -> FieldManager {
@@ -197,16 +213,15 @@ impl Entry {
     }
 
     fn is_scaletops_claim(&self) -> bool {
-        let ManagedFields { manager, owns, .. } = &self.fields;
-        *manager == FIELD_MANAGER && !self.fields.is_apply() && (owns.min || owns.max)
+        self.fields.manager == FIELD_MANAGER && !self.fields.is_apply() && self.owns_a_bound()
     }
 
     /// `None` if nothing is left of it.
-    fn without_scaletops_claim(&self) -> Option<Value> {
+    fn without_scaletops_claim(&self, kind: Kind) -> Option<Value> {
         let mut json = self.json.clone();
         if self.is_scaletops_claim() {
             let fields = json.get_mut("fieldsV1")?.as_object_mut()?;
-            fields.remove("f:spec");
+            fields.remove(field_path(kind, Bound::Max).first()?);
             if fields.is_empty() {
                 return None;
             }
@@ -221,9 +236,14 @@ fn bounds_in(manifest: &str, kind: Kind) -> WrittenBounds {
     WrittenBounds { min: kind.bounds.read(&manifest, Bound::Min), max: kind.bounds.read(&manifest, Bound::Max) }
 }
 
-/// Adds a field of the spec to a manager's entry. The server drops an entry with its last field, so the
+/// The keys that lead to a bound in a set of managed fields.
+fn field_path(kind: Kind, bound: Bound) -> Vec<String> {
+    kind.bounds.path(bound).iter().map(|key| format!("f:{key}")).collect()
+}
+
+/// Adds a field to a manager's entry. The server drops an entry with its last field, so the
 /// entry may have to be made again.
-fn give(entries: &mut Vec<Option<Value>>, manager: &FieldManager, field: &str) {
+fn give(entries: &mut Vec<Option<Value>>, manager: &FieldManager, path: &[String]) {
     let operation = if manager.applies { "Apply" } else { "Update" };
     let is_its_entry = |entry: &&mut Value| {
         entry["manager"] == manager.name.as_str()
@@ -232,17 +252,14 @@ fn give(entries: &mut Vec<Option<Value>>, manager: &FieldManager, field: &str) {
             // An updater has an entry for each version that it has written through.
             && (manager.applies || entry["apiVersion"] == manager.api_version.as_str())
     };
-    let field = format!("f:{field}");
-    let Some(entry) = entries.iter_mut().flatten().find(is_its_entry) else {
+    if !entries.iter_mut().flatten().any(|entry| is_its_entry(&entry)) {
         entries.push(Some(json!({
             "manager": manager.name, "operation": operation, "apiVersion": manager.api_version, "time": manager.time,
-            "fieldsType": "FieldsV1", "fieldsV1": {"f:spec": {field: {}}},
+            "fieldsType": "FieldsV1", "fieldsV1": {},
         })));
-        return;
-    };
-    if let Some(fields) = entry.get_mut("fieldsV1").and_then(Value::as_object_mut)
-        && let Some(spec) = fields.entry("f:spec").or_insert(json!({})).as_object_mut()
-    {
-        spec.insert(field, json!({}));
+    }
+    let mut fields = entries.iter_mut().flatten().find(is_its_entry).and_then(|entry| entry.get_mut("fieldsV1"));
+    for key in path {
+        fields = fields.and_then(Value::as_object_mut).map(|fields| fields.entry(key).or_insert(json!({})));
     }
 }

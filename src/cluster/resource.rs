@@ -72,6 +72,11 @@ pub fn escape(text: &str) -> impl fmt::Display {
     utf8_percent_encode(text, RESERVED)
 }
 
+/// `apps/v1`, or `v1` for the core group.
+pub fn api_version(group: &str, version: &str) -> Text {
+    if group.is_empty() { version.into() } else { format!("{group}/{version}").into() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -91,9 +96,4 @@ mod tests {
              &fieldSelector=metadata.name%3Dx%5C%2Cy%5C%3Dz"
         );
     }
-}
-
-/// `apps/v1`, or `v1` for the core group.
-pub fn api_version(group: &str, version: &str) -> Text {
-    if group.is_empty() { version.into() } else { format!("{group}/{version}").into() }
 }

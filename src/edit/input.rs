@@ -76,8 +76,8 @@ impl BoundsInput {
         if new == old {
             return Ok(None);
         }
-        if new.max == 0 {
-            return Err("max must be at least 1".to_owned());
+        if new.max < kind.least_max {
+            return Err(format!("max must be at least {}", kind.least_max));
         }
         if new.min > new.max {
             return Err(format!("min {} is above max {}", new.min, new.max));

@@ -1,5 +1,8 @@
 use std::{fmt, sync::Arc};
 
+use itertools::Itertools;
+use serde::Serialize;
+
 use super::{
     Behavior, Bounds, Details, Key, Metric, Notation, Owner, Quantity, Replicas, TargetKey, Text, Time, WrittenBounds,
     or_unknown,
@@ -33,11 +36,12 @@ pub struct Autoscaler {
 }
 
 /// A limit on how much of one resource an autoscaler may add, such as `cpu: 100`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ResourceLimit {
     pub resource: Text,
     pub limit: Quantity,
     pub used: Option<Quantity>,
+    #[serde(skip)]
     pub notation: Notation,
 }
 
@@ -50,6 +54,7 @@ impl fmt::Display for ResourceLimit {
 }
 
 /// What the controller last reported. Parts of it can be stale, and its kind knows which.
+/// A kind that does not scale through an HPA leaves `current` and `desired` at 0.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Status {
     /// The target's requested count when the last sync began.
@@ -127,6 +132,17 @@ impl Autoscaler {
 
     pub fn bounds(&self) -> Bounds {
         self.key.kind().in_force(self.written)
+    }
+
+    /// `None` for a kind that has no min or max.
+    pub fn bounds_if_any(&self) -> Option<Bounds> {
+        self.key.kind().has_bounds().then(|| self.bounds())
+    }
+
+    /// `min 2, max 10`, or `cpu 96/100` for a kind whose limits are quantities.
+    pub fn limits_label(&self) -> String {
+        let bounds = self.bounds_if_any().map(|bounds| bounds.to_string());
+        bounds.into_iter().chain(self.resource_limits.iter().map(ResourceLimit::to_string)).join(", ")
     }
 
     /// The metric that is furthest over its target, among those that can be read.

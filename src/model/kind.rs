@@ -29,10 +29,12 @@ pub struct KindInfo {
     pub namespaced: bool,
     pub rows: RowsPerObject,
     pub bounds: BoundsLocation,
-    /// What a bound that is left out means.
+    /// What a bound that is left out means. For a kind with no bounds it is never shown.
     pub absent_bounds: Bounds,
     /// The bounds without which the server refuses a manifest.
     pub required_bounds: &'static [Bound],
+    /// The lowest max that an edit may set.
+    pub least_max: u32,
     /// The min that the server writes into a manifest that has none.
     pub min_filled_in: Option<u32>,
     /// What it counts, in the singular: `replica` or `machine`.

@@ -50,6 +50,19 @@ impl<'a> RowView<'a> {
         }
     }
 
+    /// See [`super::Autoscaler::bounds_if_any`].
+    pub fn bounds_if_any(self) -> Option<Bounds> {
+        self.key().kind().has_bounds().then(|| self.bounds())
+    }
+
+    /// See [`super::Autoscaler::limits_label`]. The store keeps no limits that are quantities.
+    pub fn limits_label(self) -> String {
+        match self {
+            Self::Live(row) => row.autoscaler.limits_label(),
+            Self::Past(_) => self.bounds_if_any().map_or_else(|| "limits ?".to_owned(), |bounds| bounds.to_string()),
+        }
+    }
+
     pub fn requested(self) -> Option<u32> {
         match self {
             Self::Live(row) => row.requested(),

@@ -60,7 +60,10 @@ impl Page<'_, '_> {
             TargetStatus::Missing => "not found".to_owned(),
             _ => format!("{requested} requested, {existing} existing, {ready} ready"),
         };
-        self.entry("Target", Tone::Plain, &format!("{}: {counts}", autoscaler.target_label()));
+        match &autoscaler.target {
+            Some(target) => self.entry("Target", Tone::Plain, &format!("{target}: {counts}")),
+            None => self.entry("Count", Tone::Plain, &counts),
+        }
         if row.kind().has_bounds() {
             self.entry("Bounds", Tone::Plain, &format!("{}; desired {desired}", autoscaler.bounds()));
         }

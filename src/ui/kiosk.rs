@@ -129,7 +129,7 @@ fn tile(canvas: &mut Canvas, area: Rect, id: &RowId, shown: ClusterRow) {
         moment: canvas.now,
         length: KioskView::CHART_LENGTH,
         edge: RightEdge::Live,
-        bounds: Some(row.bounds()),
+        bounds: row.bounds_if_any(),
         tone,
         edits: &[],
         cursor: None,
@@ -152,6 +152,6 @@ fn tile_figures(canvas: &mut Canvas, area: Rect, shown: ClusterRow, tone: Tone) 
     }
     let state = table::cells::state(canvas, shown, words.width.into());
     let readiness = format!("{} ready", shown.row.readiness()).into();
-    let bounds = canvas.span(Tone::Quiet, shown.row.bounds().to_string()).into();
+    let bounds = canvas.span(Tone::Quiet, shown.row.limits_label()).into();
     canvas.lines(words, [state, readiness, bounds]);
 }

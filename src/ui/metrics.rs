@@ -12,12 +12,18 @@ use crate::{
 
 /// The width of the line with nothing left out.
 pub fn width(row: RowView) -> usize {
+    if let Some(limits) = resource_limits(row) {
+        return limits.width();
+    }
     row.metrics().map(|metric| metric.to_string().width() + 2).sum::<usize>().saturating_sub(2)
 }
 
 /// As many whole metrics as fit, then `+2` for the rest. When some must go, the one that decides
 /// the count stays. Its name may be shortened, but never its numbers.
 pub fn line(canvas: &Canvas, row: RowView, room: usize) -> Line<'static> {
+    if let Some(limits) = resource_limits(row) {
+        return canvas.span(Tone::Plain, text::elide(&limits, room)).into();
+    }
     let mut metrics = row.metrics().collect_vec();
     if width(row) > room {
         metrics.sort_by(|a, b| b.pressure().unwrap_or(-1.0).total_cmp(&a.pressure().unwrap_or(-1.0)));
@@ -41,6 +47,12 @@ pub fn line(canvas: &Canvas, row: RowView, room: usize) -> Line<'static> {
         ]);
     }
     line
+}
+
+/// What stands in place of metrics for a kind that is limited by quantities.
+fn resource_limits(row: RowView) -> Option<String> {
+    let limits = &row.live()?.autoscaler.resource_limits;
+    if limits.is_empty() { None } else { Some(limits.iter().join("  ")) }
 }
 
 pub fn tone(row: RowView, metric: &Metric) -> Tone {

@@ -50,7 +50,8 @@ fn draw_past(canvas: &mut Canvas, area: Rect, cluster: &ClusterState, row: &Past
     let moment = cluster.moment(canvas.now);
     let when = canvas.local(moment).format("%H:%M");
     let readiness = RowView::Past(row).readiness();
-    let state = format!("At {when} it was {}: {readiness} ready, {}.", row.state.name(), row.bounds);
+    let limits = RowView::Past(row).limits_label();
+    let state = format!("At {when} it was {}: {readiness} ready, {limits}.", row.state.name());
     let mut lines = text::wrap(&state, canvas.theme.tone(row.state.tone().max(Tone::Plain)).bold(), area.width);
     let mut add = |sentence: String| lines.extend(text::wrap(&sentence, canvas.theme.tone(Tone::Plain), area.width));
     if let Some(series) = cluster.series.of(&row.key) {

@@ -16,6 +16,7 @@ static INFO: KindInfo = KindInfo {
     bounds: BoundsLocation::Spec { min: "minReplicas", max: "maxReplicas" },
     absent_bounds: Bounds { min: 1, max: Bounds::LARGEST },
     required_bounds: &[Bound::Max],
+    least_max: 1,
     min_filled_in: Some(1),
     unit: "replica",
     scaled_by_hpa: true,

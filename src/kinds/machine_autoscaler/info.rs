@@ -15,6 +15,7 @@ static INFO: KindInfo = KindInfo {
     bounds: BoundsLocation::Spec { min: "minReplicas", max: "maxReplicas" },
     absent_bounds: Bounds { min: 0, max: Bounds::LARGEST },
     required_bounds: &[Bound::Min, Bound::Max],
+    least_max: 1,
     min_filled_in: None,
     unit: "machine",
     scaled_by_hpa: false,

@@ -15,6 +15,7 @@ static INFO: KindInfo = KindInfo {
     bounds: BoundsLocation::Spec { min: "minReplicaCount", max: "maxReplicaCount" },
     absent_bounds: Bounds { min: 0, max: 100 },
     required_bounds: &[],
+    least_max: 1,
     min_filled_in: None,
     unit: "replica",
     scaled_by_hpa: true,

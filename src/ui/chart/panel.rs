@@ -68,7 +68,7 @@ fn shorten(lines: &mut Vec<Line<'static>>, most: usize) {
 }
 
 fn panel(canvas: &mut Canvas, area: Rect, row: RowView) -> Rect {
-    let target = canvas.span(Tone::Quiet, format!(" → {}", row.target_label()));
+    let target = canvas.span(Tone::Quiet, row.target().map(|target| format!(" → {target}")).unwrap_or_default());
     canvas.panel(area, Line::from(vec![canvas.title(row.key().to_string()), target]))
 }
 
@@ -103,7 +103,7 @@ fn plot<'a>(
         moment,
         length,
         edge: if row.live().is_some() { RightEdge::Live } else { RightEdge::Past },
-        bounds: Some(row.bounds()),
+        bounds: row.bounds_if_any(),
         tone: row.state().tone(),
         edits: &cluster.edit_times(row.key()),
         cursor,

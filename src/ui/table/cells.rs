@@ -98,9 +98,10 @@ fn bound(canvas: &Canvas, id: &RowId, row: RowView, bound: Bound) -> Line<'stati
     {
         return field(canvas, editor, bound, text);
     }
+    let Some(bounds) = row.bounds_if_any() else { return canvas.span(Tone::Quiet, "-").into() };
     match bound {
-        Bound::Min => row.bounds().min.to_string().into(),
-        Bound::Max => row.bounds().limit().to_string().into(),
+        Bound::Min => bounds.min.to_string().into(),
+        Bound::Max => bounds.limit().to_string().into(),
     }
 }
 
@@ -119,7 +120,7 @@ fn field(canvas: &Canvas, editor: &Editor, bound: Bound, text: String) -> Line<'
 
 fn gauge(canvas: &Canvas, row: RowView, width: usize) -> Line<'static> {
     let Some(count) = row.count() else { return Span::raw("┄".repeat(width)).fg(canvas.theme.faint).into() };
-    let bounds = row.bounds();
+    let Some(bounds) = row.bounds_if_any() else { return Line::default() };
     let filled = if count < bounds.min { 0 } else { nearest_step(count, bounds.min, bounds.max, width) };
     let knob = match count {
         _ if count < bounds.min => '◀',

@@ -31,9 +31,9 @@ pub fn running(row: &Row, clock: &Clock) -> State {
     let bounds = row.autoscaler.bounds();
     if bounds.min == bounds.max {
         State::Pinned
-    } else if has_no_metrics(row) && !is_warming_up(row, clock) {
+    } else if metrics_have_failed(row) && !is_warming_up(row, clock) {
         State::NoMetrics
-    } else if has_no_metrics(row) || is_new(row) {
+    } else if metrics_have_failed(row) || is_new(row) {
         State::New
     } else if is_capped(row) {
         State::Capped
@@ -50,11 +50,11 @@ pub fn running(row: &Row, clock: &Clock) -> State {
 
 /// It cannot read or scale its target, or shares it.
 pub fn is_failing(row: &Row) -> bool {
-    row.target == TargetStatus::Missing || !row.evidence.rivals.is_empty() || failure(row).is_some()
+    row.target == TargetStatus::Missing || !row.evidence.rivals.is_empty() || scaling_failure(row).is_some()
 }
 
 /// The condition at which the last sync stopped, unless that was only for a metric or a target at zero.
-fn failure(row: &Row) -> Option<&Condition> {
+fn scaling_failure(row: &Row) -> Option<&Condition> {
     row.autoscaler.status.stopped_at().filter(|stop| !stop.is_metric_failure() && !stop.is_at_zero())
 }
 
@@ -66,7 +66,7 @@ fn at_zero(row: &Row) -> State {
         State::Idle
     } else if autoscaler.bounds().min > 0 || is_switched_off {
         State::Disabled
-    } else if has_no_metrics(row) {
+    } else if metrics_have_failed(row) {
         // Only a metric can wake it.
         State::NoMetrics
     } else {
@@ -79,18 +79,18 @@ fn is_new(row: &Row) -> bool {
     row.autoscaler.status.condition(Condition::ACTIVE).is_none_or(Condition::is_at_zero) && has_no_values(row)
 }
 
-fn has_no_metrics(row: &Row) -> bool {
+fn metrics_have_failed(row: &Row) -> bool {
     row.autoscaler.status.stopped_at().is_some_and(Condition::is_metric_failure) && has_no_values(row)
 }
 
 fn is_capped(row: &Row) -> bool {
     let max = row.autoscaler.bounds().max;
     // The conditions may be about an earlier, lower max.
-    row.count() == Some(max) && wants_more(row) && demand(row).is_none_or(|demand| demand > max)
+    row.count() == Some(max) && was_cut_short_by_max(row) && demand(row).is_none_or(|demand| demand > max)
 }
 
 /// The last sync was cut short by max, and the load still asks for more than it decided.
-fn wants_more(row: &Row) -> bool {
+fn was_cut_short_by_max(row: &Row) -> bool {
     let status = &row.autoscaler.status;
     let load_agrees = || demand(row).is_none_or(|demand| demand > status.desired);
     desired(row).is_some()
@@ -126,7 +126,7 @@ fn direction(row: &Row, clock: &Clock) -> Option<Direction> {
     if !has_arrived {
         return rescale;
     }
-    let max_was_raised = desired < bounds.max && wants_more(row);
+    let max_was_raised = desired < bounds.max && was_cut_short_by_max(row);
     if max_was_raised || is_starting(row, clock) { Some(Direction::Up) } else { None }
 }
 
@@ -145,7 +145,7 @@ pub fn since(row: &Row) -> Option<Time> {
         State::Capped => status.condition(Condition::LIMITED)?.since.max(status.last_scaled),
         State::NoMetrics => status.stopped_at().filter(|stop| stop.is_metric_failure())?.since,
         State::Disabled => status.stopped_at()?.since,
-        State::Failing => failure(row)?.since,
+        State::Failing => scaling_failure(row)?.since,
         _ => None,
     }
 }
