@@ -77,6 +77,7 @@ fn random_keys_write_nothing() {
     for ((user, scaletop, flag), seed) in ways(&cluster, &namespace, &base).into_iter().zip(1..) {
         let mut terminal = scaletop.open_at(100, 24, &words(flag));
         terminal.wait_for_row("so/mailer", &["3/3"]);
+        terminal.send(EDIT);
         mash(&mut terminal, seed, 1500);
         let screen = terminal.wait_for("? help");
         assert!(screen.lines[0].contains("read-only") && !screen.contains("e edit"), "seed {seed}:\n{screen}");
@@ -84,15 +85,14 @@ fn random_keys_write_nothing() {
         assert_only_reads(&cluster, &user);
     }
 
-    // Without read-only the same keys do reach the server, or the above would prove nothing.
-    // This user's rights end at the namespace, since the keys may wander into others.
+    // Without read-only the first of those keys do reach the server, or the above would prove nothing.
+    // Where the random ones lead depends on how fast the server answers, so they cannot show this.
     let user = cluster.user().in_namespace(&namespace.name);
     namespace.grant(&user, &["patch", "get", "list", "watch"], HPA);
     let mut terminal = base.switched_to(&user).open_at(100, 24, &[]);
     terminal.wait_for_row("web", &["11"]);
-    mash(&mut terminal, 1, 1500);
-    terminal.quit();
-    assert_ne!(cluster.writes_by(&user), [""; 0]);
+    terminal.send(EDIT);
+    eventually("a write", || cluster.writes_by(&user).pop().ok_or("none yet".to_owned()));
 }
 
 /// Sends keys, clicks and pastes in bursts, and waits for the program to catch up after each.
@@ -107,7 +107,7 @@ fn mash(terminal: &mut Terminal, seed: u64, count: usize) {
         BACK,
         BACK,
         " ",
-        "e\t+1\ry",
+        EDIT,
         "uy",
         "Euy",
         "\x1b[200~e5\ry\x1b[201~",
@@ -139,3 +139,5 @@ fn mash(terminal: &mut Terminal, seed: u64, count: usize) {
 
 /// `esc` as the kitty protocol spells it, which cannot run together with the key after it.
 const BACK: &str = "\x1b[27u";
+/// Raises the selected row's max by one, and says yes.
+const EDIT: &str = "e\t+1\ry";
