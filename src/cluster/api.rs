@@ -9,7 +9,6 @@ use kube::client::Body;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout};
 
-pub use super::status::Status as Refusal;
 use super::{
     connect::{Credentials, Session},
     status::Status,
@@ -132,7 +131,7 @@ impl Api {
 
 impl Answer {
     /// Changes how long the next pieces may take.
-    pub fn wait_for(self, timeout: Duration) -> Self {
+    pub fn with_timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
 

@@ -3,13 +3,13 @@
 use super::{
     api::Api,
     resource::{Resource, Selection},
-    stream::garbled,
     watcher::{Extent, Seen, Watcher},
 };
 use crate::{
     fleet::{Feed, ObjectName, Progress, Update},
     kinds::{self, Decoded},
     model::{Autoscaler, Fault, Key, Kind, RowsPerObject, Text},
+    net::faults::garbled,
     source::Sink,
     wire::Head,
 };

@@ -10,12 +10,12 @@ use super::{
     api::Api,
     autoscalers,
     resource::{Resource, Selection},
-    stream::garbled,
     watcher::{Extent, Seen, Watcher},
 };
 use crate::{
     fleet::Progress,
     model::{Event, Key, RowsPerObject},
+    net::faults::garbled,
     source::{Inspected, yaml_lines},
     wire::WireEvent,
 };

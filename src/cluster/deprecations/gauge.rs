@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
-    cluster::resource::api_version,
     cluster::{
         api::{Api, Timeout},
-        stream::check_size,
+        resource::api_version,
     },
     model::{ApiUse, Fault, Minor, Text, Witness},
+    net::limits::check_size,
 };
 
 pub const NAME: &str = "apiserver_requested_deprecated_apis";

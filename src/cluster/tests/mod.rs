@@ -1,5 +1,6 @@
 //! The parts of `cluster` that wait and retry, on paused time, against a server that each test scripts.
 
 mod credentials;
+mod scheduler;
 pub mod server;
 mod watcher;
