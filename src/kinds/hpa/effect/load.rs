@@ -205,7 +205,7 @@ impl Outlook<'_> {
     fn doubt(&self, direction: Direction) -> Option<Note> {
         let sync = self.sync.filter(|sync| sync.limit.is_some() && self.demand.is_some())?;
         let (doubt, why) = if self.rescaled_within(FIRST_SAMPLES) && direction == Direction::Up {
-            (Doubt::MissingSamples, "it has just rescaled, so which replicas its last reading was of is not known")
+            (Doubt::MissingSamples, "it has just rescaled, so which replicas the controller counted is not known")
         } else {
             (Doubt::Least, "the controller does not say exactly what it measured")
         };
