@@ -70,7 +70,7 @@ impl JournalEntries {
         &self.entries
     }
 
-    /// The autoscalers that must be read to know every standing.
+    /// The autoscalers that must be read to know the status of every edit.
     pub fn open_keys(&self) -> impl Iterator<Item = &Key> {
         self.open.keys()
     }
@@ -87,8 +87,9 @@ impl JournalEntries {
 
     fn replaced_by(&self, entry: &Entry, bound: Bound) -> Option<EntryId> {
         let of_bound = self.open_on(&entry.key).iter().filter(|open| open.bound == bound);
-        let mut edits = of_bound.map(|open| &self.entries[open.index]);
-        let later = edits.rfind(|other| other.id > entry.id && other.uid == entry.uid && other.fate == Fate::Applied);
+        let edits = of_bound.map(|open| &self.entries[open.index]);
+        let later_edits = edits.skip_while(|other| other.id != entry.id).skip(1);
+        let later = later_edits.filter(|other| other.uid == entry.uid && other.fate == Fate::Applied).last();
         later.map(|later| later.id)
     }
 
@@ -241,6 +242,12 @@ mod tests {
         assert_eq!(statuses(&entries, (2, 30)), ["replaced", "in-force"]);
         entries.push(Entry { undoes: Some(2), ..entry(3, (2, 30), (2, 20)) });
         assert_eq!(statuses(&entries, (2, 20)), ["in-force", "undone", "undo"]);
+    }
+
+    #[test]
+    fn the_order_of_edits_is_the_journals_and_not_that_of_their_ids() {
+        let copied_late = [entry(2, (2, 10), (2, 20)), entry(1, (2, 20), (2, 30))];
+        assert_eq!(statuses(&copied_late, (2, 30)), ["replaced", "in-force"]);
     }
 
     #[test]

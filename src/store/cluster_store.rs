@@ -17,8 +17,6 @@ use crate::{
 
 /// The most that history may take when it cannot go to disk.
 const MEMORY_BYTES: u64 = 64 << 20;
-/// How long records wait for another process's lock before history moves to memory.
-const LONGEST_LOCK: TimeDelta = TimeDelta::minutes(1);
 
 pub struct Store {
     cluster: ClusterId,
@@ -68,7 +66,7 @@ impl Store {
         let Err(error) = self.write_and_prune(now) else { return Ok(true) };
 
         let waited = self.unwritten.first().map_or(TimeDelta::zero(), |(time, _)| now - *time);
-        if sqlite::is_busy(&error) && waited < LONGEST_LOCK {
+        if sqlite::is_busy(&error) && waited.to_std().unwrap_or_default() < sqlite::LONGEST_LOCK {
             return Ok(true);
         }
         let Some(location) = self.databases.disk.clone() else { return Err(error) };

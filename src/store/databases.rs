@@ -22,7 +22,7 @@ impl Databases {
         match mode {
             StoreMode::ReadWrite(location) if location.shared && file::would_migrate(&location) => {
                 let notice = format!(
-                    "History is kept in memory only. {} has an older format, which `scaletop record` upgrades.",
+                    "History is kept in memory only. {} has an older format, which `scaletop record` upgrades. Then restart this dashboard.",
                     location.path.display()
                 );
                 Ok(Self { notice: Some(notice.into()), ..Self::read_only(&location)? })

@@ -1,6 +1,11 @@
 //! Opens the store's file for writing, and sets a damaged one aside.
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::PathBuf,
+    thread,
+    time::{Duration, Instant},
+};
 
 use chrono::Utc;
 use rusqlite::{Connection, OpenFlags, config::DbConfig};
@@ -11,6 +16,8 @@ use super::{
     journal,
     sqlite::{self, with_suffix},
 };
+
+const RETRY: Duration = Duration::from_millis(100);
 
 pub struct Opened {
     pub connection: Connection,
@@ -23,13 +30,24 @@ pub fn open(location: &Location) -> anyhow::Result<Opened> {
     if !location.shared {
         journal::copy_edits_from(location);
     }
-    match open_undamaged(location) {
+    match open_when_unlocked(location) {
         Ok(connection) => Ok(Opened { connection, set_aside: None }),
         Err(error) if sqlite::is_damage(&error) => {
             let set_aside = set_aside_if_damaged(location)?;
             Ok(Opened { connection: open_undamaged(location)?, set_aside })
         }
         Err(error) => Err(error),
+    }
+}
+
+/// A migration needs the write lock, and waits for it as long as a record would.
+fn open_when_unlocked(location: &Location) -> anyhow::Result<Connection> {
+    let deadline = Instant::now() + sqlite::LONGEST_LOCK;
+    loop {
+        match open_undamaged(location) {
+            Err(error) if sqlite::is_busy(&error) && Instant::now() < deadline => thread::sleep(RETRY),
+            result => return result,
+        }
     }
 }
 
@@ -100,6 +118,18 @@ mod tests {
             assert!(open(&location).err().unwrap().to_string().contains(message));
             assert_eq!(fs::read(&location.path).unwrap(), before);
         }
+    }
+
+    #[test]
+    fn a_migration_outlasts_another_processes_lock() {
+        let old = crate::store::fixture::OldStore::copy();
+        let lock = old.connect();
+        lock.execute_batch("BEGIN IMMEDIATE").unwrap();
+        let location = old.location.clone();
+        let opening = thread::spawn(move || Format::of(&open(&location)?.connection));
+        thread::sleep(sqlite::LOCK_WAIT + Duration::from_secs(1));
+        drop(lock);
+        assert_eq!(opening.join().unwrap().unwrap(), Format::Current);
     }
 
     #[test]

@@ -14,6 +14,8 @@ use super::Location;
 
 /// How long a statement waits for another process's lock.
 pub const LOCK_WAIT: Duration = Duration::from_secs(3);
+/// How long records wait for another process's lock before history moves to memory.
+pub const LONGEST_LOCK: Duration = Duration::from_secs(60);
 
 /// Makes an empty file, and its folder, unless it is there.
 pub fn create(location: &Location) -> io::Result<()> {

@@ -37,7 +37,10 @@ pub fn open_for_reading(store: &Location) -> anyhow::Result<Connection> {
     let Some(mut journal) = open_existing(store)? else {
         // The only edits are those in the store, so one that cannot be read must not pass for one with none.
         let old_edits = read_old_edits(&store.path).with_context(|| {
-            format!("an older scaletop's edits may be in {}, which cannot be read", store.path.display())
+            let path = store.path.display();
+            format!(
+                "an older scaletop's edits may be in {path}, which cannot be read (to go on without them, move it away)"
+            )
         })?;
         let mut journal = in_memory()?;
         import(&mut journal, &old_edits)?;

@@ -1,5 +1,6 @@
 //! The journal's reads and writes.
 
+use itertools::Itertools;
 use rusqlite::{Connection, Result, Row, params};
 
 use super::{Entry, EntryId, Fate, NewEntry, Settlement};
@@ -14,7 +15,17 @@ pub fn entries(journal: &Connection, cluster: &ClusterId) -> Result<Vec<Entry>> 
     // The right to read the cluster's UID comes and goes, so where either side lacks it the address decides.
     let mut select = journal
         .prepare("SELECT * FROM edits WHERE coalesce(cluster_uid = ?1, cluster_address = ?2) ORDER BY id DESC")?;
-    select.query_map(params![cluster.uid.as_deref(), cluster.address], entry)?.filter_map(Result::transpose).collect()
+    let mut rows = select.query(params![cluster.uid.as_deref(), cluster.address])?;
+    let mut own = Vec::new();
+    let mut imported = Vec::new();
+    while let Some(row) = rows.next()? {
+        let is_imported = row.get::<_, Option<i64>>("store_id")?.is_some();
+        if is_imported { imported.extend(entry(row)?) } else { own.extend(entry(row)?) }
+    }
+    // Ids give the order, as a clock can be set back. But an older scaletop's edit gets its id only when it is
+    // copied, which may be after later edits.
+    let is_newer = |own: &Entry, imported: &Entry| own.id > imported.id || own.time > imported.time;
+    Ok(own.into_iter().merge_by(imported, is_newer).collect())
 }
 
 /// `None` for a kind that only a later scaletop knows.

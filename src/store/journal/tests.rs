@@ -27,7 +27,7 @@ fn add_edit(old: &OldStore, like: &Entry) {
 fn add_old_edit(store: &Connection, batch: i64, undoes: Option<i64>) {
     let copy = "
         INSERT INTO edits (batch, undoes, cluster_uid, cluster_address, context, time, kind, namespace, name, uid)
-        SELECT ?, ?, cluster_uid, cluster_address, context, time + 9000, kind, namespace, name, uid
+        SELECT ?, ?, cluster_uid, cluster_address, context, (unixepoch() + 9) * 1000, kind, namespace, name, uid
         FROM edits WHERE id = 1";
     store.execute(copy, (batch, undoes)).unwrap();
 }
@@ -109,5 +109,6 @@ fn a_store_that_cannot_be_read_is_not_taken_for_one_with_no_edits() {
     // It stops no new edit, and the old ones follow when they can.
     add_edit(&old, &first);
     drop(lock);
-    assert_eq!(entries(&old).len(), 4);
+    let ids: Vec<_> = entries(&old).iter().map(|entry| entry.id).collect();
+    assert_eq!(ids, [2, 3, 4, 1], "the new edit is the latest, though it got the first id");
 }
