@@ -66,6 +66,9 @@ fn the_controller_does_what_the_review_says() {
         let reading = (case.before > 0).then(|| case.load / case.before as usize);
         let replicas = json!({"requested": case.before, "ready": case.before});
         scaletop.wait_for_item(case.name, json!({"replicas": replicas, "metrics": [{"current": reading}]}));
+        if !case.held {
+            wait_for_first_window(&namespace, case.name);
+        }
         scaletop.succeeds(&format!("set {} {} --yes", case.name, case.edit), &[case.says]);
         // The controller corrects this at its next sync, after it has scaled the target.
         namespace.set_status(HPA, case.name, json!({"desiredReplicas": UNSEEN}));
@@ -77,6 +80,14 @@ fn the_controller_does_what_the_review_says() {
             (desired != UNSEEN && requested == case.after).then_some(()).ok_or(format!("{desired}, {requested}"))
         });
     }
+}
+
+/// The controller starts a new HPA's scale-down window with the count that it finds, and the review says so.
+fn wait_for_first_window(namespace: &Namespace, name: &str) {
+    eventually(&format!("{name}'s first window to pass"), || {
+        let conditions = namespace.get(HPA, name)["status"]["conditions"].to_string();
+        if conditions.contains("ScaleDownStabilized") { Err(conditions) } else { Ok(()) }
+    });
 }
 
 fn wait_for_ready(namespace: &Namespace, name: &str, count: u32) {
